@@ -1,0 +1,74 @@
+import { Document, visit, isScalar } from 'yaml';
+import type { Permission } from '../src/kube/permissions.js';
+import { leasePermissions, permissions } from '../src/operator/permissions.js';
+
+const notice = 'Made by `npm run generate` from src/**/permissions.ts. Do not edit.';
+const verbOrder = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
+
+const qualified = ({ group, resource }: Permission) => `${group}/${resource}`;
+const byResource = (all: Permission[]) => all.toSorted((a, b) => qualified(a).localeCompare(qualified(b), 'en'));
+const ordered = (verbs: string[]) => [...new Set([...verbOrder.filter((verb) => verbs.includes(verb)), ...verbs])];
+
+/** One rule for each resource, with every verb that some part of the operator needs on it. */
+function rules(all: Permission[]) {
+  const resources = new Map(byResource(all).map((permission) => [qualified(permission), permission]));
+  return [...resources].map(([key, { group, resource }]) => ({
+    apiGroups: [group],
+    resources: [resource],
+    verbs: ordered(all.filter((permission) => qualified(permission) === key).flatMap(({ verbs }) => verbs)),
+  }));
+}
+
+function role(kind: string, name: string, all: Permission[]): string {
+  const document = new Document({
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind,
+    metadata: { name },
+    rules: rules(all),
+  });
+  visit(document, {
+    Seq(_, list) {
+      list.flow = list.items.every(isScalar);
+    },
+  });
+  return `# ${notice}\n${document.toString({ flowCollectionPadding: false, singleQuote: true })}`;
+}
+
+function table(all: Permission[]): string {
+  const rows = byResource(all).map(
+    ({ group, resource, verbs, why }) =>
+      `| ${group || 'core'} | \`${resource}\` | ${ordered(verbs).join(', ')} | ${why.replaceAll('|', '\\|')} |`,
+  );
+  return ['| Group | Resource | Verbs | Use |', '|---|---|---|---|', ...rows].join('\n');
+}
+
+const page = `<!-- ${notice} -->
+
+# The operator's permissions
+
+Every verb that the operator holds, with its use. The roles are generated from this same list.
+[Security](security.md) says what users can do, and what the operator never does.
+
+## In the namespaces that it watches
+
+From the ClusterRole \`projectrun-operator\`, or from a Role of that name in each namespace of a
+[confined install](install.md#confined-to-chosen-namespaces).
+
+${table(permissions)}
+
+## In its own namespace
+
+From the Role \`projectrun-operator-lease\`.
+
+${table(leasePermissions)}
+`;
+
+/** The operator's roles and their documentation, by path. */
+export function rbacFiles(): Record<string, string> {
+  return {
+    'manifests/operator/cluster-role.yaml': role('ClusterRole', 'projectrun-operator', permissions),
+    'manifests/namespace-access/role.yaml': role('Role', 'projectrun-operator', permissions),
+    'manifests/base/lease-role.yaml': role('Role', 'projectrun-operator-lease', leasePermissions),
+    'docs/permissions.md': page,
+  };
+}
