@@ -1,0 +1,98 @@
+import { posix } from 'node:path';
+import { listNames, ProjectError } from './error.js';
+import type { EntryPoint, Mlproject, Parameter } from './mlproject.js';
+import { fillPlaceholders, shellQuote } from './placeholders.js';
+
+export interface Invocation {
+  entryPoint: string;
+  /** The shell command line. */
+  line: string;
+  /** What the program receives, unquoted: declared parameters with their defaults, then the undeclared. */
+  parameters: Record<string, string>;
+  warnings: string[];
+}
+
+interface Request {
+  entryPoint?: string;
+  parameters?: Record<string, string | number | boolean>;
+}
+
+/** Linux refuses to start a program with a longer argument. */
+const maxLineBytes = 128 * 1024 - 1;
+
+export function resolveInvocation(project: Mlproject, { entryPoint = 'main', parameters = {} }: Request): Invocation {
+  const given = new Map(Object.entries(parameters).map(([name, value]) => [name, String(value)]));
+  const declared = findEntryPoint(project, entryPoint);
+  const where = `entry point ${listNames([entryPoint])}`;
+  if (!declared.command?.trim()) throw new ProjectError(`MLproject: ${where} needs a command, as one string`);
+
+  const values = declaredValues(declared.parameters, given, where);
+  const extras = [...given].filter(([name]) => !values.has(name));
+  const command = fillPlaceholders(declared.command, values, `MLproject: the command of ${where}`);
+  // Left in place, the last line break of a `command: |` block would make the extras a command of their own.
+  const line = [
+    command.trimEnd(),
+    ...extras.map(([name, value]) => `${shellQuote(`--${name}`)} ${shellQuote(value)}`),
+  ].join(' ');
+  if (line.includes('\0')) throw new ProjectError(`the command of ${where} holds a NUL character: remove it`);
+  if (Buffer.byteLength(line) > maxLineBytes) {
+    throw new ProjectError(`the command of ${where} is over Linux's limit of 128 KiB: pass large values in a file`);
+  }
+  const warnings = [...values]
+    .filter(
+      ([name, value]) =>
+        declared.parameters.get(name)?.type === 'path' && /^(?:\w+:\/\/|(?:runs|models|dbfs):\/)/.test(value),
+    )
+    .map(([name]) => `path parameter ${listNames([name])} is a URI: it is passed on as it is, not downloaded`);
+  return { entryPoint, line, parameters: Object.fromEntries([...values, ...extras]), warnings };
+}
+
+function declaredValues(
+  declared: Map<string, Parameter>,
+  given: Map<string, string>,
+  where: string,
+): Map<string, string> {
+  const values = new Map<string, string>();
+  const missing: string[] = [];
+  for (const [name, parameter] of declared) {
+    const value = given.get(name) ?? parameter.default;
+    if (value === undefined) missing.push(name);
+    else if (parameter.type === 'uri' && !/^[a-z][a-z\d+.-]*:/i.test(value)) {
+      throw new ProjectError(
+        `parameter ${listNames([name])} of ${where} must be a URI such as s3://bucket/key, not ${listNames([value])}`,
+      );
+    } else values.set(name, value);
+  }
+  if (missing.length > 0) {
+    throw new ProjectError(
+      `${where} needs a value for ${listNames(missing)} (its parameters: ${listNames(declared.keys())})`,
+    );
+  }
+  return values;
+}
+
+export function findEntryPoint(project: Mlproject, name: string): EntryPoint {
+  const declared = project.entryPoints.get(name);
+  if (declared) return declared;
+  const command = scriptCommand(name.startsWith('-') ? `./${name}` : name);
+  if (command) return { command: command.replace(/[{}]/g, '$&$&'), parameters: new Map() };
+  throw new ProjectError(
+    `no entry point ${listNames([name])} (the project has: ${listNames(project.entryPoints.keys())}); a .py, .sh or .R file can be named too`,
+  );
+}
+
+function scriptCommand(file: string): string | undefined {
+  switch (posix.extname(file)) {
+    case '.py':
+      return `python ${shellQuote(file)}`;
+    case '.sh':
+      return `bash ${shellQuote(file)}`;
+    case '.R': {
+      // The name sits in an R string, inside the shell's double quotes.
+      const name = file.replace(/['\\]/g, '\\$&').replace(/["$`\\]/g, '\\$&');
+      return `Rscript -e "mlflow::mlflow_source('${name}')" --args`;
+    }
+    default:
+      return undefined;
+  }
+}
