@@ -84,6 +84,8 @@ describe('back-off', () => {
 test('indexes are written as ranges and read back', () => {
   expect(formatIndexes([1, 3, 4, 5, 9, 10])).toBe('1,3-5,9-10');
   const ascending = fc.uniqueArray(fc.nat(40)).map((indexes) => indexes.sort((a, b) => a - b));
-  const property = fc.property(ascending, (indexes) => expect(parseIndexes(formatIndexes(indexes))).toEqual(indexes));
+  const property = fc.property(ascending, (indexes) => {
+    expect(parseIndexes(formatIndexes(indexes))).toEqual(indexes);
+  });
   fc.assert(property, { seed: 7 });
 });
