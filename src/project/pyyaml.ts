@@ -74,6 +74,7 @@ export function loadYaml(saved: string): PythonValue {
   if (document.errors.length > 0) document = parse(indentQuotedCommands(text));
   try {
     const problem = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+    if (problem?.code === 'MULTIPLE_DOCS') throw new Error('it holds more than one document: remove the later "---"');
     if (problem) throw problem;
     if (hasCycle(document)) throw new Error('an alias refers to the value that holds it');
     return document.toJS({ mapAsMap: true }) as PythonValue;
