@@ -1,0 +1,44 @@
+/** A request to the API server, in Kubernetes' own terms. */
+export interface Call {
+  verb: 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'deletecollection';
+  /** The plural, with its subresource: `jobs`, `projectruns/status`. */
+  resource: string;
+  namespace?: string;
+  name?: string;
+  token?: string;
+  body: string;
+}
+
+const objectPath = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?(\/.+)?$/;
+
+function verbOf(method: string, named: boolean, query: URLSearchParams): Call['verb'] {
+  if (method === 'POST') return 'create';
+  if (method === 'PUT') return 'update';
+  if (method === 'PATCH') return 'patch';
+  if (method === 'DELETE') return named ? 'delete' : 'deletecollection';
+  if (query.has('watch')) return 'watch';
+  return named ? 'get' : 'list';
+}
+
+export function parseCall(method: string, url: string, authorization: string | undefined, body: string): Call {
+  const { pathname, searchParams } = new URL(url, 'https://proxy');
+  const [, namespace, plural = pathname, name, subresource = ''] = objectPath.exec(pathname) ?? [];
+  return {
+    verb: verbOf(method, name !== undefined, searchParams),
+    resource: plural + subresource,
+    namespace,
+    name,
+    token: authorization?.replace('Bearer ', ''),
+    body,
+  };
+}
+
+export type Matcher = (call: Call) => boolean;
+
+export const isWrite: Matcher = ({ verb }) => !['get', 'list', 'watch'].includes(verb);
+
+/** Matches a verb on a resource, and optionally only where the body holds `text`. */
+export function calls(verb: Call['verb'] | 'write', resource: string, text = ''): Matcher {
+  return (call) =>
+    (verb === 'write' ? isWrite(call) : call.verb === verb) && call.resource === resource && call.body.includes(text);
+}
