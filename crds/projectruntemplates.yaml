@@ -1,0 +1,295 @@
+# Generated from src/api by `npm run generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: projectruntemplates.projectrun.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  group: projectrun.dev
+  scope: Namespaced
+  names:
+    kind: ProjectRunTemplate
+    listKind: ProjectRunTemplateList
+    plural: projectruntemplates
+    singular: projectruntemplate
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Image
+          jsonPath: .spec.image
+          type: string
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Defaults for ProjectRuns. A run keeps its own copy, so an edit reaches only later runs.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+              description: projectrun.dev/v1alpha1
+            kind:
+              type: string
+              description: ProjectRunTemplate
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                image:
+                  description: The image of the main container.
+                  type: string
+                  minLength: 1
+                command:
+                  description: The main container's command. It replaces the template's command and args.
+                  type: array
+                  items:
+                    type: string
+                args:
+                  description: The main container's arguments.
+                  type: array
+                  items:
+                    type: string
+                env:
+                  description: Environment variables of the main container. They merge by name with those of the template, and win.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        description: The name of the variable.
+                      value:
+                        description: Its value. $(VAR) expands; write $$(VAR) to keep it.
+                        type: string
+                      valueFrom:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: Where the value comes from, as on any container.
+                    required:
+                      - name
+                envFrom:
+                  description: ConfigMaps and Secrets whose keys become environment variables of the main container.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: A configMapRef or secretRef, as on any container.
+                resources:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: Requests and limits of the main container, as on any container.
+                jobTemplate:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: A batch/v1 Job, whole or in part. The other fields go onto its main container.
+                project:
+                  type: object
+                  properties:
+                    mlproject:
+                      description: "The text of the MLproject file. Default: read from source."
+                      type: string
+                      maxLength: 262144
+                    entryPoint:
+                      description: "The entry point to run. Default: main."
+                      type: string
+                      minLength: 1
+                    parameters:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Parameters of the entry point. Strings, numbers or booleans; quote a value whose spelling matters, such as
+                        "1.0".
+                  description: An MLflow project to run. Excludes command and args.
+                source:
+                  type: object
+                  properties:
+                    git:
+                      description: A Git repository.
+                      type: object
+                      properties:
+                        url:
+                          type: string
+                          minLength: 1
+                          maxLength: 2048
+                          description: The repository, over HTTPS or SSH.
+                        revision:
+                          description: "A branch, a tag or a commit. Default: the default branch."
+                          type: string
+                        subPath:
+                          description: The folder of the repository that holds the code.
+                          type: string
+                        secretRef:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              description: Its name, in the same namespace.
+                          required:
+                            - name
+                          description: A Secret with the credentials.
+                        timeout:
+                          type: string
+                          maxLength: 32
+                          description: "Longest time for fetching. Default: 10m."
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                              message: must be a duration such as 90s, 1h30m or 7d
+                      required:
+                        - url
+                    configMap:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: Its name, in the same namespace.
+                      required:
+                        - name
+                      description: A ConfigMap whose keys are the files.
+                  description: The code. It becomes the working directory.
+                  x-kubernetes-validations:
+                    - rule: has(self.git) != has(self.configMap)
+                      message: set either git or configMap
+                build:
+                  type: object
+                  properties:
+                    repository:
+                      type: string
+                      minLength: 1
+                      description: Where to push the image.
+                    dockerfile:
+                      description: The Dockerfile, within the source.
+                      type: string
+                    secretRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: Its name, in the same namespace.
+                      required:
+                        - name
+                      description: A Secret with the credentials for the registry.
+                    podTemplate:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Settings of the builder pod.
+                    timeout:
+                      type: string
+                      maxLength: 32
+                      description: "Longest time for building. Default: 10m."
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                          message: must be a duration such as 90s, 1h30m or 7d
+                  required:
+                    - repository
+                  description: Bakes the source into an image, in the cluster.
+                tracking:
+                  type: object
+                  properties:
+                    experiment:
+                      description: The name of the experiment. It is created if need be.
+                      type: string
+                    experimentId:
+                      description: The ID of an existing experiment.
+                      type: string
+                    runName:
+                      description: "The name of the MLflow run. Default: the name of the ProjectRun."
+                      type: string
+                    parentRunId:
+                      description: The MLflow run to nest this one under.
+                      type: string
+                    tags:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Tags of the MLflow run. Strings, numbers or booleans; quote a value whose spelling matters, such as "1.0".
+                    logParameters:
+                      description: "Whether to log the project's parameters. Default: true."
+                      type: boolean
+                  description: Records the run in the operator's MLflow server. {} is enough.
+                  x-kubernetes-validations:
+                    - rule: "!(has(self.experiment) && has(self.experimentId))"
+                      message: set experiment or experimentId, not both
+                torch:
+                  type: object
+                  properties:
+                    nodes:
+                      description: "How many pods take part. Default: 1."
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                    processesPerNode:
+                      description: "How many processes each pod runs. Default: 1."
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                  description: Runs one pod per node, wired up for torchrun. Excludes retries.
+                tensorboard:
+                  type: object
+                  properties:
+                    logdir:
+                      type: string
+                      minLength: 1
+                      description: pvc://claim/path, a URL that TensorBoard reads, or a path in the main container.
+                    expiresAfter:
+                      type: string
+                      maxLength: 32
+                      description: "When the viewer scales to zero. Default: 24h."
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                          message: must be a duration such as 90s, 1h30m or 7d
+                  required:
+                    - logdir
+                  description: Asks for a RunViewer.
+                retries:
+                  description: "Further attempts after a failure. Default: the Job template's backoffLimit, else 0."
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                timeout:
+                  type: string
+                  maxLength: 32
+                  description: Longest time running, over all attempts. Time spent waiting or suspended does not count.
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                      message: must be a duration such as 90s, 1h30m or 7d
+                startTimeout:
+                  type: string
+                  maxLength: 32
+                  description: Longest wait for the main container to start, from creation or the last resume. Time in Kueue's queue does
+                    not count.
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                      message: must be a duration such as 90s, 1h30m or 7d
+                ttlAfterFinished:
+                  type: string
+                  maxLength: 32
+                  description: "When to delete the run's Jobs, pods and Services; the ProjectRun stays. Default: the Job template's
+                    ttlSecondsAfterFinished, else never."
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                      message: must be a duration such as 90s, 1h30m or 7d
+              description: Defaults for the runs that name this template.
+              x-kubernetes-validations:
+                - rule: "!(has(self.project) && has(self.command))"
+                  message: "project excludes command: the entry point is the command"
+                - rule: "!(has(self.project) && has(self.args))"
+                  message: "project excludes args: pass values in project.parameters"
+                - rule: "!(has(self.torch) && has(self.retries) && self.retries > 0)"
+                  message: "torch excludes retries: a Job would restart only the rank that failed"

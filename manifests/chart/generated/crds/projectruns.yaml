@@ -1,0 +1,658 @@
+# Generated from src/api by `npm run generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: projectruns.projectrun.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  group: projectrun.dev
+  scope: Namespaced
+  names:
+    kind: ProjectRun
+    listKind: ProjectRunList
+    plural: projectruns
+    singular: projectrun
+    shortNames:
+      - prun
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      selectableFields:
+        - jsonPath: .status.phase
+      additionalPrinterColumns:
+        - name: Phase
+          jsonPath: .status.phase
+          type: string
+        - name: Reason
+          jsonPath: .status.reason
+          type: string
+        - name: Job
+          jsonPath: .status.jobName
+          type: string
+        - name: Started
+          jsonPath: .status.startTime
+          type: date
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+        - name: Message
+          jsonPath: .status.message
+          type: string
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: One run of a program, as a Job that is made once and never again.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+              description: projectrun.dev/v1alpha1
+            kind:
+              type: string
+              description: ProjectRun
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                image:
+                  description: The image of the main container.
+                  type: string
+                  minLength: 1
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
+                command:
+                  description: The main container's command. It replaces the template's command and args.
+                  type: array
+                  items:
+                    type: string
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
+                args:
+                  description: The main container's arguments.
+                  type: array
+                  items:
+                    type: string
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
+                env:
+                  description: Environment variables of the main container. They merge by name with those of the template, and win.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        description: The name of the variable.
+                      value:
+                        description: Its value. $(VAR) expands; write $$(VAR) to keep it.
+                        type: string
+                      valueFrom:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: Where the value comes from, as on any container.
+                    required:
+                      - name
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
+                        client-side and server-side apply treat them differently)"
+                envFrom:
+                  description: ConfigMaps and Secrets whose keys become environment variables of the main container.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: A configMapRef or secretRef, as on any container.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
+                        client-side and server-side apply treat them differently)"
+                resources:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: Requests and limits of the main container, as on any container.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
+                        client-side and server-side apply treat them differently)"
+                jobTemplate:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: A batch/v1 Job, whole or in part. The other fields go onto its main container.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
+                        client-side and server-side apply treat them differently)"
+                project:
+                  type: object
+                  properties:
+                    mlproject:
+                      description: "The text of the MLproject file. Default: read from source."
+                      type: string
+                      maxLength: 262144
+                    entryPoint:
+                      description: "The entry point to run. Default: main."
+                      type: string
+                      minLength: 1
+                    parameters:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Parameters of the entry point. Strings, numbers or booleans; quote a value whose spelling matters, such as
+                        "1.0".
+                  description: An MLflow project to run. Excludes command and args.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
+                        client-side and server-side apply treat them differently)"
+                source:
+                  type: object
+                  properties:
+                    git:
+                      description: A Git repository.
+                      type: object
+                      properties:
+                        url:
+                          type: string
+                          minLength: 1
+                          maxLength: 2048
+                          description: The repository, over HTTPS or SSH.
+                        revision:
+                          description: "A branch, a tag or a commit. Default: the default branch."
+                          type: string
+                        subPath:
+                          description: The folder of the repository that holds the code.
+                          type: string
+                        secretRef:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              description: Its name, in the same namespace.
+                          required:
+                            - name
+                          description: A Secret with the credentials.
+                        timeout:
+                          type: string
+                          maxLength: 32
+                          description: "Longest time for fetching. Default: 10m."
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                              message: must be a duration such as 90s, 1h30m or 7d
+                      required:
+                        - url
+                    configMap:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: Its name, in the same namespace.
+                      required:
+                        - name
+                      description: A ConfigMap whose keys are the files.
+                  description: The code. It becomes the working directory.
+                  x-kubernetes-validations:
+                    - rule: has(self.git) != has(self.configMap)
+                      message: set either git or configMap
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
+                build:
+                  type: object
+                  properties:
+                    repository:
+                      type: string
+                      minLength: 1
+                      description: Where to push the image.
+                    dockerfile:
+                      description: The Dockerfile, within the source.
+                      type: string
+                    secretRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: Its name, in the same namespace.
+                      required:
+                        - name
+                      description: A Secret with the credentials for the registry.
+                    podTemplate:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Settings of the builder pod.
+                    timeout:
+                      type: string
+                      maxLength: 32
+                      description: "Longest time for building. Default: 10m."
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                          message: must be a duration such as 90s, 1h30m or 7d
+                  required:
+                    - repository
+                  description: Bakes the source into an image, in the cluster.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
+                        client-side and server-side apply treat them differently)"
+                tracking:
+                  type: object
+                  properties:
+                    experiment:
+                      description: The name of the experiment. It is created if need be.
+                      type: string
+                    experimentId:
+                      description: The ID of an existing experiment.
+                      type: string
+                    runName:
+                      description: "The name of the MLflow run. Default: the name of the ProjectRun."
+                      type: string
+                    parentRunId:
+                      description: The MLflow run to nest this one under.
+                      type: string
+                    tags:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Tags of the MLflow run. Strings, numbers or booleans; quote a value whose spelling matters, such as "1.0".
+                    logParameters:
+                      description: "Whether to log the project's parameters. Default: true."
+                      type: boolean
+                  description: Records the run in the operator's MLflow server. {} is enough.
+                  x-kubernetes-validations:
+                    - rule: "!(has(self.experiment) && has(self.experimentId))"
+                      message: set experiment or experimentId, not both
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
+                        client-side and server-side apply treat them differently)"
+                torch:
+                  type: object
+                  properties:
+                    nodes:
+                      description: "How many pods take part. Default: 1."
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                    processesPerNode:
+                      description: "How many processes each pod runs. Default: 1."
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                  description: Runs one pod per node, wired up for torchrun. Excludes retries.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
+                tensorboard:
+                  type: object
+                  properties:
+                    logdir:
+                      type: string
+                      minLength: 1
+                      description: pvc://claim/path, a URL that TensorBoard reads, or a path in the main container.
+                    expiresAfter:
+                      type: string
+                      maxLength: 32
+                      description: "When the viewer scales to zero. Default: 24h."
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                          message: must be a duration such as 90s, 1h30m or 7d
+                  required:
+                    - logdir
+                  description: Asks for a RunViewer.
+                retries:
+                  description: "Further attempts after a failure. Default: the Job template's backoffLimit, else 0."
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
+                timeout:
+                  type: string
+                  maxLength: 32
+                  description: Longest time running, over all attempts. Time spent waiting or suspended does not count.
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                      message: must be a duration such as 90s, 1h30m or 7d
+                startTimeout:
+                  type: string
+                  maxLength: 32
+                  description: Longest wait for the main container to start, from creation or the last resume. Time in Kueue's queue does
+                    not count.
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                      message: must be a duration such as 90s, 1h30m or 7d
+                ttlAfterFinished:
+                  type: string
+                  maxLength: 32
+                  description: "When to delete the run's Jobs, pods and Services; the ProjectRun stays. Default: the Job template's
+                    ttlSecondsAfterFinished, else never."
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                      message: must be a duration such as 90s, 1h30m or 7d
+                templateRef:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      description: Its name, in the same namespace.
+                  required:
+                    - name
+                  description: A ProjectRunTemplate that supplies defaults. The run waits for it, and keeps a copy.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
+                ray:
+                  type: object
+                  properties:
+                    autoscale:
+                      description: Lets Ray's autoscaler size the groups.
+                      type: boolean
+                      x-kubernetes-validations:
+                        - rule: self == oldSelf
+                          message: "cannot be changed: create a run under a new name"
+                    idleTimeout:
+                      type: string
+                      maxLength: 32
+                      description: How long a worker may be idle before the autoscaler removes it.
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                          message: must be a duration such as 90s, 1h30m or 7d
+                        - rule: self == oldSelf
+                          message: "cannot be changed: create a run under a new name"
+                    workerGroups:
+                      description: Groups of like workers.
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 20
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The name of the group.
+                            x-kubernetes-validations:
+                              - rule: self == oldSelf
+                                message: "cannot be changed: create a run under a new name"
+                          replicas:
+                            description: How many workers to run.
+                            type: integer
+                            minimum: 0
+                            maximum: 2147483647
+                          minReplicas:
+                            description: The fewest workers.
+                            type: integer
+                            minimum: 0
+                            maximum: 2147483647
+                          maxReplicas:
+                            description: The most workers.
+                            type: integer
+                            minimum: 0
+                            maximum: 2147483647
+                          workersToDelete:
+                            description: Pods to remove first.
+                            type: array
+                            items:
+                              type: string
+                          resources:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: Requests and limits of each worker.
+                            x-kubernetes-validations:
+                              - rule: self == oldSelf
+                                message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
+                                  client-side and server-side apply treat them differently)"
+                          podTemplate:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: Settings of the worker pods.
+                            x-kubernetes-validations:
+                              - rule: self == oldSelf
+                                message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
+                                  client-side and server-side apply treat them differently)"
+                        required:
+                          - name
+                        x-kubernetes-validations:
+                          - rule: has(self.name) == has(oldSelf.name) && has(self.resources) == has(oldSelf.resources) && has(self.podTemplate) ==
+                              has(oldSelf.podTemplate)
+                            messageExpression: "(!(has(self.name) == has(oldSelf.name)) ? 'name' : !(has(self.resources) == has(oldSelf.resources))
+                              ? 'resources' : !(has(self.podTemplate) == has(oldSelf.podTemplate)) ? 'podTemplate' : 'a
+                              field') + ' cannot be added or removed: create a run under a new name'"
+                      x-kubernetes-validations:
+                        - rule: size(self) == size(oldSelf) && self.all(a, oldSelf.exists(b, a.name == b.name))
+                          message: "entries cannot be added, removed or renamed: create a run under a new name"
+                  description: Runs the program as the driver of a Ray cluster of its own. Excludes torch.
+                  x-kubernetes-validations:
+                    - rule: has(self.autoscale) == has(oldSelf.autoscale) && has(self.idleTimeout) == has(oldSelf.idleTimeout) &&
+                        has(self.workerGroups) == has(oldSelf.workerGroups)
+                      messageExpression: "(!(has(self.autoscale) == has(oldSelf.autoscale)) ? 'autoscale' : !(has(self.idleTimeout) ==
+                        has(oldSelf.idleTimeout)) ? 'idleTimeout' : !(has(self.workerGroups) ==
+                        has(oldSelf.workerGroups)) ? 'workerGroups' : 'a field') + ' cannot be added or removed: create
+                        a run under a new name'"
+                cancel:
+                  description: true stops the run for good and keeps its record. false again changes nothing.
+                  type: boolean
+                suspend:
+                  description: true holds the run, or stops its pods, until it is false again.
+                  type: boolean
+              description: What to run, and how.
+              x-kubernetes-validations:
+                - rule: "!(has(self.project) && has(self.command))"
+                  message: "project excludes command: the entry point is the command"
+                - rule: "!(has(self.project) && has(self.args))"
+                  message: "project excludes args: pass values in project.parameters"
+                - rule: "!(has(self.ray) && has(self.torch))"
+                  message: "ray excludes torch: choose one way to distribute the run"
+                - rule: "!(has(self.torch) && has(self.retries) && self.retries > 0)"
+                  message: "torch excludes retries: a Job would restart only the rank that failed"
+                - rule: "!has(self.build) || has(self.source) || has(self.templateRef)"
+                  message: "build needs source: the code to build"
+                - rule: has(self.image) || has(self.jobTemplate) || has(self.templateRef) || has(self.project) || has(self.build)
+                  message: "nothing to run: set image, jobTemplate, templateRef, project or build"
+                - rule: has(self.image) == has(oldSelf.image) && has(self.command) == has(oldSelf.command) && has(self.args) ==
+                    has(oldSelf.args) && has(self.env) == has(oldSelf.env) && has(self.envFrom) == has(oldSelf.envFrom)
+                    && has(self.resources) == has(oldSelf.resources) && has(self.jobTemplate) ==
+                    has(oldSelf.jobTemplate) && has(self.project) == has(oldSelf.project) && has(self.source) ==
+                    has(oldSelf.source) && has(self.build) == has(oldSelf.build) && has(self.tracking) ==
+                    has(oldSelf.tracking) && has(self.torch) == has(oldSelf.torch) && has(self.retries) ==
+                    has(oldSelf.retries) && has(self.templateRef) == has(oldSelf.templateRef) && has(self.ray) ==
+                    has(oldSelf.ray)
+                  messageExpression: "(!(has(self.image) == has(oldSelf.image)) ? 'image' : !(has(self.command) == has(oldSelf.command)) ?
+                    'command' : !(has(self.args) == has(oldSelf.args)) ? 'args' : !(has(self.env) == has(oldSelf.env)) ?
+                    'env' : !(has(self.envFrom) == has(oldSelf.envFrom)) ? 'envFrom' : !(has(self.resources) ==
+                    has(oldSelf.resources)) ? 'resources' : !(has(self.jobTemplate) == has(oldSelf.jobTemplate)) ?
+                    'jobTemplate' : !(has(self.project) == has(oldSelf.project)) ? 'project' : !(has(self.source) ==
+                    has(oldSelf.source)) ? 'source' : !(has(self.build) == has(oldSelf.build)) ? 'build' :
+                    !(has(self.tracking) == has(oldSelf.tracking)) ? 'tracking' : !(has(self.torch) ==
+                    has(oldSelf.torch)) ? 'torch' : !(has(self.retries) == has(oldSelf.retries)) ? 'retries' :
+                    !(has(self.templateRef) == has(oldSelf.templateRef)) ? 'templateRef' : !(has(self.ray) ==
+                    has(oldSelf.ray)) ? 'ray' : 'a field') + ' cannot be added or removed: create a run under a new
+                    name'"
+            status:
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation that this status reflects; -1 at first.
+                  type: integer
+                phase:
+                  description: Where the run stands. Succeeded, Failed and Cancelled never change.
+                  type: string
+                  enum:
+                    - Pending
+                    - Suspended
+                    - Running
+                    - Stopping
+                    - Succeeded
+                    - Failed
+                    - Cancelled
+                reason:
+                  description: Why, in one word. An open set.
+                  type: string
+                message:
+                  description: Why, for people.
+                  type: string
+                jobName:
+                  description: The name of the run's one Job, once it exists.
+                  type: string
+                jobUid:
+                  description: The UID of that Job.
+                  type: string
+                image:
+                  description: The image that really ran, by digest.
+                  type: string
+                startTime:
+                  description: When a pod first ran.
+                  format: date-time
+                  type: string
+                finishTime:
+                  description: When the run ended.
+                  format: date-time
+                  type: string
+                runningSeconds:
+                  description: Time spent running before runningSince. Written only on transitions.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                runningSince:
+                  description: Since when a pod has been running, if one is.
+                  format: date-time
+                  type: string
+                runningUntil:
+                  description: When a pod last stopped running.
+                  format: date-time
+                  type: string
+                waitingSince:
+                  description: Since when startTimeout counts, while it does.
+                  format: date-time
+                  type: string
+                attempts:
+                  description: How many attempts have begun.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                exitCode:
+                  description: The exit code of the container that decided the run's ending.
+                  type: integer
+                logTail:
+                  description: The last 4 KiB of its log, on any ending but success.
+                  type: string
+                warnings:
+                  description: What was written and not applied, and troubles that do not stop the run.
+                  type: array
+                  items:
+                    type: string
+                conditions:
+                  description: The Job's conditions; Finished; Ready, Reconciling and Stalled; and Tracked.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        description: True, False or Unknown.
+                      reason:
+                        description: Why, in one word.
+                        type: string
+                      message:
+                        description: Why, for people.
+                        type: string
+                      lastTransitionTime:
+                        description: When the status last changed.
+                        format: date-time
+                        type: string
+                      observedGeneration:
+                        description: The generation that this reflects.
+                        type: integer
+                    required:
+                      - type
+                      - status
+                resolvedSpec:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: The spec merged with its ProjectRunTemplate, kept against later edits.
+                source:
+                  type: object
+                  properties:
+                    commit:
+                      description: The commit that every pod gets.
+                      type: string
+                  description: The code that runs.
+                build:
+                  type: object
+                  properties:
+                    image:
+                      description: The image that was built, by digest.
+                      type: string
+                  description: The build.
+                project:
+                  type: object
+                  properties:
+                    entryPoint:
+                      description: The entry point that runs.
+                      type: string
+                  description: What was read from the project.
+                tracking:
+                  type: object
+                  properties:
+                    runId:
+                      description: The ID of the MLflow run.
+                      type: string
+                    experimentId:
+                      description: The ID of its experiment.
+                      type: string
+                    url:
+                      description: Its page.
+                      type: string
+                  description: The MLflow run.
+                tensorboard:
+                  type: object
+                  properties:
+                    viewer:
+                      description: The name of the RunViewer.
+                      type: string
+                    url:
+                      description: Its address in the cluster.
+                      type: string
+                  description: The TensorBoard.
+                ray:
+                  type: object
+                  properties:
+                    address:
+                      description: The head's address.
+                      type: string
+                  description: The Ray cluster.
+                torch:
+                  type: object
+                  properties: {}
+                  description: The ranks.
+              description: How the run stands, and why.
+              default:
+                observedGeneration: -1

@@ -1,0 +1,10 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: projectrun-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+rules:
+  - apiGroups: [projectrun.dev]
+    resources: [projectruns, projectruns/status, projectruntemplates, runviewers, runviewers/status]
+    verbs: [get, list, watch]

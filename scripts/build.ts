@@ -1,0 +1,48 @@
+import { readFile, rm } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { build, type Plugin } from 'esbuild';
+
+const rawText: Plugin = {
+  name: 'raw-text',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\?raw$/ }, ({ path, resolveDir }) => ({
+      path: resolve(resolveDir, path.replace(/\?raw$/, '')),
+      suffix: '?raw',
+    }));
+    bundler.onLoad({ filter: /./ }, async ({ path, suffix }) =>
+      suffix === '?raw' ? { contents: await readFile(path), loader: 'text' } : undefined,
+    );
+  },
+};
+
+/** The library's kubeconfig reader imports every generated API class, for calls that we never make. */
+const withoutGeneratedApis: Plugin = {
+  name: 'without-generated-apis',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/gen\/index\.js$/ }, ({ importer, path }) =>
+      importer.endsWith('client-node/dist/config.js') ? { path, namespace: 'unused' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({
+      contents: 'export const createConfiguration = undefined, ServerConfiguration = undefined;',
+    }));
+  },
+};
+
+await rm('dist', { recursive: true, force: true });
+await build({
+  entryPoints: { projectrun: 'src/cli/main.ts', index: 'src/index.ts' },
+  outdir: 'dist',
+  bundle: true,
+  // Each command loads only its own code.
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  // Its native modules do not bundle. The operator never loads it.
+  external: ['dockerode'],
+  banner: {
+    js: "import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(import.meta.url);",
+  },
+  plugins: [rawText, withoutGeneratedApis],
+  logLevel: 'warning',
+});

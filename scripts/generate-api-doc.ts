@@ -1,0 +1,38 @@
+import { definitions, type Definition } from '../src/api/crds.js';
+import type { Schema } from '../src/api/immutability.js';
+
+const INTRO = `# API reference
+
+Generated from the schemas in \`src/api\` by \`npm run generate\`. The group is \`projectrun.dev\`, the version \`v1alpha1\`, and
+every kind is namespaced. \`kubectl explain\` shows the same text. [Runs](runs.md) says how the fields work together.
+
+Of a ProjectRun's \`spec\`, only the fields marked \\* can be edited.
+`;
+
+function rows(schema: Schema, path: string, marked: boolean): string[] {
+  const object = schema.items ?? schema;
+  const required = (object.required ?? []) as string[];
+  return Object.entries(object.properties ?? {}).flatMap(([name, field]) => {
+    const type = field.items ? `list of ${String(field.items.type)}s` : String(field.type);
+    const text = typeof field.description === 'string' ? field.description : '';
+    const values = Array.isArray(field.enum) ? ` One of ${field.enum.join(', ')}.` : '';
+    const meaning = `${required.includes(name) ? 'Required. ' : ''}${text}${values}`.replace(/[|*<$]/g, '\\$&');
+    const row = `| \`${path}.${name}\`${marked && field['x-mutable'] ? '\\*' : ''} | ${type} | ${meaning} |`;
+    return [row, ...rows(field, `${path}.${name}${field.items ? '[]' : ''}`, marked)];
+  });
+}
+
+function table(lines: string[]): string {
+  return ['| Field | Type | Meaning |', '| --- | --- | --- |', ...lines].join('\n');
+}
+
+function section({ kind: { kind }, description, spec, status }: Definition): string {
+  const fields = status
+    ? [table(rows(spec, 'spec', kind === 'ProjectRun')), table(rows(status, 'status', false))]
+    : [`Its \`spec\` takes these fields of a ProjectRun: \`${Object.keys(spec.properties ?? {}).join('`, `')}\`.`];
+  return `${[`## ${kind}`, description, ...fields].join('\n\n')}\n`;
+}
+
+export function apiDoc(): string {
+  return [INTRO, ...definitions.map(section)].join('\n');
+}

@@ -1,0 +1,22 @@
+import { stringify } from 'yaml';
+import { crdOf, definitions } from '../src/api/crds.js';
+import { apiDoc } from './generate-api-doc.js';
+import { chartFiles } from './generate-chart.js';
+import { rbacFiles } from './generate-rbac.js';
+
+function crdFiles(): Record<string, string> {
+  const yaml = (object: object): string =>
+    `# Generated from src/api by \`npm run generate\`.\n${stringify(object, { version: '1.1', lineWidth: 120 })}`;
+  const crds = definitions.map((definition) => [`${definition.kind.plural}.yaml`, yaml(crdOf(definition))] as const);
+  const resources = crds.map(([name]) => name);
+  const kustomization = yaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources });
+  return Object.fromEntries(
+    [...crds, ['kustomization.yaml', kustomization]].map(([name, text]) => [`crds/${name}`, text]),
+  );
+}
+
+/** Every committed file that is made from the source, by its path. */
+export function generatedFiles(): Record<string, string> {
+  const files = { ...crdFiles(), ...rbacFiles() };
+  return { ...files, ...chartFiles(files), 'docs/api.md': apiDoc() };
+}

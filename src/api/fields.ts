@@ -1,0 +1,80 @@
+import * as z from 'zod';
+
+/** Building blocks of the schemas. What `.meta()` holds goes into the CRD as it is. */
+
+export interface Rule {
+  rule: string;
+  message?: string;
+  messageExpression?: string;
+}
+
+/** CEL rules for the API server. zod does not run them. */
+export function rules(...validations: Rule[]): { 'x-kubernetes-validations': Rule[] } {
+  return { 'x-kubernetes-validations': validations };
+}
+
+/** Marks a field of a run that may be edited. The CRD freezes all others. */
+export const MUTABLE = { 'x-mutable': true };
+
+/** An object that passes through unchecked, with fields newer than our types. */
+export function passthrough<T = Record<string, unknown>>(description: string): z.ZodType<T, T> {
+  const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null && !Array.isArray(value);
+  return z
+    .custom<T>(isObject, 'must be a mapping')
+    .meta({ type: 'object', 'x-kubernetes-preserve-unknown-fields': true, description });
+}
+
+const DURATION = '^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$';
+const DURATION_ADVICE = 'must be a duration such as 90s, 1h30m or 7d';
+
+export function duration(description: string): z.ZodString {
+  return z
+    .string(DURATION_ADVICE)
+    .max(32)
+    .refine((text) => new RegExp(DURATION).test(text), DURATION_ADVICE)
+    .meta({ description, ...rules({ rule: `self.matches('${DURATION}')`, message: DURATION_ADVICE }) });
+}
+
+export function text(description: string): z.ZodOptional<z.ZodString> {
+  return z.string().optional().describe(description);
+}
+
+export function time(description: string): z.ZodOptional<z.ZodString> {
+  return z.string().optional().meta({ description, format: 'date-time' });
+}
+
+export function count(description: string, minimum = 0, maximum = 2 ** 31 - 1): z.ZodOptional<z.ZodInt> {
+  return z.int().min(minimum).max(maximum).optional().describe(description);
+}
+
+/** Names another object in the same namespace. */
+export function localRef(description: string): z.ZodObject<{ name: z.ZodString }, z.core.$strict> {
+  const name = z
+    .string()
+    .min(1)
+    .max(253)
+    .regex(/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/);
+  return z.strictObject({ name: name.describe('Its name, in the same namespace.') }).describe(description);
+}
+
+/** Values as people type them in YAML. Read them with `scalarsAsText`. */
+export function scalars(description: string): z.ZodType<Record<string, unknown>, Record<string, unknown>> {
+  return passthrough(
+    `${description} Strings, numbers or booleans; quote a value whose spelling matters, such as "1.0".`,
+  );
+}
+
+export const conditions = z
+  .array(
+    z.object({
+      type: z.string().describe('What the condition is about.'),
+      status: z.string().describe('True, False or Unknown.'),
+      reason: text('Why, in one word.'),
+      message: text('Why, for people.'),
+      lastTransitionTime: time('When the status last changed.'),
+      observedGeneration: z.int().optional().describe('The generation that this reflects.'),
+    }),
+  )
+  .optional();
+
+export const observedGeneration = z.int().optional().describe('The generation that this status reflects; -1 at first.');

@@ -1,0 +1,15 @@
+import { createHash } from 'node:crypto';
+
+export const RUN_LABEL = 'projectrun.dev/run';
+export const RUN_UID_LABEL = 'projectrun.dev/run-uid';
+/** Every child has it, and the operator watches only what has it. */
+export const ROLE_LABEL = 'projectrun.dev/role';
+
+export function shortHash(text: string, digits = 8): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, digits);
+}
+
+/** An object's name as a label value, which holds 63 characters. */
+export function nameAsLabel(name: string): string {
+  return name.length <= 63 ? name : `${name.slice(0, 54)}-${shortHash(name)}`;
+}

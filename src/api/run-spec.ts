@@ -1,0 +1,93 @@
+import * as z from 'zod';
+import { containerFields } from './container.js';
+import { raySpec, torchSpec } from './distributed.js';
+import { BUILD_NEEDS_SOURCE, exclusions, TORCH_RETRIES } from './exclusions.js';
+import { count, duration, localRef, MUTABLE, passthrough, rules, type Rule } from './fields.js';
+import { projectSpec } from './project.js';
+import { buildSpec, sourceSpec } from './source.js';
+import { trackingSpec } from './tracking.js';
+import { tensorboardSpec } from './viewer.js';
+
+// No field has a default in the CRD, where it would override every template.
+const templateFields = {
+  image: z.string().min(1).optional().describe('The image of the main container.'),
+  command: z
+    .array(z.string())
+    .optional()
+    .describe("The main container's command. It replaces the template's command and args."),
+  args: z.array(z.string()).optional().describe("The main container's arguments."),
+  ...containerFields,
+  jobTemplate: passthrough('A batch/v1 Job, whole or in part. The other fields go onto its main container.').optional(),
+  project: projectSpec.optional(),
+  source: sourceSpec.optional(),
+  build: buildSpec.optional(),
+  tracking: trackingSpec.optional(),
+  torch: torchSpec.optional(),
+  tensorboard: tensorboardSpec.optional().meta(MUTABLE),
+  retries: count("Further attempts after a failure. Default: the Job template's backoffLimit, else 0."),
+  timeout: duration('Longest time running, over all attempts. Time spent waiting or suspended does not count.')
+    .optional()
+    .meta(MUTABLE),
+  startTimeout: duration(
+    "Longest wait for the main container to start, from creation or the last resume. Time in Kueue's queue does not count.",
+  )
+    .optional()
+    .meta(MUTABLE),
+  ttlAfterFinished: duration(
+    "When to delete the run's Jobs, pods and Services; the ProjectRun stays. Default: the Job template's ttlSecondsAfterFinished, else never.",
+  )
+    .optional()
+    .meta(MUTABLE),
+};
+
+const runFields = {
+  ...templateFields,
+  templateRef: localRef(
+    'A ProjectRunTemplate that supplies defaults. The run waits for it, and keeps a copy.',
+  ).optional(),
+  ray: raySpec.optional(),
+  cancel: z
+    .boolean()
+    .optional()
+    .meta({
+      description: 'true stops the run for good and keeps its record. false again changes nothing.',
+      ...MUTABLE,
+    }),
+  suspend: z
+    .boolean()
+    .optional()
+    .meta({ description: 'true holds the run, or stops its pods, until it is false again.', ...MUTABLE }),
+};
+
+function conflictRules(fields: object): Rule[] {
+  return [
+    ...exclusions
+      .filter(({ field }) => field in fields)
+      .map(({ field, other, why }) => ({
+        rule: `!(has(self.${field}) && has(self.${other}))`,
+        message: `${field} excludes ${other}: ${why}`,
+      })),
+    { rule: '!(has(self.torch) && has(self.retries) && self.retries > 0)', message: TORCH_RETRIES },
+  ];
+}
+
+export const templateSpec = z
+  .strictObject(templateFields)
+  .meta({ description: 'Defaults for the runs that name this template.', ...rules(...conflictRules(templateFields)) });
+
+export const runSpec = z.strictObject(runFields).meta({
+  description: 'What to run, and how.',
+  ...rules(
+    ...conflictRules(runFields),
+    { rule: '!has(self.build) || has(self.source) || has(self.templateRef)', message: BUILD_NEEDS_SOURCE },
+    {
+      rule: ['image', 'jobTemplate', 'templateRef', 'project', 'build']
+        .map((field) => `has(self.${field})`)
+        .join(' || '),
+      message: 'nothing to run: set image, jobTemplate, templateRef, project or build',
+    },
+  ),
+});
+
+export type RunSpec = z.infer<typeof runSpec>;
+export type TemplateSpec = z.infer<typeof templateSpec>;

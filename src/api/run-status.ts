@@ -1,0 +1,50 @@
+import * as z from 'zod';
+import { rayStatus, torchStatus } from './distributed.js';
+import { conditions, count, observedGeneration, passthrough, text, time } from './fields.js';
+import { projectStatus } from './project.js';
+import type { RunSpec } from './run-spec.js';
+import { buildStatus, sourceStatus } from './source.js';
+import { trackingStatus } from './tracking.js';
+import { tensorboardStatus } from './viewer.js';
+
+export const runStatus = z
+  .object({
+    observedGeneration,
+    phase: z
+      .enum(['Pending', 'Suspended', 'Running', 'Stopping', 'Succeeded', 'Failed', 'Cancelled'])
+      .optional()
+      .describe('Where the run stands. Succeeded, Failed and Cancelled never change.'),
+    reason: text('Why, in one word. An open set.'),
+    message: text('Why, for people.'),
+    jobName: text("The name of the run's one Job, once it exists."),
+    jobUid: text('The UID of that Job.'),
+    image: text('The image that really ran, by digest.'),
+    startTime: time('When a pod first ran.'),
+    finishTime: time('When the run ended.'),
+    runningSeconds: count('Time spent running before runningSince. Written only on transitions.'),
+    runningSince: time('Since when a pod has been running, if one is.'),
+    runningUntil: time('When a pod last stopped running.'),
+    waitingSince: time('Since when startTimeout counts, while it does.'),
+    attempts: count('How many attempts have begun.'),
+    exitCode: z.int().optional().describe("The exit code of the container that decided the run's ending."),
+    logTail: text('The last 4 KiB of its log, on any ending but success.'),
+    warnings: z
+      .array(z.string())
+      .optional()
+      .describe('What was written and not applied, and troubles that do not stop the run.'),
+    conditions: conditions.describe("The Job's conditions; Finished; Ready, Reconciling and Stalled; and Tracked."),
+    resolvedSpec: passthrough<RunSpec>(
+      'The spec merged with its ProjectRunTemplate, kept against later edits.',
+    ).optional(),
+    source: sourceStatus.optional(),
+    build: buildStatus.optional(),
+    project: projectStatus.optional(),
+    tracking: trackingStatus.optional(),
+    tensorboard: tensorboardStatus.optional(),
+    ray: rayStatus.optional(),
+    torch: torchStatus.optional(),
+  })
+  .describe('How the run stands, and why.');
+
+export type RunStatus = z.infer<typeof runStatus>;
+export type Phase = NonNullable<RunStatus['phase']>;

@@ -1,0 +1,3 @@
+import { Command } from 'commander';
+
+export const logsCommand = (): Command => new Command('logs');

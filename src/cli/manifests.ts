@@ -1,0 +1,3 @@
+import { Command } from 'commander';
+
+export const manifestsCommand = (): Command => new Command('manifests');

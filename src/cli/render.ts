@@ -1,0 +1,3 @@
+import { Command } from 'commander';
+
+export const renderCommand = (): Command => new Command('render');

@@ -1,0 +1,3 @@
+import { Command } from 'commander';
+
+export const tensorboardCommand = (): Command => new Command('tensorboard');

@@ -1,0 +1,3 @@
+import type { Permission } from '../kube/permissions.js';
+
+export const permissions: Permission[] = [];

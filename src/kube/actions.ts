@@ -1,0 +1,45 @@
+import type { Patch, Propagation } from './client.js';
+import type { KubeObject, Manifest } from './objects.js';
+import type { Resource } from './resources.js';
+
+/** A write that a pure decision asks for. Its result is in the cache before the next decision. */
+export type Action = { resource: Resource } & (
+  | { verb: 'create'; manifest: Manifest }
+  | { verb: 'patch'; object: KubeObject; patch: Patch }
+  | { verb: 'delete'; object: KubeObject; propagation?: Propagation }
+);
+
+/** If the name is taken by an object that we watch, that one is cached instead: check its owners before use. */
+export function create(resource: Resource, manifest: Manifest): Action {
+  return { verb: 'create', resource, manifest };
+}
+
+/** A merge patch that holds only if the object is still as it was seen; else the decision is made again. */
+export function update(resource: Resource, object: KubeObject, changes: Record<string, unknown>): Action {
+  const metadata = { ...(changes.metadata as object | undefined), resourceVersion: object.metadata.resourceVersion };
+  return { verb: 'patch', resource, object, patch: { ...changes, metadata } };
+}
+
+/** Deletes this very object, unless that is already under way. */
+export function remove(resource: Resource, object: KubeObject, propagation?: Propagation): Action[] {
+  return object.metadata.deletionTimestamp ? [] : [{ verb: 'delete', resource, object, propagation }];
+}
+
+export function addFinalizer(resource: Resource, object: KubeObject, finalizer: string): Action[] {
+  const { finalizers = [] } = object.metadata;
+  if (finalizers.includes(finalizer)) return [];
+  return [update(resource, object, { metadata: { finalizers: [...finalizers, finalizer] } })];
+}
+
+/** Does not conflict with other writers of the object, such as the Job controller. */
+export function removeFinalizer(resource: Resource, object: KubeObject, finalizer: string): Action[] {
+  const index = object.metadata.finalizers?.indexOf(finalizer) ?? -1;
+  if (index < 0) return [];
+  const path = `/metadata/finalizers/${index}`;
+  const patch: Patch = [
+    { op: 'test', path: '/metadata/uid', value: object.metadata.uid },
+    { op: 'test', path, value: finalizer },
+    { op: 'remove', path },
+  ];
+  return [{ verb: 'patch', resource, object, patch }];
+}

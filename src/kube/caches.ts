@@ -1,0 +1,146 @@
+import type { Cache, Watch } from './cache.js';
+import type { KubeClient } from './client.js';
+import type { KubeEvent, KubeObject, Ref } from './objects.js';
+import { reflect, type RestartCause, type Sink } from './reflector.js';
+import { events, type Query, type Resource } from './resources.js';
+import { Store } from './store.js';
+import { Warnings } from './warnings.js';
+
+export interface Change {
+  resource: Resource;
+  /** The last state seen, when `gone`. */
+  object: KubeObject;
+  before?: KubeObject;
+  gone: boolean;
+}
+
+export interface CachesOptions {
+  client: KubeClient;
+  /** Of two watches of one resource, the first counts. */
+  watches: Watch[];
+  /** All namespaces when empty. */
+  namespaces: string[];
+  onChange: (change: Change) => void;
+  onRestart: (resource: Resource, cause: RestartCause, error?: unknown) => void;
+}
+
+interface Watched {
+  watch: Watch;
+  /** By namespace, or one under `undefined` for all of them. */
+  stores: Map<string | undefined, Store<KubeObject>>;
+}
+
+/** One store and one list-and-watch for each resource and namespace. */
+export class Caches implements Cache {
+  private readonly byKind = new Map<string, Watched>();
+  private readonly scopes: (string | undefined)[];
+  private readonly warnings = new Warnings(
+    (event) => this.subjectOf(event) !== undefined,
+    (event) => {
+      const subject = this.subjectOf(event);
+      if (subject) this.options.onChange({ ...subject, before: subject.object, gone: false });
+    },
+  );
+
+  constructor(private readonly options: CachesOptions) {
+    this.scopes = options.namespaces.length > 0 ? [...new Set(options.namespaces)] : [undefined];
+    for (const watch of options.watches) {
+      if (this.byKind.has(watch.resource.kind)) continue;
+      const stores = new Map(this.scopes.map((scope) => [scope, this.newStore(watch)]));
+      this.byKind.set(watch.resource.kind, { watch, stores });
+    }
+  }
+
+  /** Starts watching, and resolves once every cache is filled. */
+  async start(signal: AbortSignal): Promise<void> {
+    const follow = <T extends KubeObject>(
+      resource: Resource<T>,
+      query: Query | undefined,
+      namespace: string | undefined,
+      sink: Sink<T>,
+    ): void => {
+      const onRestart = (cause: RestartCause, error?: unknown): void => this.options.onRestart(resource, cause, error);
+      void reflect({ client: this.options.client, resource, namespace, query, signal, onRestart }, sink);
+    };
+    const filled = [...this.byKind.values()].flatMap(({ watch, stores }) =>
+      Array.from(stores, ([namespace, store]) => {
+        follow(watch.resource, watch.query, namespace, store);
+        return store.synced;
+      }),
+    );
+    await Promise.all(filled);
+    // Only now can Events be told apart, and without them a restart would forget why runs wait.
+    const listed = this.scopes.map(
+      (namespace) =>
+        new Promise<void>((resolve) =>
+          follow(events, { fieldSelector: 'type=Warning' }, namespace, this.warnings.sink(resolve)),
+        ),
+    );
+    await Promise.all(listed);
+  }
+
+  readonly warningOf = (uid: string): KubeEvent | undefined => this.warnings.of(uid);
+
+  get<T extends KubeObject>(resource: Resource<T>, ref: Ref): T | undefined {
+    return this.storeOf(resource.kind, ref.namespace)?.get(ref) as T | undefined;
+  }
+
+  ownedBy<T extends KubeObject>(resource: Resource<T>, uid: string): readonly T[] {
+    for (const store of this.storesOf(resource)) {
+      const owned = store.ownedBy(uid);
+      if (owned.length > 0) return owned as T[];
+    }
+    return [];
+  }
+
+  *all<T extends KubeObject>(resource: Resource<T>): Generator<T> {
+    for (const store of this.storesOf(resource)) yield* store.values() as Iterable<T>;
+  }
+
+  /** The cached object that a reference names. */
+  resolve(
+    namespace: string,
+    { kind = '', name = '', uid }: { kind?: string; name?: string; uid?: string },
+  ): KubeObject | undefined {
+    const object = this.storeOf(kind, namespace)?.get({ namespace, name });
+    return object?.metadata.uid === uid ? object : undefined;
+  }
+
+  /** Caches a reply of the API server, if the watch would show that object too. */
+  absorb(resource: Resource, object: KubeObject): void {
+    const label = this.byKind.get(resource.kind)?.watch.query?.labelSelector;
+    if (label !== undefined && object.metadata.labels?.[String(label)] === undefined) return;
+    this.storeOf(resource.kind, object.metadata.namespace)?.absorb(object);
+  }
+
+  markDeleting(resource: Resource, object: KubeObject, time: string): void {
+    this.storeOf(resource.kind, object.metadata.namespace)?.markDeleting(object, time);
+  }
+
+  private newStore(watch: Watch): Store<KubeObject> {
+    return new Store({
+      trim: watch.trim?.bind(watch),
+      alsoOwnedBy: watch.alsoOwnedBy?.bind(watch),
+      onChange: (object, gone, before) => {
+        if (gone) this.warnings.forget(object.metadata.uid);
+        else if (!before) this.warnings.adopt(object.metadata.uid);
+        this.options.onChange({ resource: watch.resource, object, before, gone });
+      },
+    });
+  }
+
+  private storesOf(resource: Resource): Iterable<Store<KubeObject>> {
+    return this.byKind.get(resource.kind)?.stores.values() ?? [];
+  }
+
+  private storeOf(kind: string, namespace: string): Store<KubeObject> | undefined {
+    const stores = this.byKind.get(kind)?.stores;
+    return stores?.get(undefined) ?? stores?.get(namespace);
+  }
+
+  private subjectOf({ involvedObject, metadata }: KubeEvent): { resource: Resource; object: KubeObject } | undefined {
+    const resource = this.byKind.get(involvedObject.kind ?? '')?.watch.resource;
+    const object = this.resolve(metadata.namespace, involvedObject);
+    return resource && object && { resource, object };
+  }
+}

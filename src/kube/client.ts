@@ -1,0 +1,174 @@
+import type { IncomingMessage } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connection, Request } from './connection.js';
+import { ApiError, ConnectionError, hasStatus, messageOf } from './errors.js';
+import type { KubeObject, Manifest, Ref } from './objects.js';
+import { pathOf, pods, type Address, type Query, type Resource } from './resources.js';
+
+const TIMEOUT_MS = 15_000;
+const THROTTLED_RETRIES = 2;
+const LONGEST_INLINE_WAIT_MS = 2_000;
+
+export interface CallOptions {
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  query?: Query;
+  subresource?: string;
+}
+
+export interface ClientOptions {
+  /** Throws when this process must not write. */
+  writeGuard?: () => void;
+  /** `code` is 0 when no answer came. */
+  onRequest?: (verb: string, resource: string, code: number) => void;
+}
+
+export interface Page<T> {
+  metadata: { resourceVersion: string; continue?: string };
+  items: T[];
+}
+
+export interface PatchOperation {
+  op: 'add' | 'remove' | 'replace' | 'test';
+  path: string;
+  value?: unknown;
+}
+
+/** A list is a JSON patch; an object is a merge patch. */
+export type Patch = PatchOperation[] | Record<string, unknown>;
+
+export type Propagation = 'Background' | 'Foreground';
+
+interface Call extends CallOptions {
+  body?: unknown;
+  contentType?: string;
+}
+
+/** JSON requests to the API server. Unlike the library's typed calls, it keeps fields that it does not know. */
+export class KubeClient {
+  constructor(
+    readonly connection: Connection,
+    private readonly options: ClientOptions = {},
+  ) {}
+
+  get<T extends KubeObject>(resource: Resource<T>, ref: Ref, options?: CallOptions): Promise<T> {
+    return this.call('GET', resource, ref, options);
+  }
+
+  /** As `get`, but undefined when the object does not exist. */
+  async find<T extends KubeObject>(resource: Resource<T>, ref: Ref, options?: CallOptions): Promise<T | undefined> {
+    try {
+      return await this.get(resource, ref, options);
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Pages of a list. Selectors go in `options.query`. With no namespace it lists them all. */
+  async *pages<T extends KubeObject>(
+    resource: Resource<T>,
+    namespace: string | undefined,
+    options: CallOptions = {},
+  ): AsyncGenerator<Page<T>> {
+    let token: string | undefined;
+    do {
+      const query = { limit: 500, ...options.query, continue: token };
+      const page = await this.call<Page<T>>('GET', resource, { namespace }, { ...options, query });
+      token = page.metadata.continue;
+      yield page;
+    } while (token);
+  }
+
+  async list<T extends KubeObject>(resource: Resource<T>, namespace: string, options?: CallOptions): Promise<T[]> {
+    const items: T[] = [];
+    for await (const page of this.pages(resource, namespace, options)) items.push(...page.items);
+    return items;
+  }
+
+  /** A field that the server does not know is refused, by name. */
+  create<T extends KubeObject>(resource: Resource<T>, manifest: Manifest, options: CallOptions = {}): Promise<T> {
+    const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...manifest };
+    const query = { fieldValidation: 'Strict', ...options.query };
+    return this.call('POST', resource, { namespace: manifest.metadata.namespace }, { ...options, query, body });
+  }
+
+  replace<T extends KubeObject>(resource: Resource<T>, object: T, options?: CallOptions): Promise<T> {
+    const body = { ...object, apiVersion: resource.apiVersion, kind: resource.kind };
+    return this.call('PUT', resource, object.metadata, { ...options, body });
+  }
+
+  patch<T extends KubeObject>(resource: Resource<T>, ref: Ref, patch: Patch, options?: CallOptions): Promise<T> {
+    const contentType = `application/${Array.isArray(patch) ? 'json' : 'merge'}-patch+json`;
+    return this.call('PATCH', resource, ref, { ...options, body: patch, contentType });
+  }
+
+  /** Deletes exactly the object with this UID. A policy is always sent: without one a Job's pods keep running. */
+  async delete(resource: Resource, ref: Ref & { uid: string }, policy: Propagation = 'Background'): Promise<void> {
+    await this.call('DELETE', resource, ref, { body: { propagationPolicy: policy, preconditions: { uid: ref.uid } } });
+  }
+
+  /** A pod's log. `options.query` takes `container`, `follow`, `tailLines` and the like. */
+  logs(pod: Ref, options: CallOptions): Promise<IncomingMessage> {
+    return this.open('GET', pods, pod, { ...options, subresource: 'log' });
+  }
+
+  /** Sends a request and returns its successful response, unread. */
+  async open(method: string, resource: Resource, address: Address, call: Call = {}): Promise<IncomingMessage> {
+    const { namespace, name } = address;
+    const request: Request = {
+      method,
+      path: pathOf(resource, { namespace, name, subresource: call.subresource }, call.query),
+      body: call.body === undefined ? undefined : JSON.stringify(call.body),
+      contentType: call.body === undefined ? undefined : (call.contentType ?? 'application/json'),
+      timeoutMs: call.timeoutMs ?? TIMEOUT_MS,
+      signal: call.signal,
+      guard: method === 'GET' ? undefined : this.options.writeGuard,
+    };
+    const label = call.subresource ? `${resource.plural}/${call.subresource}` : resource.plural;
+    for (let attempt = 0; ; attempt++) {
+      const response = await this.send(request, label);
+      if ((response.statusCode ?? 0) < 300) return response;
+      const refusal = await refusalOf(response);
+      // Only these two refusals prove that nothing was done, so only they are repeated here.
+      const wait = refusal.retryAfterMs ?? Infinity;
+      if (refusal.status === 401 && attempt === 0) this.connection.reload();
+      else if (refusal.status === 429 && attempt < THROTTLED_RETRIES && wait <= LONGEST_INLINE_WAIT_MS)
+        await sleep(wait);
+      else throw refusal;
+    }
+  }
+
+  private async send(request: Request, resource: string): Promise<IncomingMessage> {
+    let code = 0;
+    try {
+      const response = await this.connection.send(request);
+      code = response.statusCode ?? 0;
+      return response;
+    } finally {
+      this.options.onRequest?.(request.method, resource, code);
+    }
+  }
+
+  private async call<T>(method: string, resource: Resource, address: Address, call?: Call): Promise<T> {
+    return JSON.parse(await textOf(await this.open(method, resource, address, call))) as T;
+  }
+}
+
+async function textOf(response: IncomingMessage): Promise<string> {
+  try {
+    return (await response.setEncoding('utf8').toArray()).join('');
+  } catch (error) {
+    throw new ConnectionError(`the API server's answer was cut short: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+async function refusalOf(response: IncomingMessage): Promise<ApiError> {
+  const { statusCode = 0, statusMessage = '', headers } = response;
+  const text = await textOf(response);
+  const isStatus = headers['content-type']?.startsWith('application/json') && text.startsWith('{');
+  const message = isStatus ? (JSON.parse(text) as { message?: string }).message : text.trim().slice(0, 300);
+  const retryAfterMs = Number(headers['retry-after']) * 1000;
+  const said = message === undefined || message === '' ? `${statusCode} ${statusMessage}` : message;
+  return new ApiError(statusCode, said, Number.isFinite(retryAfterMs) ? retryAfterMs : undefined);
+}

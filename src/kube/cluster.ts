@@ -1,0 +1,93 @@
+import type { Action } from './actions.js';
+import type { Cache } from './cache.js';
+import type { Caches } from './caches.js';
+import type { KubeClient } from './client.js';
+import { ApiError, hasStatus } from './errors.js';
+import { isNewer, timestamp, type KubeObject, type Manifest, type Ref } from './objects.js';
+import type { Resource } from './resources.js';
+import { sameJson } from './same.js';
+
+/** A write was based on a stale object. Decide again, and tell nobody. */
+export class Stale extends Error {}
+
+/** The cache and the API server together: every write goes through to the cache. */
+export class Cluster {
+  constructor(
+    readonly client: KubeClient,
+    private readonly caches: Caches,
+  ) {}
+
+  get cache(): Cache {
+    return this.caches;
+  }
+
+  /** Reads an object from the API server, for a decision that a stale cache must not make. */
+  async refresh<T extends KubeObject>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {
+    const object = await this.client.find(resource, ref);
+    if (object) this.caches.absorb(resource, object);
+    return object;
+  }
+
+  /** Throws `Stale` when the object has changed, and the server's error when it refuses. */
+  async perform(action: Action): Promise<void> {
+    const { resource } = action;
+    if (action.verb === 'create') return this.create(resource, action.manifest);
+    const { object } = action;
+    try {
+      if (action.verb === 'patch') {
+        this.caches.absorb(resource, await this.client.patch(resource, object.metadata, action.patch));
+        return;
+      }
+      await this.client.delete(resource, object.metadata, action.propagation);
+    } catch (error) {
+      // For a delete, 409 means that the name now belongs to another UID.
+      if (action.verb === 'patch' || !hasStatus(error, 404, 409)) throw await this.explain(error, resource, object);
+    }
+    this.caches.markDeleting(resource, object, timestamp(Date.now()));
+  }
+
+  /** Writes status if it differs, and only over the version that it was decided from. Returns whether it wrote. */
+  async writeStatus<T extends KubeObject & { status?: unknown }>(
+    resource: Resource<T>,
+    object: T,
+    status: T['status'],
+  ): Promise<boolean> {
+    if (sameJson(object.status, status)) return false;
+    try {
+      const written = await this.client.patch(
+        resource,
+        object.metadata,
+        [
+          { op: 'replace', path: '/metadata/resourceVersion', value: object.metadata.resourceVersion },
+          { op: 'add', path: '/status', value: status },
+        ],
+        { subresource: 'status' },
+      );
+      this.caches.absorb(resource, written);
+      return true;
+    } catch (error) {
+      throw await this.explain(error, resource, object);
+    }
+  }
+
+  private async create(resource: Resource, manifest: Manifest): Promise<void> {
+    const { namespace, name } = manifest.metadata;
+    try {
+      this.caches.absorb(resource, await this.client.create(resource, manifest));
+    } catch (error) {
+      if (!(error instanceof ApiError && name && hasStatus(error, 409) && error.message.includes('already exists')))
+        throw error;
+      const existing = await this.refresh(resource, { namespace, name });
+      if (!existing) throw new Stale();
+      if (this.caches.get(resource, existing.metadata)?.metadata.uid !== existing.metadata.uid) throw error;
+    }
+  }
+
+  /** A failed test in a JSON patch is a 422, so only the live object tells a lost race from a refusal. */
+  private async explain(error: unknown, resource: Resource, { metadata }: KubeObject): Promise<unknown> {
+    if (!hasStatus(error, 404, 409, 422)) return error;
+    const live = await this.refresh(resource, metadata);
+    const changed = !live || isNewer(live.metadata.resourceVersion, metadata.resourceVersion);
+    return changed || error.status === 409 ? new Stale() : error;
+  }
+}

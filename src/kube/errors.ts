@@ -1,0 +1,24 @@
+/** The API server answered, and refused. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** No answer came: a write may or may not have happened. */
+export class ConnectionError extends Error {}
+
+/** The kubeconfig cannot be used as it is. */
+export class KubeconfigError extends Error {}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,42 @@
+import type { ConfigMap, Deployment, Job, KubeEvent, KubeObject, Lease, Pod, Service } from './objects.js';
+
+/** A namespaced kind of object, and where the API server keeps it. */
+export interface Resource<T extends KubeObject = KubeObject> {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  /** Never set: it only carries the objects' type. */
+  type?: T;
+}
+
+export const pods: Resource<Pod> = { apiVersion: 'v1', kind: 'Pod', plural: 'pods' };
+export const events: Resource<KubeEvent> = { apiVersion: 'v1', kind: 'Event', plural: 'events' };
+export const services: Resource<Service> = { apiVersion: 'v1', kind: 'Service', plural: 'services' };
+export const configMaps: Resource<ConfigMap> = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' };
+export const jobs: Resource<Job> = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs' };
+export const deployments: Resource<Deployment> = { apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' };
+export const leases: Resource<Lease> = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
+export const networkPolicies: Resource = {
+  apiVersion: 'networking.k8s.io/v1',
+  kind: 'NetworkPolicy',
+  plural: 'networkpolicies',
+};
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface Address {
+  /** All namespaces when absent. */
+  namespace?: string;
+  name?: string;
+  subresource?: string;
+}
+
+export function pathOf(resource: Resource, { namespace, name, subresource }: Address, query: Query = {}): string {
+  const root = resource.apiVersion === 'v1' ? '/api/v1' : `/apis/${resource.apiVersion}`;
+  const scope = namespace === undefined ? [] : ['namespaces', namespace];
+  const segments = [...scope, resource.plural, name, subresource].filter((segment) => segment !== undefined);
+  const search = Object.entries(query)
+    .flatMap(([key, value]) => (value === undefined ? [] : `${key}=${encodeURIComponent(value)}`))
+    .join('&');
+  return `${root}/${segments.map(encodeURIComponent).join('/')}${search && `?${search}`}`;
+}

@@ -1,0 +1,128 @@
+import { isNewer, type KubeObject, type Ref } from './objects.js';
+import type { Sink } from './reflector.js';
+
+export interface StoreOptions<T> {
+  /** Drops, in place or by copy, the fields that nobody reads. */
+  trim?: (object: T) => T;
+  /** Further UIDs to find an object under, beside its owners'. */
+  alsoOwnedBy?: (object: T) => string | undefined;
+  /** `object` is the last state seen when `gone` is true. */
+  onChange?: (object: T, gone: boolean, before?: T) => void;
+}
+
+const keyOf = ({ namespace, name }: Ref): string => `${namespace}/${name}`;
+
+/** The objects that one watch has seen, together with our own writes that it has yet to report. */
+export class Store<T extends KubeObject> implements Sink<T> {
+  readonly synced: Promise<void>;
+  /** How far the watch has got. Empty until the first list. */
+  version = '';
+  private readonly objects = new Map<string, T>();
+  private readonly byOwner = new Map<string, T[]>();
+  private absorbedDuringList?: Set<string>;
+  private markSynced: () => void = () => undefined;
+
+  constructor(private readonly options: StoreOptions<T> = {}) {
+    this.synced = new Promise((resolve) => (this.markSynced = resolve));
+  }
+
+  get(ref: Ref): T | undefined {
+    return this.objects.get(keyOf(ref));
+  }
+
+  ownedBy(uid: string): readonly T[] {
+    return this.byOwner.get(uid) ?? [];
+  }
+
+  values(): Iterable<T> {
+    return this.objects.values();
+  }
+
+  /** Takes in a reply of the API server, so that the next reader sees our write. The watch outranks older replies. */
+  absorb(object: T): void {
+    if (!isNewer(object.metadata.resourceVersion, this.version)) return;
+    this.absorbedDuringList?.add(keyOf(object.metadata));
+    this.put(this.trim(object));
+  }
+
+  /** Notes that we deleted an object, until the watch tells more. */
+  markDeleting({ metadata }: KubeObject, time: string): void {
+    const known = this.get(metadata);
+    if (known?.metadata.uid !== metadata.uid || known.metadata.deletionTimestamp) return;
+    this.set({ ...known, metadata: { ...known.metadata, deletionTimestamp: time } }, known);
+  }
+
+  trim(object: T): T {
+    const { name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } = object.metadata;
+    const { labels, ownerReferences, finalizers, deletionGracePeriodSeconds } = object.metadata;
+    let { annotations } = object.metadata;
+    if (annotations?.[LAST_APPLIED]) annotations = { ...annotations, [LAST_APPLIED]: '' };
+    const identity = { name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp };
+    const trimmed = {
+      ...object,
+      metadata: { ...identity, labels, annotations, ownerReferences, finalizers, deletionGracePeriodSeconds },
+    };
+    return this.options.trim?.(trimmed) ?? trimmed;
+  }
+
+  put(object: T): void {
+    const known = this.get(object.metadata);
+    if (!known || isNewer(object.metadata.resourceVersion, known.metadata.resourceVersion)) this.set(object, known);
+  }
+
+  remove(object: T): void {
+    const known = this.get(object.metadata);
+    if (known && !isNewer(known.metadata.resourceVersion, object.metadata.resourceVersion)) this.drop(known, object);
+  }
+
+  advance(version: string): void {
+    this.version = version;
+  }
+
+  relist(): (objects: T[], version: string) => void {
+    const absorbed = (this.absorbedDuringList = new Set());
+    return (objects, version) => {
+      const listed = new Map(objects.map((object) => [keyOf(object.metadata), object]));
+      for (const [key, known] of this.objects) {
+        if (absorbed.has(key) && isNewer(known.metadata.resourceVersion, version)) listed.delete(key);
+        else if (listed.get(key)?.metadata.uid !== known.metadata.uid) this.drop(known, known);
+      }
+      for (const [key, object] of listed) {
+        const known = this.objects.get(key);
+        if (known?.metadata.resourceVersion !== object.metadata.resourceVersion) this.set(object, known);
+      }
+      this.absorbedDuringList = undefined;
+      this.version = version;
+      this.markSynced();
+    };
+  }
+
+  private set(object: T, known: T | undefined): void {
+    if (known) this.unindex(known);
+    this.objects.set(keyOf(object.metadata), object);
+    for (const uid of this.owners(object)) this.byOwner.set(uid, [...this.ownedBy(uid), object]);
+    this.options.onChange?.(object, false, known);
+  }
+
+  private drop(known: T, last: T): void {
+    this.unindex(known);
+    this.objects.delete(keyOf(known.metadata));
+    this.options.onChange?.(last, true, known);
+  }
+
+  private unindex(object: T): void {
+    for (const uid of this.owners(object)) {
+      const rest = this.ownedBy(uid).filter((other) => other !== object);
+      if (rest.length > 0) this.byOwner.set(uid, rest);
+      else this.byOwner.delete(uid);
+    }
+  }
+
+  private owners(object: T): string[] {
+    const owners = object.metadata.ownerReferences?.map(({ uid }) => uid) ?? [];
+    const also = this.options.alsoOwnedBy?.(object);
+    return also === undefined || owners.includes(also) ? owners : [...owners, also];
+  }
+}
+
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -1,0 +1,67 @@
+import QuickLRU from 'quick-lru';
+import type { KubeEvent } from './objects.js';
+import type { Sink } from './reflector.js';
+
+const LONGEST_MESSAGE = 2048;
+const STRANGERS_KEPT = 256;
+
+/**
+ * The latest Warning Event of each object of ours. Quota refusals and mount failures show nowhere else, and Events
+ * carry none of our labels, so all of the cluster's pass through here.
+ */
+export class Warnings {
+  private readonly latest = new Map<string, KubeEvent>();
+  /** An Event can arrive before its object does. */
+  private readonly strangers = new QuickLRU<string, KubeEvent>({ maxSize: STRANGERS_KEPT });
+
+  constructor(
+    private readonly isOurs: (event: KubeEvent) => boolean,
+    private readonly onWarning: (event: KubeEvent) => void,
+  ) {}
+
+  of(uid: string): KubeEvent | undefined {
+    return this.latest.get(uid);
+  }
+
+  adopt(uid: string): void {
+    const early = this.strangers.peek(uid);
+    if (early && !this.latest.has(uid)) this.latest.set(uid, early);
+  }
+
+  forget(uid: string): void {
+    this.latest.delete(uid);
+  }
+
+  /** For one watch. An Event that expires is kept, since the Job controller repeats its own only rarely. */
+  sink(onListed: () => void): Sink<KubeEvent> {
+    const ignore = (): void => undefined;
+    const put = (event: KubeEvent): void => this.put(event);
+    const finish = (listed: KubeEvent[]): void => {
+      listed.forEach(put);
+      onListed();
+    };
+    return { trim, put, relist: () => finish, remove: ignore, advance: ignore };
+  }
+
+  private put(event: KubeEvent): void {
+    const { uid = '' } = event.involvedObject;
+    const ours = this.isOurs(event);
+    const kept = ours ? this.latest : this.strangers;
+    const known = kept.get(uid);
+    if (known && seenAt(known) > seenAt(event)) return;
+    kept.set(uid, event);
+    if (ours) this.onWarning(event);
+  }
+}
+
+function trim(event: KubeEvent): KubeEvent {
+  const { involvedObject, reason, type, count, lastTimestamp, eventTime, series } = event;
+  const { name, namespace, uid, resourceVersion, creationTimestamp } = event.metadata;
+  const metadata = { name, namespace, uid, resourceVersion, creationTimestamp };
+  const message = event.message?.slice(0, LONGEST_MESSAGE);
+  return { metadata, involvedObject, reason, message, type, count, lastTimestamp, eventTime, series };
+}
+
+function seenAt({ series, lastTimestamp, eventTime, metadata }: KubeEvent): number {
+  return Date.parse(series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp);
+}

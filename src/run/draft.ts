@@ -1,0 +1,54 @@
+import type { Container, EnvVar, JobSpec, Manifest, PodSpec } from '../kube/objects.js';
+
+export interface PodTemplate {
+  metadata: { labels: Record<string, string>; annotations?: Record<string, string> };
+  spec: PodSpec;
+}
+
+export interface JobManifest extends Manifest {
+  metadata: Manifest['metadata'] & { name: string };
+  spec: Omit<JobSpec, 'template'> & { template: PodTemplate };
+}
+
+/** The Job while it is being made: a private copy that each feature in turn may change. */
+export interface Draft {
+  job: JobManifest;
+  /** The pod spec within `job`. */
+  pod: PodSpec;
+  /** The main container within `pod`. */
+  main: Container;
+  /** What the user wrote and we did not apply. Each begins with the field's path. */
+  warnings: string[];
+}
+
+export const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
+
+export function mainContainerOf(pod: {
+  metadata?: { annotations?: Record<string, string> };
+  spec: { containers: Container[] };
+}): Container | undefined {
+  const { containers } = pod.spec;
+  const named = (name: string | undefined): Container | undefined => containers.find((each) => each.name === name);
+  const chosen = pod.metadata?.annotations?.[DEFAULT_CONTAINER];
+  return (chosen === undefined ? undefined : named(chosen)) ?? named('main') ?? containers[0];
+}
+
+/** Merges by name, and `overrides` win. They keep their own order, last, since `$(VAR)` sees only earlier variables. */
+export function mergeEnv<T extends EnvVar>(base: T[] = [], overrides: T[] = []): T[] {
+  const replacing = new Map(overrides.map((variable) => [variable.name, variable]));
+  const expands = ({ value }: T): boolean => value?.includes('$(') ?? false;
+  // An override that expands nothing takes the place of the original, where later variables of `base` can use it.
+  const kept = base.flatMap((variable) => {
+    const override = replacing.get(variable.name);
+    if (!override) return [variable];
+    if (expands(override)) return [];
+    replacing.delete(variable.name);
+    return [override];
+  });
+  return [...kept, ...replacing.values()];
+}
+
+/** Keeps text as it is in `command`, `args` and `env`, where Kubernetes expands `$(VAR)` and turns `$$` into `$`. */
+export function literal(text: string): string {
+  return text.replaceAll('$', () => '$$');
+}

@@ -1,0 +1,4 @@
+import type { Context } from '../run/context.js';
+import type { Feature } from '../run/feature.js';
+
+export const trackingFeatures = (_context: Context): Feature[] => [];
