@@ -1,0 +1,9 @@
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+  - level: Metadata
+    userGroups: ['system:serviceaccounts']
+  - level: Metadata
+    verbs: [create, update, patch, delete, deletecollection]
+    resources: [{ group: batch }, { group: projectrun.dev }]

@@ -1,0 +1,17 @@
+export { BUSYBOX, NODE_IP, NODE_NAME, PRIVATE_REGISTRY, REGISTRY } from './addresses.js';
+export { admin, Api, ApiError, serviceAccountToken } from './api.js';
+export { condition, projectRun, runLabel, shellRun } from './builders.js';
+export { auditEvents, startApiServer } from './cluster/api-server.js';
+export { type ControlPlane, startControlPlane } from './cluster/control-plane.js';
+export { STAND_IN_NODE } from './cluster/stand-in-node.js';
+export { credentials, writeKubeconfig } from './credentials.js';
+export { bashImage, pythonImage } from './images.js';
+export { installApi, OPERATOR, SYSTEM_NAMESPACE } from './install.js';
+export { Namespace } from './namespace.js';
+export { type Operator, operatorKubeconfig, startOperator } from './operator.js';
+export { CLI, ROOT, scratchDir } from './paths.js';
+export { cli, docker, kubectl } from './programs.js';
+export { freePort, startServer } from './servers.js';
+export { standInKubelet } from './stand-in-kubelet.js';
+export { until } from './until.js';
+export { type TestNamespace, useNamespace } from './use-namespace.js';

@@ -1,0 +1,34 @@
+import { defineConfig } from 'vitest/config';
+
+// Waits time out first, at two minutes, and say what they waited for.
+const onCluster = (layer: string) => ({
+  env: { HARNESS_LAYER: layer },
+  globalSetup: 'test/harness/global-setup.ts',
+  testTimeout: 300_000,
+  hookTimeout: 300_000,
+  maxConcurrency: 8,
+});
+
+export default defineConfig({
+  test: {
+    // Cluster tests mostly wait, so more files than cores run at once.
+    maxWorkers: 3,
+    slowTestThreshold: 10_000,
+    projects: [
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 120_000 } },
+      { test: { name: 'api', include: ['test/api/**/*.test.ts'], ...onCluster('api') } },
+      {
+        test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], exclude: ['**/*.alone.test.ts'], ...onCluster('e2e') },
+      },
+      {
+        test: {
+          name: 'e2e-alone',
+          include: ['test/e2e/**/*.alone.test.ts'],
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+          ...onCluster('e2e'),
+        },
+      },
+    ],
+  },
+});
