@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse, parseAllDocuments } from 'yaml';
+import { parse, parseAllDocuments, stringify } from 'yaml';
 
-export interface InstallObject {
+interface InstallObject {
   kind: string;
   metadata: { name: string; namespace?: string; labels?: Record<string, string> };
   spec?: { template?: { spec: { containers: { image: string }[] } } };
@@ -16,8 +16,17 @@ interface Kustomization {
 
 const clusterScoped = ['CustomResourceDefinition', 'Namespace', 'ClusterRole', 'ClusterRoleBinding'];
 
+export function installText(folder: string, image: string | undefined): string {
+  const objects = installObjects(folder);
+  for (const container of objects.flatMap(({ spec }) => spec?.template?.spec.containers ?? [])) {
+    container.image = image ?? container.image;
+  }
+  const options = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
+  return objects.map((object) => stringify(object, options)).join('---\n');
+}
+
 /** What `kubectl kustomize` makes of one of our own folders, which use only `resources`, `namespace` and `labels`. */
-export function installObjects(folder: string): InstallObject[] {
+function installObjects(folder: string): InstallObject[] {
   const { resources, namespace, labels = [] } = parse(read(folder, 'kustomization.yaml')) as Kustomization;
   const objects = resources.flatMap((resource) =>
     resource.endsWith('.yaml')

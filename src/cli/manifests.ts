@@ -20,13 +20,8 @@ function imageName(value: string): string {
 }
 
 async function printManifests({ crds, image }: Options): Promise<void> {
-  const [{ installObjects }, { stringify }] = await Promise.all([import('./install-objects.js'), import('yaml')]);
+  const { installText } = await import('./install-objects.js');
   const folder = crds === undefined ? 'manifests' : crds ? 'crds' : 'manifests/operator';
   // The built program is in dist/, beside both folders.
-  const objects = installObjects(join(import.meta.dirname, '..', folder));
-  for (const container of objects.flatMap(({ spec }) => spec?.template?.spec.containers ?? [])) {
-    container.image = image ?? container.image;
-  }
-  const options = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
-  process.stdout.write(objects.map((object) => stringify(object, options)).join('---\n'));
+  process.stdout.write(installText(join(import.meta.dirname, '..', folder), image));
 }

@@ -32,7 +32,7 @@ test.concurrent('an empty --image, as from an unset variable, is refused', async
   });
 });
 
-test.concurrent.for([[], ['--server-side', '--force-conflicts']])(
+test.concurrent.for([['--server-side=false'], ['--server-side', '--force-conflicts']])(
   'the API server accepts it all: %j',
   async (flags) => {
     const input = (await manifests()).stdout;

@@ -23,7 +23,7 @@ export async function argoHealth(object: any) {
     local check = assert(loadstring(${luaLiteral(settings[`resource.customizations.health.projectrun.dev_${object.kind}`])}))
     local health = setfenv(check, { obj = ${luaLiteral(object)} })()
     io.write(health.status, " ", health.message)`;
-  const { stdout } = await execa(join(lua.path, 'usr/bin/lua5.1'), ['-'], { input });
+  const { stdout } = await execa(lua.bin('lua5.1'), ['-'], { input, env: lua.env });
   const [status, ...words] = stdout.split(' ');
   return { status, message: words.join(' ') };
 }

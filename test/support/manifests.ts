@@ -29,4 +29,4 @@ export async function renderChart(values: object = {}, namespace = 'projectrun-s
 }
 
 export const promtool = (args: string[], input?: string) =>
-  execa(join(prometheus.path, 'usr/bin/promtool'), args, { input, all: true, reject: false });
+  execa(prometheus.bin('promtool'), args, { input, all: true, reject: false });

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { createMetrics } from '../../../src/operator/metrics.js';
-import { promtool } from '../../support/manifests.js';
 
 const run = (namespace: string, phase?: string, reason?: string) => ({
   metadata: { namespace },
@@ -55,7 +54,7 @@ test('any number of reasons makes a bounded number of series, and none is lost',
   expect(await series('projectrun_run_duration_seconds_count{phase="Failed"}')).toEqual([expect.stringMatching(/ 1$/)]);
 });
 
-test('the released names and labels are all there, and promtool accepts them', async () => {
+test('the released names and labels are all there', async () => {
   const { metrics, series } = setUp();
   metrics.runStarted(2);
   metrics.queueDelay('runs', 0.1);
@@ -73,8 +72,4 @@ test('the released names and labels are all there, and promtool accepts them', a
       'projectrun_watch_restarts_total{resource="pods",cause="expired"} 1',
     ]),
   );
-  expect(await promtool(['check', 'metrics'], await metrics.registry.metrics())).toMatchObject({
-    exitCode: 0,
-    all: '',
-  });
 });

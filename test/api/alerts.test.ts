@@ -1,13 +1,11 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { ROOT } from '../../harness/index.js';
-import { promtool } from '../../support/manifests.js';
+import { ROOT, scratchDir } from '../harness/index.js';
+import { promtool } from '../support/manifests.js';
 
-const dir = mkdtempSync(join(tmpdir(), 'alerts-'));
-afterAll(() => rmSync(dir, { recursive: true }));
+const dir = scratchDir('alerts');
 
 function save(name: string, content: object) {
   writeFileSync(join(dir, name), JSON.stringify(content));
@@ -62,7 +60,7 @@ test('promtool accepts the rules, and each has a case', async () => {
   expect(new Set(cases.flatMap(([, , alert]) => alert ?? []))).toEqual(new Set(alerts));
 });
 
-test.for(cases)('when %s, the right alerts fire', async ([name, changes, alert]) => {
+test.concurrent.for(cases)('when %s, the right alerts fire', async ([name, changes, alert]) => {
   const file = save(`${name}.json`, {
     rule_files: [rules],
     tests: [

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { argoHealth } from '../../support/argocd.js';
+import { argoHealth } from '../support/argocd.js';
 
 const object = (kind: string, status?: object, generation = 1) => ({
   kind,

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { ROOT } from '../../harness/index.js';
-import { CHART, byIdentity, helm, kustomize, renderChart } from '../../support/manifests.js';
+import { ROOT } from '../harness/index.js';
+import { CHART, byIdentity, helm, kustomize, renderChart } from '../support/manifests.js';
 
 const withoutNamespace = (objects: any[]) => objects.filter(({ kind }) => kind !== 'Namespace');
 const ofKind = (objects: any[], kind: string) => objects.filter((object) => object.kind === kind);
