@@ -290,9 +290,9 @@ spec:
                       description: "How many pods take part. Default: 1."
                       type: integer
                       minimum: 1
-                      maximum: 2147483647
+                      maximum: 100000
                     processesPerNode:
-                      description: "How many processes each pod runs. Default: 1."
+                      description: "How many processes each pod runs. Default: the main container's GPUs, else 1."
                       type: integer
                       minimum: 1
                       maximum: 2147483647
@@ -367,7 +367,7 @@ spec:
                   type: object
                   properties:
                     autoscale:
-                      description: Lets Ray's autoscaler size the groups.
+                      description: Lets Ray's autoscaler size the groups, within their bounds.
                       type: boolean
                       x-kubernetes-validations:
                         - rule: self == oldSelf
@@ -375,14 +375,32 @@ spec:
                     idleTimeout:
                       type: string
                       maxLength: 32
-                      description: How long a worker may be idle before the autoscaler removes it.
+                      description: "How long a worker may be idle before the autoscaler removes it. Default: 60s."
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                           message: must be a duration such as 90s, 1h30m or 7d
                         - rule: self == oldSelf
                           message: "cannot be changed: create a run under a new name"
+                    head:
+                      type: object
+                      properties:
+                        logicalResources:
+                          description: "What the pod offers to Ray's tasks, such as {CPU: 0} or {licence: 2}. It overrides what resources imply."
+                          type: object
+                          additionalProperties:
+                            type: number
+                            minimum: 0
+                        startArgs:
+                          description: Further arguments for `ray start`.
+                          type: array
+                          items:
+                            type: string
+                      description: Ray's settings on the head, which is the run's main container.
+                      x-kubernetes-validations:
+                        - rule: self == oldSelf
+                          message: "cannot be changed: create a run under a new name"
                     workerGroups:
-                      description: Groups of like workers.
+                      description: Groups of like workers, each a copy of the run's pod.
                       x-kubernetes-list-type: map
                       x-kubernetes-list-map-keys:
                         - name
@@ -393,36 +411,39 @@ spec:
                         properties:
                           name:
                             type: string
-                            maxLength: 20
+                            maxLength: 30
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                            description: The name of the group.
+                            description: The group's name, which is part of its pods' names.
                             x-kubernetes-validations:
                               - rule: self == oldSelf
                                 message: "cannot be changed: create a run under a new name"
                           replicas:
-                            description: How many workers to run.
+                            description: "How many workers to run, held within the bounds. Under autoscale, only the starting size. Default:
+                              minReplicas, else 1, or 0 under autoscale."
                             type: integer
                             minimum: 0
-                            maximum: 2147483647
+                            maximum: 500
                           minReplicas:
-                            description: The fewest workers.
+                            description: "The fewest workers. Default: 0."
                             type: integer
                             minimum: 0
-                            maximum: 2147483647
+                            maximum: 500
                           maxReplicas:
-                            description: The most workers.
+                            description: The most workers. Required under autoscale; otherwise 500 by default.
                             type: integer
                             minimum: 0
-                            maximum: 2147483647
+                            maximum: 500
                           workersToDelete:
-                            description: Pods to remove first.
+                            description: Names of pods to remove. They are replaced unless replicas goes down too. No name is used twice.
+                            maxItems: 1000
                             type: array
                             items:
                               type: string
+                              maxLength: 253
                           resources:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Requests and limits of each worker.
+                            description: "Requests and limits of each worker's main container. Default: the run's."
                             x-kubernetes-validations:
                               - rule: self == oldSelf
                                 message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
@@ -430,30 +451,55 @@ spec:
                           podTemplate:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Settings of the worker pods.
+                            description: Laid over the run's pod template. Containers, volumes and env merge by name.
                             x-kubernetes-validations:
                               - rule: self == oldSelf
                                 message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
                                   client-side and server-side apply treat them differently)"
+                          logicalResources:
+                            description: "What the pod offers to Ray's tasks, such as {CPU: 0} or {licence: 2}. It overrides what resources imply."
+                            type: object
+                            additionalProperties:
+                              type: number
+                              minimum: 0
+                            x-kubernetes-validations:
+                              - rule: self == oldSelf
+                                message: "cannot be changed: create a run under a new name"
+                          startArgs:
+                            description: Further arguments for `ray start`.
+                            type: array
+                            items:
+                              type: string
+                            x-kubernetes-validations:
+                              - rule: self == oldSelf
+                                message: "cannot be changed: create a run under a new name"
                         required:
                           - name
                         x-kubernetes-validations:
+                          - rule: "!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas"
+                            message: minReplicas must not be above maxReplicas
                           - rule: has(self.name) == has(oldSelf.name) && has(self.resources) == has(oldSelf.resources) && has(self.podTemplate) ==
-                              has(oldSelf.podTemplate)
+                              has(oldSelf.podTemplate) && has(self.logicalResources) == has(oldSelf.logicalResources) &&
+                              has(self.startArgs) == has(oldSelf.startArgs)
                             messageExpression: "(!(has(self.name) == has(oldSelf.name)) ? 'name' : !(has(self.resources) == has(oldSelf.resources))
-                              ? 'resources' : !(has(self.podTemplate) == has(oldSelf.podTemplate)) ? 'podTemplate' : 'a
-                              field') + ' cannot be added or removed: create a run under a new name'"
+                              ? 'resources' : !(has(self.podTemplate) == has(oldSelf.podTemplate)) ? 'podTemplate' :
+                              !(has(self.logicalResources) == has(oldSelf.logicalResources)) ? 'logicalResources' :
+                              !(has(self.startArgs) == has(oldSelf.startArgs)) ? 'startArgs' : 'a field') + ' cannot be
+                              added or removed: create a run under a new name'"
                       x-kubernetes-validations:
                         - rule: size(self) == size(oldSelf) && self.all(a, oldSelf.exists(b, a.name == b.name))
                           message: "entries cannot be added, removed or renamed: create a run under a new name"
-                  description: Runs the program as the driver of a Ray cluster of its own. Excludes torch.
+                  description: Runs the program as the driver of a Ray cluster of its own. Excludes torch and a Kueue queue.
                   x-kubernetes-validations:
+                    - rule: "!has(self.autoscale) || !self.autoscale || (has(self.workerGroups) && self.workerGroups.all(g,
+                        has(g.maxReplicas)))"
+                      message: autoscale needs workerGroups, each with maxReplicas
                     - rule: has(self.autoscale) == has(oldSelf.autoscale) && has(self.idleTimeout) == has(oldSelf.idleTimeout) &&
-                        has(self.workerGroups) == has(oldSelf.workerGroups)
+                        has(self.head) == has(oldSelf.head) && has(self.workerGroups) == has(oldSelf.workerGroups)
                       messageExpression: "(!(has(self.autoscale) == has(oldSelf.autoscale)) ? 'autoscale' : !(has(self.idleTimeout) ==
-                        has(oldSelf.idleTimeout)) ? 'idleTimeout' : !(has(self.workerGroups) ==
-                        has(oldSelf.workerGroups)) ? 'workerGroups' : 'a field') + ' cannot be added or removed: create
-                        a run under a new name'"
+                        has(oldSelf.idleTimeout)) ? 'idleTimeout' : !(has(self.head) == has(oldSelf.head)) ? 'head' :
+                        !(has(self.workerGroups) == has(oldSelf.workerGroups)) ? 'workerGroups' : 'a field') + ' cannot
+                        be added or removed: create a run under a new name'"
                 cancel:
                   description: true stops the run for good and keeps its record. false again changes nothing.
                   type: boolean
@@ -646,13 +692,94 @@ spec:
                   type: object
                   properties:
                     address:
-                      description: The head's address.
+                      description: The head's address, for the run's own pods.
                       type: string
+                    headPod:
+                      description: The pod that the workers belong to.
+                      type: string
+                    headRestarts:
+                      description: How often its main container has been restarted.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    acknowledged:
+                      description: The number of the autoscaler's last request that was taken in.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    workerGroups:
+                      description: How each group stands.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            description: The group's name.
+                          desired:
+                            type: integer
+                            description: How many workers it should have.
+                          ready:
+                            type: integer
+                            description: How many have joined the head.
+                          reason:
+                            description: Why a worker waits, in one word.
+                            type: string
+                          message:
+                            description: Why a worker waits, for people.
+                            type: string
+                          pods:
+                            description: At most 50 pods, those that are not Running first.
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  description: The pod's name.
+                                ip:
+                                  description: Its address.
+                                  type: string
+                                state:
+                                  type: string
+                                  description: Pending, Starting (it runs, and has yet to join the head), Running, Failed or Terminating.
+                              required:
+                                - name
+                                - state
+                          indexes:
+                            description: The numbers that end the names of the pods that it should have, such as 1,3-5.
+                            type: string
+                          nextIndex:
+                            description: The number of its next new pod.
+                            type: integer
+                            minimum: 0
+                            maximum: 2147483647
+                          failures:
+                            description: How many times in a row a worker has died young.
+                            type: integer
+                            minimum: 0
+                            maximum: 2147483647
+                          lastFailure:
+                            description: Why a worker last died.
+                            type: string
+                          replaceTime:
+                            description: No pod is created before this time.
+                            format: date-time
+                            type: string
+                        required:
+                          - name
+                          - desired
+                          - ready
                   description: The Ray cluster.
                 torch:
                   type: object
-                  properties: {}
-                  description: The ranks.
+                  properties:
+                    failedRank:
+                      description: The node rank that failed first.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                  description: How torchrun's nodes fared.
               description: How the run stands, and why.
               default:
                 observedGeneration: -1

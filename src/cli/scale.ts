@@ -1,3 +1,31 @@
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
+import type { Resize } from '../distributed/ray/resize.js';
+import { connect, withClusterOptions, type ClusterOptions } from './cluster.js';
+import { CliError } from './errors.js';
 
-export const scaleCommand = (): Command => new Command('scale');
+export function scaleCommand(): Command {
+  return withClusterOptions(new Command('scale'))
+    .description("resize one of a Ray run's worker groups")
+    .argument('<run>', "the run's name")
+    .option('-g, --group <name>', 'the worker group (default: the only one, or that of the pods to remove)')
+    .option('--replicas <count>', 'how many workers to run', wholeNumber)
+    .option('--min <count>', 'the fewest workers', wholeNumber)
+    .option('--max <count>', 'the most workers', wholeNumber)
+    .option(
+      '--remove <pod>',
+      'remove this worker, and lower replicas by one unless --replicas is given (repeatable)',
+      (pod: string, earlier?: string[]) => [...(earlier ?? []), pod],
+    )
+    .action(async (name: string, options: ClusterOptions & Resize) => {
+      if ((options.replicas ?? options.min ?? options.max ?? options.remove) === undefined) {
+        throw new CliError('nothing to change: give --replicas, --min, --max or --remove');
+      }
+      const { scale } = await import('./scale-edit.js');
+      console.log(await scale(await connect(options), name, options));
+    });
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 0 or more.');
+  return Number(text);
+}

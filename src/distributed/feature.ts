@@ -1,4 +1,5 @@
-import type { Context } from '../run/context.js';
 import type { Feature } from '../run/feature.js';
+import { rayFeature } from './ray/feature.js';
+import { torchFeature } from './torch/feature.js';
 
-export const distributedFeatures = (_context: Context): Feature[] => [];
+export const distributedFeatures = (): Feature[] => [rayFeature, torchFeature];

@@ -233,9 +233,9 @@ spec:
                       description: "How many pods take part. Default: 1."
                       type: integer
                       minimum: 1
-                      maximum: 2147483647
+                      maximum: 100000
                     processesPerNode:
-                      description: "How many processes each pod runs. Default: 1."
+                      description: "How many processes each pod runs. Default: the main container's GPUs, else 1."
                       type: integer
                       minimum: 1
                       maximum: 2147483647

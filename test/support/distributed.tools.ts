@@ -1,0 +1,23 @@
+import { toolImage } from '../harness/images.js';
+import { python } from '../harness/tools/pinned.js';
+
+export const rayImage = toolImage('ray', {
+  tools: [python],
+  standsInFor: ['rayproject/ray:2.54.0'],
+  env: {
+    HOME: '/home/ray',
+    RAY_USAGE_STATS_ENABLED: '0',
+    RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES: '80000000',
+    AUTOSCALER_UPDATE_INTERVAL_S: '1',
+    // Without it, Ray takes nodes that answer late on a busy machine for dead.
+    RAY_health_check_failure_threshold: '30',
+    MLFLOW_DISABLE_TELEMETRY: 'true',
+  },
+  // Even with usage statistics off, a head asks the clouds' metadata servers where it runs, unless it finds this file.
+  files: { '/home/ray/ray_bootstrap_config.yaml': '{}' },
+});
+
+export const torchImage = toolImage('torch', {
+  tools: [python],
+  standsInFor: ['pytorch/pytorch:2.9.1-cuda12.8-cudnn9-runtime'],
+});
