@@ -1,3 +1,22 @@
 import { Command } from 'commander';
+import { type ClusterOptions, connect, withClusterOptions } from './cluster.js';
+import { type SelectionOptions, withSelection } from './follow/options.js';
 
-export const cancelCommand = (): Command => new Command('cancel');
+type CancelOptions = ClusterOptions & SelectionOptions & { wait?: boolean };
+
+export function cancelCommand(): Command {
+  const command = new Command('cancel')
+    .summary('stop runs for good')
+    .description('Stops runs for good, and keeps their records. A run that has ended stays as it is.')
+    .option('--wait', 'return when their pods are gone');
+  return withClusterOptions(withSelection(command)).action(async (names: string[], options: CancelOptions) => {
+    const [{ selectRuns }, { cancelRuns }, { awaitEndings }, session] = await Promise.all([
+      import('./follow/select.js'),
+      import('./follow/cancellation.js'),
+      import('./follow/endings.js'),
+      connect(options),
+    ]);
+    const cancelled = await cancelRuns(session, await selectRuns(session, names, options.selector));
+    if (options.wait ?? options.timeout) await awaitEndings(session, cancelled, options);
+  });
+}

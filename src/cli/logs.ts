@@ -1,3 +1,24 @@
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
+import { type ClusterOptions, connect, withClusterOptions } from './cluster.js';
+import type { LogChoice } from './follow/attempts.js';
 
-export const logsCommand = (): Command => new Command('logs');
+function rank(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number, from 0.');
+  return Number(text);
+}
+
+export function logsCommand(): Command {
+  const command = new Command('logs')
+    .summary("print a run's logs")
+    .description('Prints the log of each attempt in turn, or the kept tail when the pods are gone.')
+    .argument('<run>', 'the name of the run')
+    .option('-f, --follow', 'go on until the run ends, across retries')
+    .option('--rank <number>', 'the node of a torch run, or the index of an Indexed Job (default: 0)', rank)
+    .option('-c, --container <name>', 'the container (default: the main one)');
+  return withClusterOptions(command).action(
+    async (name: string, options: ClusterOptions & LogChoice & { follow?: boolean }) => {
+      const [{ showLogs }, session] = await Promise.all([import('./follow/logs.js'), connect(options)]);
+      await showLogs(session, name, options);
+    },
+  );
+}

@@ -1,3 +1,51 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import { type ClusterOptions, withClusterOptions } from './cluster.js';
+import { type LaunchOptions, repeated, withLaunchOptions } from './submit/options.js';
 
-export const runCommand = (): Command => new Command('run');
+export interface RunOptions extends ClusterOptions, LaunchOptions {
+  entryPoint?: string;
+  version?: string;
+  backendConfig?: string;
+  buildImage?: boolean;
+  experimentName?: string;
+  experimentId?: string;
+  runName?: string;
+  tracking: boolean;
+  image?: string;
+  repository?: string;
+  codeInImage?: boolean;
+  gitSecret?: string;
+  template?: string;
+  env?: string[];
+}
+
+export function runCommand(): Command {
+  const command = new Command('run')
+    .summary('submit an MLflow project and follow it')
+    .description('Submits an MLflow project, streams its logs and exits with its result. Ctrl-C cancels the run.')
+    .argument('[uri]', 'a folder or a Git URL, with an optional #subdirectory', '.')
+    .option('-e, --entry-point <name>', 'the entry point, or a .py, .sh or .R file (default: main)')
+    .option('-v, --version <revision>', 'the Git branch, tag or commit')
+    .addOption(new Option('-b, --backend <name>', 'accepted as by mlflow run').choices(['kubernetes']))
+    .option('-c, --backend-config <file>', "MLflow's kubernetes_config.json, or its JSON text")
+    .option('--image <image>', 'the image to run on, or to build on (default: docker_env.image)')
+    .option('--repository <name>', 'build the code onto the image with Docker, and push it here')
+    .option('--build-image', 'insist on building; a repository implies it')
+    .addOption(
+      new Option('--code-in-image', 'send only the MLproject: the image has the code').conflicts([
+        'repository',
+        'buildImage',
+      ]),
+    )
+    .option('--git-secret <name>', 'the Secret with which the cluster fetches a private Git URL')
+    .option('--template <name>', 'a ProjectRunTemplate that supplies defaults')
+    .option('--env <name=value>', 'an environment variable (repeatable)', repeated)
+    .addOption(new Option('--experiment-name <name>', 'the MLflow experiment').conflicts('experimentId'))
+    .option('--experiment-id <id>', 'the MLflow experiment, by ID')
+    .option('--run-name <name>', 'the name of the MLflow run')
+    .option('--no-tracking', 'do not record the run in MLflow, whatever the environment says');
+  return withClusterOptions(withLaunchOptions(command)).action(async (uri: string, options: RunOptions) => {
+    const { submitProject } = await import('./submit/project.js');
+    process.exitCode = await submitProject(uri, options);
+  });
+}

@@ -1,4 +1,59 @@
-import type { Context } from '../run/context.js';
+import { InvalidSpec } from '../api/invalid-spec.js';
+import type { Container } from '../kube/objects.js';
+import { literal, mergeEnv } from '../run/draft.js';
 import type { Feature } from '../run/feature.js';
+import { launcher } from './launcher.js';
+import type { Mlproject } from './mlproject.js';
+import { listNames } from './names.js';
+import { projectOf } from './of-run.js';
 
-export const projectFeatures = (_context: Context): Feature[] => [];
+export const projectFeatures = (): Feature[] => [projectFeature];
+
+const projectFeature: Feature = {
+  name: 'Project',
+  appliesTo: ({ spec }) => spec.project !== undefined,
+
+  check(blueprint) {
+    projectOf(blueprint);
+  },
+
+  shape({ main, warnings }, blueprint) {
+    const { spec } = blueprint;
+    const project = projectOf(blueprint);
+    main.command = launcher.map(literal);
+    if (!project) {
+      // Only a preview gets this far: the source holds the Job back until it has been read.
+      main.args = ['{the command of the entry point}'];
+      main.image ??= '{docker_env.image}';
+      warnings.push('spec.project: the MLproject is read from the source, so its command and image are not known yet');
+      return;
+    }
+    const { mlproject, invocation } = project;
+    main.args = [literal(invocation.line)];
+    main.image = spec.image ?? mlproject.image ?? main.image;
+    if (!main.image && !spec.build) {
+      throw new InvalidSpec('the project names no image: set spec.image, or docker_env.image in the MLproject');
+    }
+    const pairs = mlproject.environment.flatMap(({ name, value }) =>
+      value === undefined ? [] : { name, value: literal(value) },
+    );
+    if (pairs.length > 0) main.env = mergeEnv(mergeEnv([], pairs), main.env);
+    warnings.push(...[...invocation.warnings, ...unhonoured(mlproject, main)].map((text) => `spec.project: ${text}`));
+  },
+};
+
+/** What MLflow would do on the submitter's machine, and a cluster cannot. */
+function unhonoured({ volumes, environment, environmentField }: Mlproject, main: Container): string[] {
+  const warnings: string[] = [];
+  if (volumes.length > 0) {
+    warnings.push(`docker_env.volumes (${listNames(volumes)}) are not mounted: add volumes to the Job template`);
+  }
+  const unset = environment.map(({ name }) => name).filter((name) => !main.env?.some((each) => each.name === name));
+  if (unset.length > 0 && !main.envFrom?.length) {
+    warnings.push(`docker_env.environment does not copy ${listNames(unset)} from your machine: set them in env`);
+  }
+  if (environmentField && environmentField !== 'docker_env') {
+    warnings.push(`${environmentField} is not installed: the image must hold the project's dependencies`);
+  }
+  return warnings;
+}

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { listNames, ProjectError } from './error.js';
+import { InvalidSpec } from '../api/invalid-spec.js';
+import { listNames } from './names.js';
 import type { EntryPoint, Mlproject, Parameter } from './mlproject.js';
 import { fillPlaceholders, shellQuote } from './placeholders.js';
 
@@ -24,7 +25,7 @@ export function resolveInvocation(project: Mlproject, { entryPoint = 'main', par
   const given = new Map(Object.entries(parameters).map(([name, value]) => [name, String(value)]));
   const declared = findEntryPoint(project, entryPoint);
   const where = `entry point ${listNames([entryPoint])}`;
-  if (!declared.command?.trim()) throw new ProjectError(`MLproject: ${where} needs a command, as one string`);
+  if (!declared.command?.trim()) throw new InvalidSpec(`MLproject: ${where} needs a command, as one string`);
 
   const values = declaredValues(declared.parameters, given, where);
   const extras = [...given].filter(([name]) => !values.has(name));
@@ -34,9 +35,9 @@ export function resolveInvocation(project: Mlproject, { entryPoint = 'main', par
     command.trimEnd(),
     ...extras.map(([name, value]) => `${shellQuote(`--${name}`)} ${shellQuote(value)}`),
   ].join(' ');
-  if (line.includes('\0')) throw new ProjectError(`the command of ${where} holds a NUL character: remove it`);
+  if (line.includes('\0')) throw new InvalidSpec(`the command of ${where} holds a NUL character: remove it`);
   if (Buffer.byteLength(line) > maxLineBytes) {
-    throw new ProjectError(`the command of ${where} is over Linux's limit of 128 KiB: pass large values in a file`);
+    throw new InvalidSpec(`the command of ${where} is over Linux's limit of 128 KiB: pass large values in a file`);
   }
   const warnings = [...values]
     .filter(
@@ -58,13 +59,13 @@ function declaredValues(
     const value = given.get(name) ?? parameter.default;
     if (value === undefined) missing.push(name);
     else if (parameter.type === 'uri' && !/^[a-z][a-z\d+.-]*:/i.test(value)) {
-      throw new ProjectError(
+      throw new InvalidSpec(
         `parameter ${listNames([name])} of ${where} must be a URI such as s3://bucket/key, not ${listNames([value])}`,
       );
     } else values.set(name, value);
   }
   if (missing.length > 0) {
-    throw new ProjectError(
+    throw new InvalidSpec(
       `${where} needs a value for ${listNames(missing)} (its parameters: ${listNames(declared.keys())})`,
     );
   }
@@ -76,7 +77,7 @@ export function findEntryPoint(project: Mlproject, name: string): EntryPoint {
   if (declared) return declared;
   const command = scriptCommand(name.startsWith('-') ? `./${name}` : name);
   if (command) return { command: command.replace(/[{}]/g, '$&$&'), parameters: new Map() };
-  throw new ProjectError(
+  throw new InvalidSpec(
     `no entry point ${listNames([name])} (the project has: ${listNames(project.entryPoints.keys())}); a .py, .sh or .R file can be named too`,
   );
 }

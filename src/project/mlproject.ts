@@ -1,4 +1,5 @@
-import { listNames, ProjectError } from './error.js';
+import { InvalidSpec } from '../api/invalid-spec.js';
+import { listNames } from './names.js';
 import { type PythonValue, str } from './python.js';
 import { loadYaml } from './pyyaml.js';
 
@@ -40,7 +41,7 @@ export function isMlprojectName(fileName: string): boolean {
 export function parseMlproject(text: string | undefined): Mlproject {
   const file = text === undefined ? new Map<string, PythonValue>() : readFile(text);
   const used = environmentFields.filter((field) => file.has(field));
-  if (used.length > 1) throw new ProjectError(`MLproject has ${used.join(' and ')}: keep only one environment`);
+  if (used.length > 1) throw new InvalidSpec(`MLproject has ${used.join(' and ')}: keep only one environment`);
   const entryPoints = [...mapping(file.get('entry_points'), 'entry_points')];
   return {
     name: optionalText(file.get('name')),
@@ -51,12 +52,12 @@ export function parseMlproject(text: string | undefined): Mlproject {
 }
 
 function readFile(text: string): Map<string, PythonValue> {
-  if (Buffer.byteLength(text) > maxMlprojectBytes) throw new ProjectError('MLproject is over the limit of 256 KiB');
+  if (Buffer.byteLength(text) > maxMlprojectBytes) throw new InvalidSpec('MLproject is over the limit of 256 KiB');
   if (/[\0\uFFFD]/.test(text.replace(/(?:^|\s)#.*/g, ''))) {
-    throw new ProjectError('MLproject is not UTF-8 text: save it as UTF-8');
+    throw new InvalidSpec('MLproject is not UTF-8 text: save it as UTF-8');
   }
   const value = loadYaml(text);
-  if (value === null) throw new ProjectError('MLproject is empty: give it entry_points, or remove the file');
+  if (value === null) throw new InvalidSpec('MLproject is empty: give it entry_points, or remove the file');
   return mapping(value, 'the top level');
 }
 
@@ -74,7 +75,7 @@ function readEntryPoint(name: string, value: PythonValue): EntryPoint {
 function readParameter(name: string, value: PythonValue, where: string): Parameter {
   if (typeof value === 'string') return { type: value };
   if (!(value instanceof Map)) {
-    throw new ProjectError(
+    throw new InvalidSpec(
       `MLproject: parameter ${listNames([name])} of ${where} needs a type such as "string", or {type: …, default: …}`,
     );
   }
@@ -83,14 +84,14 @@ function readParameter(name: string, value: PythonValue, where: string): Paramet
 
 function readDockerEnv(fields: Map<string, PythonValue>): Pick<Mlproject, 'image' | 'environment' | 'volumes'> {
   const image = optionalText(fields.get('image'));
-  if (fields.size > 0 && !image) throw new ProjectError('MLproject: docker_env has no image: add docker_env.image');
+  if (fields.size > 0 && !image) throw new InvalidSpec('MLproject: docker_env has no image: add docker_env.image');
   return {
     image,
     volumes: list(fields.get('volumes'), 'docker_env.volumes').map(str),
     environment: list(fields.get('environment'), 'docker_env.environment').map((entry, index) => {
       if (typeof entry === 'string') return { name: entry };
       if (Array.isArray(entry) && entry.length === 2) return { name: str(entry[0] ?? ''), value: str(entry[1] ?? '') };
-      throw new ProjectError(`MLproject: docker_env.environment[${index}] must be a name or a [name, value] pair`);
+      throw new InvalidSpec(`MLproject: docker_env.environment[${index}] must be a name or a [name, value] pair`);
     }),
   };
 }
@@ -101,12 +102,12 @@ function optionalText(value: PythonValue | undefined): string | undefined {
 
 function mapping(value: PythonValue | undefined, where: string): Map<string, PythonValue> {
   if (value == null) return new Map();
-  if (!(value instanceof Map)) throw new ProjectError(`MLproject: ${where} must be a mapping of "key: value" lines`);
+  if (!(value instanceof Map)) throw new InvalidSpec(`MLproject: ${where} must be a mapping of "key: value" lines`);
   return new Map([...value].map(([key, item]) => [str(key), item]));
 }
 
 function list(value: PythonValue | undefined, where: string): PythonValue[] {
   if (value == null) return [];
-  if (!Array.isArray(value)) throw new ProjectError(`MLproject: ${where} must be a list`);
+  if (!Array.isArray(value)) throw new InvalidSpec(`MLproject: ${where} must be a list`);
   return value;
 }

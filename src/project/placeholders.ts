@@ -1,4 +1,5 @@
-import { listNames, ProjectError } from './error.js';
+import { InvalidSpec } from '../api/invalid-spec.js';
+import { listNames } from './names.js';
 
 /** Python's `shlex.quote`. */
 export function shellQuote(text: string): string {
@@ -11,17 +12,17 @@ const literalBraces = 'for a literal brace write {{ or }}';
 export function fillPlaceholders(command: string, values: Map<string, string>, where: string): string {
   return command.replace(/\{\{|\}\}|\{([^{}]*)\}|[{}]/g, (match, name: string | undefined) => {
     if (match === '{{' || match === '}}') return match.charAt(0);
-    if (name === undefined) throw new ProjectError(`${where} has an unmatched "${match}": ${literalBraces}`);
+    if (name === undefined) throw new InvalidSpec(`${where} has an unmatched "${match}": ${literalBraces}`);
     const [field = ''] = name.split(/[!:.[]/);
     const value = values.get(field);
     if (value !== undefined && field === name) return shellQuote(value);
     if (value !== undefined) {
-      throw new ProjectError(`${where} uses ${listNames([match])}: formats are not supported, write {${field}}`);
+      throw new InvalidSpec(`${where} uses ${listNames([match])}: formats are not supported, write {${field}}`);
     }
     if (values.has(name)) {
-      throw new ProjectError(`${where} uses ${listNames([match])}: rename the parameter, without ".", ":", "!" or "["`);
+      throw new InvalidSpec(`${where} uses ${listNames([match])}: rename the parameter, without ".", ":", "!" or "["`);
     }
-    throw new ProjectError(
+    throw new InvalidSpec(
       `${where} uses ${listNames([match])}, which is not a declared parameter (declared: ${listNames(values.keys())}); ${literalBraces}`,
     );
   });

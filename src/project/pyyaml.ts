@@ -1,7 +1,7 @@
 // PyYAML's reading of YAML 1.1, which is neither the standard's nor the `yaml` package's:
 // there `1e-3` and `y` are strings, and of two equal keys the last wins.
 import { type Document, isAlias, parseDocument, type ScalarTag, visit } from 'yaml';
-import { ProjectError } from './error.js';
+import { InvalidSpec } from '../api/invalid-spec.js';
 import { type PythonValue, Timestamp } from './python.js';
 
 function scalar(name: string, test: RegExp, resolve: (text: string) => PythonValue): ScalarTag {
@@ -80,6 +80,6 @@ export function loadYaml(saved: string): PythonValue {
     return document.toJS({ mapAsMap: true }) as PythonValue;
   } catch (error) {
     const [cause = ''] = (error as Error).message.split(/:?\n/);
-    throw new ProjectError(`MLproject is not valid YAML: ${cause}`);
+    throw new InvalidSpec(`MLproject is not valid YAML: ${cause}`);
   }
 }

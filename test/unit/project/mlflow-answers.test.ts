@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ProjectError } from '../../../src/project/error.js';
+import { InvalidSpec } from '../../../src/api/invalid-spec.js';
 import { excerptMlproject } from '../../../src/project/excerpt.js';
 import { resolveInvocation } from '../../../src/project/invocation.js';
 import { parseMlproject } from '../../../src/project/mlproject.js';
@@ -48,7 +48,7 @@ describe("MLflow's own answers", () => {
       resolveInvocation(parseMlproject(mlproject), { entryPoint: entry_point, parameters: params }).line;
     const refusal = (ourErrors as any)[name];
     if (refusal) {
-      expect(line).toThrow(ProjectError);
+      expect(line).toThrow(InvalidSpec);
       expect(line).toThrow(refusal);
       expect(line).not.toThrow('\n');
     } else expect(line()).toBe((ourCommands as any)[name] ?? command);

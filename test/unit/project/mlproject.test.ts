@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ProjectError } from '../../../src/project/error.js';
+import { InvalidSpec } from '../../../src/api/invalid-spec.js';
 import { resolveInvocation } from '../../../src/project/invocation.js';
 import { parseMlproject } from '../../../src/project/mlproject.js';
 
@@ -108,7 +108,7 @@ test.for<[string, string, RegExp, object?]>([
   ['a NUL', clean, /NUL character/, { parameters: { alpha: 'a\0' } }],
   ['a huge value', clean, /limit of 128 KiB/, { parameters: { alpha: 'x'.repeat(131_072) } }],
 ])('%s is refused in one line', ([, text, message, request]) => {
-  expect(() => resolve(text, request)).toThrow(ProjectError);
+  expect(() => resolve(text, request)).toThrow(InvalidSpec);
   expect(() => resolve(text, request)).toThrow(message);
   expect(() => resolve(text, request)).not.toThrow('\n');
 });

@@ -1,6 +1,3 @@
-/** A fault in the user's project or parameters. The message is one line and can be shown as it is. */
-export class ProjectError extends Error {}
-
 /** Names for a message. Quoting keeps a line break or an escape code in a name from acting. */
 export function listNames(names: Iterable<string>): string {
   const all = [...names];

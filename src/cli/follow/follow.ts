@@ -1,0 +1,48 @@
+import type { ProjectRun } from '../../api/kinds.js';
+import type { Condition } from '../../kube/conditions.js';
+import { messageOf } from '../../kube/errors.js';
+import type { Session } from '../cluster.js';
+import { CliError } from '../errors.js';
+import { LogPrinter } from './log-printer.js';
+import { printRest, streamLogs } from './logs.js';
+import { Observer } from './observer.js';
+import { exitCodeOf, narrator, say, stateOf } from './report.js';
+import { isOver, type WatchedRun, watchRuns } from './watched-run.js';
+
+const operatorPatienceMs = 10_000;
+const trackingPatienceMs = 5_000;
+
+/** Says why the run waits, streams its logs, and returns its exit status. */
+export async function followRun(session: Session, run: ProjectRun): Promise<number> {
+  const observer = new Observer(session);
+  const [watched = { run, deleted: false }] = watchRuns(observer, [run], narrator());
+  const printer = new LogPrinter(session.client);
+  const silence = setTimeout(() => {
+    if (!watched.run.status?.phase) say(`no operator has taken the run up yet: is one watching ${session.namespace}?`);
+  }, operatorPatienceMs);
+  // The result does not depend on the logs.
+  const withoutLogs = (error: unknown): void => {
+    if (error instanceof CliError) throw error;
+    say(`warning: cannot show the logs: ${messageOf(error)}`);
+  };
+  try {
+    await streamLogs(observer, watched, printer, {}).catch(withoutLogs);
+    await observer.until(() => isOver(watched));
+    await printRest(session, watched.run, printer, {}).catch(withoutLogs);
+    await awaitTracking(observer, watched);
+  } finally {
+    clearTimeout(silence);
+    observer.close();
+  }
+  say(stateOf(watched));
+  return exitCodeOf([watched.run]);
+}
+
+/** So that a script that reads MLflow next finds the ending there. */
+async function awaitTracking(observer: Observer, watched: WatchedRun): Promise<void> {
+  const behind = (): Condition | undefined =>
+    watched.run.status?.conditions?.find(({ type, status }) => type === 'Tracked' && status !== 'True');
+  await observer.until(() => watched.deleted || behind()?.reason !== 'Syncing', trackingPatienceMs);
+  const { message } = behind() ?? {};
+  if (message && watched.run.status?.tracking?.runId) say(`warning: MLflow does not have the ending yet: ${message}`);
+}

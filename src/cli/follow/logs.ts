@@ -1,0 +1,93 @@
+import { hasEnded, type ProjectRun } from '../../api/kinds.js';
+import { ROLE_LABEL, RUN_UID_LABEL } from '../../api/labels.js';
+import { hasStatus, messageOf } from '../../kube/errors.js';
+import { pods, type Query } from '../../kube/resources.js';
+import type { Session } from '../cluster.js';
+import { CliError } from '../errors.js';
+import { attemptsOf, type LogChoice } from './attempts.js';
+import { LogPrinter } from './log-printer.js';
+import { Observer } from './observer.js';
+import { narrator, say, stateOf } from './report.js';
+import { getRun } from './select.js';
+import { isOver, type WatchedRun, watchRuns } from './watched-run.js';
+
+function podsOf({ metadata }: ProjectRun): Query {
+  return { labelSelector: `${RUN_UID_LABEL}=${metadata.uid},${ROLE_LABEL}=main` };
+}
+
+/** Prints logs as they come, until the run is over. */
+export async function streamLogs(
+  observer: Observer,
+  watched: WatchedRun,
+  printer: LogPrinter,
+  choice: LogChoice,
+): Promise<void> {
+  const store = observer.watch(pods, podsOf(watched.run));
+  const unfinished = (): ReturnType<typeof attemptsOf> => printer.unfinished(attemptsOf(store.values(), choice));
+  // A stream from a node that has died would stay open after the run.
+  const over = new AbortController();
+  const abort = (): void => over.abort();
+  observer.until(() => isOver(watched)).then(() => setTimeout(abort, 2000).unref(), abort);
+
+  let failures = 0;
+  for (;;) {
+    await observer.until(() => isOver(watched) || unfinished().length > 0);
+    const [attempt] = unfinished();
+    if (!attempt || isOver(watched)) return;
+    try {
+      await printer.print(attempt, over.signal);
+      failures = 0;
+    } catch (error) {
+      if (hasStatus(error, 403)) throw error;
+      if (++failures === 3) say(`warning: cannot read the log of ${attempt.pod.metadata.name}: ${messageOf(error)}`);
+      // A log that cannot be read must not hide those of later attempts.
+      if (failures >= 3 && unfinished().length > 1) printer.skip(attempt);
+    }
+    await observer.until(() => isOver(watched) || unfinished()[0]?.pod !== attempt.pod, 1000);
+  }
+}
+
+/** Prints what there is and has not been printed. It lists the pods afresh, as a watch may lag behind the run's. */
+export async function printRest(
+  session: Session,
+  run: ProjectRun,
+  printer: LogPrinter,
+  choice: LogChoice,
+): Promise<void> {
+  const found = await session.client.list(pods, session.namespace, { query: podsOf(run) });
+  for (const attempt of printer.unfinished(attemptsOf(found, choice))) {
+    await printer.print(attempt).catch((error: unknown) => {
+      if (hasStatus(error, 403) || !run.status?.logTail) throw error;
+      say(`warning: cannot read the log of ${attempt.pod.metadata.name}: ${messageOf(error)}`);
+    });
+  }
+  if (run.status && !(printer.hasRead && (choice.container ?? choice.rank) !== undefined))
+    printer.printTail(run.status);
+}
+
+export async function showLogs(
+  session: Session,
+  name: string,
+  options: LogChoice & { follow?: boolean },
+): Promise<void> {
+  let watched: WatchedRun = { run: await getRun(session, name), deleted: false };
+  checkRank(watched.run, options);
+  const printer = new LogPrinter(session.client);
+  if (options.follow && !isOver(watched)) {
+    const observer = new Observer(session);
+    [watched = watched] = watchRuns(observer, [watched.run], narrator());
+    await streamLogs(observer, watched, printer, options).finally(() => observer.close());
+  }
+  const { run } = watched;
+  await printRest(session, run, printer, options);
+  if (printer.hasRead || run.status?.logTail) return;
+  say(`${hasEnded(run.status?.phase) ? 'no log is left' : 'no log yet'}; ${stateOf(watched)}`);
+}
+
+function checkRank({ spec, status }: ProjectRun, { rank }: LogChoice): void {
+  if (!rank || (spec.templateRef && !status?.resolvedSpec)) return;
+  const { torch, jobTemplate } = status?.resolvedSpec ?? spec;
+  const job = jobTemplate?.spec as { completionMode?: string; completions?: number } | undefined;
+  const ranks = torch?.nodes ?? (job?.completionMode === 'Indexed' ? job.completions : undefined) ?? 1;
+  if (rank >= ranks) throw new CliError(`the run has no rank ${rank}: its highest is ${ranks - 1}`);
+}

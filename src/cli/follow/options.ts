@@ -1,0 +1,21 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import parseDuration from 'parse-duration';
+
+export interface SelectionOptions {
+  selector?: string;
+  /** In milliseconds. */
+  timeout?: number;
+}
+
+function milliseconds(text: string): number {
+  const value = /^(?:\d+(?:\.\d+)?(?:ms|[smhdw]))+$/.test(text) ? parseDuration(text) : null;
+  if (value === null) throw new InvalidArgumentError('It must be a duration such as 90s, 1h30m or 7d.');
+  return value;
+}
+
+export function withSelection(command: Command): Command {
+  return command
+    .argument('[runs...]', 'the names of the runs')
+    .option('-l, --selector <labels>', 'the runs with these labels, such as sweep=lr')
+    .option('--timeout <duration>', 'the longest wait, such as 90s or 2h (default: no limit)', milliseconds);
+}

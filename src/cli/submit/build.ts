@@ -1,0 +1,45 @@
+import { ImageError } from '../../image/error.js';
+import type { Progress } from '../../image/events.js';
+import { parseReference } from '../../image/reference.js';
+import { oneLine } from '../../run/diagnosis/text.js';
+import { CliError, EXIT } from '../errors.js';
+import { say } from '../follow/report.js';
+import { scratchDirectory } from './local-code.js';
+
+export function checkRepository(repository: string): void {
+  const reference = parseReference(repository);
+  if (reference?.repository !== repository) {
+    const form = 'such as registry.example/team/train: lower case, with no scheme and no tag';
+    throw new CliError(`"${repository}" is not the name of a repository, ${form}`);
+  }
+}
+
+export async function buildImage(folder: string, baseImage: string, repository: string): Promise<string> {
+  const { publishImage } = await import('../../image/publish.js');
+  try {
+    return await publishImage({ folder, baseImage, repository, scratch: scratchDirectory() }, progress());
+  } catch (error) {
+    throw error instanceof ImageError ? new CliError(error.message, EXIT.failed) : error;
+  }
+}
+
+/** A terminal gets one line that is redrawn; a log file gets a line every few seconds. */
+function progress(): Progress {
+  const { stderr } = process;
+  let shownAt = performance.now();
+  return {
+    line(text) {
+      if (stderr.isTTY) stderr.clearLine(0);
+      say(text);
+    },
+    transfer(text) {
+      if (stderr.isTTY) {
+        stderr.clearLine(0);
+        stderr.write(`${oneLine(text)}\r`);
+      } else if (performance.now() - shownAt > 5000) {
+        shownAt = performance.now();
+        say(text);
+      }
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { isMlprojectName, maxMlprojectBytes } from '../../project/mlproject.js';
+import { CliError } from '../errors.js';
+import { say } from '../follow/report.js';
+import { checkOut, type Origin, originOf, workTreeOf } from './git.js';
+import { folderWithin, type Location, withoutCredentials } from './location.js';
+
+export interface LocalCode {
+  folder: string;
+  origin: Origin;
+}
+
+/** A directory that goes when the program ends. */
+export function scratchDirectory(): string {
+  const path = mkdtempSync(join(tmpdir(), 'projectrun-'));
+  process.once('exit', () => rmSync(path, { recursive: true, force: true }));
+  return path;
+}
+
+/** The project as a folder on this machine: the user's own, or a checkout. */
+export async function localCode(location: Location, revision: string | undefined): Promise<LocalCode> {
+  if ('url' in location) {
+    const repoUrl = withoutCredentials(location.url);
+    say(`Fetching ${repoUrl}`);
+    const name = location.subPath ? `${repoUrl}#${location.subPath}` : repoUrl;
+    return checkedOut(location.url, location.subPath ?? '', revision, { name, repoUrl });
+  }
+  const { folder } = location;
+  const origin = await originOf(folder);
+  if (revision === undefined) return { folder, origin };
+  const tree = await workTreeOf(folder);
+  if (!tree) throw new CliError(`--version needs a Git repository, and ${folder} is not in one`);
+  return checkedOut(tree.top, tree.subPath, revision, { ...origin, dirty: false });
+}
+
+async function checkedOut(
+  url: string,
+  subPath: string,
+  revision: string | undefined,
+  origin: Origin,
+): Promise<LocalCode> {
+  const checkout = scratchDirectory();
+  const found = await checkOut(url, revision, checkout);
+  return { folder: folderWithin(checkout, subPath), origin: { ...origin, ...found } };
+}
+
+export function readMlproject(folder: string): string | undefined {
+  const names = readdirSync(folder).filter(isMlprojectName).sort();
+  const path = (names.includes('MLproject') ? ['MLproject'] : names)
+    .map((name) => join(folder, name))
+    .find((each) => statSync(each).isFile());
+  if (path === undefined) return undefined;
+  if (statSync(path).size > maxMlprojectBytes) throw new CliError(`${path} is over the limit of 256 KiB`);
+  return new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n');
+}
+
+export function checkScript(folder: string, script: string): void {
+  if (!isAbsolute(script) && !existsSync(join(folder, script))) {
+    throw new CliError(`"${script}" is neither an entry point nor a file in ${folder}`);
+  }
+}

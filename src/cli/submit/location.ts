@@ -1,0 +1,41 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { join, posix, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { CliError } from '../errors.js';
+
+export type Location = { url: string; subPath?: string } | { folder: string };
+
+/** Reads the argument of `run`: a folder or a Git URL, with an optional `#subdirectory`. */
+export function parseLocation(uri: string): Location {
+  if (existsSync(uri)) return { folder: folderAt(uri) };
+  const [base = '', ...fragment] = uri.split('#');
+  const subPath = posix.join('.', fragment.join('#')).replace(/\/$/, '');
+  if (subPath.split('/').includes('..'))
+    throw new CliError(`the subdirectory "${subPath}" must stay inside the project`);
+  if (base.startsWith('file://')) return { folder: folderAt(join(fileURLToPath(base), subPath)) };
+  if (/^(?:(?:https?|ssh|git):\/\/|\w[\w.-]*@\w[\w.-]*:)/.test(base)) {
+    return { url: base, subPath: subPath === '.' ? undefined : subPath };
+  }
+  if (base.includes('://'))
+    throw new CliError(`${withoutCredentials(base)}: a Git URL starts with https, http, ssh or git`);
+  return { folder: folderAt(join(base, subPath)) };
+}
+
+function folderAt(path: string): string {
+  if (!existsSync(path)) throw new CliError(`${path} does not exist: name a folder or a Git URL`);
+  if (!statSync(path).isDirectory()) throw new CliError(`${path} is a file: name its folder, and a script with -e`);
+  return realpathSync(path);
+}
+
+/** A directory of a checkout, which a link must not lead out of. */
+export function folderWithin(checkout: string, subPath: string): string {
+  const path = join(checkout, subPath);
+  const real = existsSync(path) && statSync(path).isDirectory() ? realpathSync(path) : '';
+  if ((real + sep).startsWith(realpathSync(checkout) + sep)) return real;
+  throw new CliError(`the repository has no directory "${subPath}" at that revision`);
+}
+
+/** Over HTTP a user name alone can be a token. Over SSH it is only a name. */
+export function withoutCredentials(text: string): string {
+  return text.replace(/\b(https?:\/\/)[^/\s]*@/g, '$1').replace(/(:\/\/[^/\s:@]*):[^/\s]*@/g, '$1@');
+}

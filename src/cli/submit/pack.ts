@@ -1,0 +1,40 @@
+import { archive } from '../../image/archive.js';
+import { type FolderEntry, listFolder } from '../../image/folder.js';
+import { CliError } from '../errors.js';
+
+/** A ConfigMap holds 1 MiB. */
+const maxPackedBytes = 1_000_000;
+const maxUnpackedBytes = 50_000_000;
+
+/** The folder as the `binaryData` of a ConfigMap. */
+export async function packFolder(folder: string): Promise<Record<string, string>> {
+  const entries = listFolder(folder, { gitignore: true });
+  if (totalSize(entries) > maxUnpackedBytes) throw tooLarge(entries);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of archive(folder, entries, { gzip: true })) {
+    size += chunk.length;
+    if (size > maxPackedBytes) throw tooLarge(entries);
+    chunks.push(chunk);
+  }
+  return { 'project.tar.gz': Buffer.concat(chunks).toString('base64') };
+}
+
+function totalSize(entries: FolderEntry[]): number {
+  return entries.reduce((sum, { size }) => sum + size, 0);
+}
+
+function tooLarge(entries: FolderEntry[]): CliError {
+  const show = (bytes: number): string =>
+    bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  const largest = entries
+    .filter(({ size }) => size > 0)
+    .sort((a, b) => b.size - a.size)
+    .slice(0, 5)
+    .map(({ path, size }) => `${path.slice(-60)} (${show(size)})`);
+  return new CliError(
+    `the folder (${show(totalSize(entries))}) is too large to send: the limit is ${show(maxPackedBytes)} compressed. ` +
+      `Largest files: ${largest.join(', ')}. ` +
+      'List them in .gitignore or .dockerignore, build an image with --repository, or run from a Git URL',
+  );
+}
