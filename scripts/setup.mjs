@@ -15,6 +15,6 @@ const isInstalled = ([path, { version, optional }]) =>
 
 if (!Object.entries(read('package-lock.json').packages).every(isInstalled)) {
   console.error('Installing npm packages');
-  const args = ['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'];
+  const args = ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
   process.exit(spawnSync('npm', args, { stdio: 'inherit' }).status ?? 1);
 }

@@ -1,5 +1,5 @@
-import { keptCluster, startCluster } from './cluster/cluster.js';
-import { build, FOREGROUND, main } from './command.js';
+import { keptCluster, withCluster } from './cluster/cluster.js';
+import { build, FOREGROUND, main, VITEST } from './command.js';
 import { ROOT } from './paths.js';
 import { SetupError } from './prerequisites.js';
 import { declarations, installAll } from './tools/declared.js';
@@ -18,14 +18,12 @@ const installTools = async () => installAll((await declarations()).tools);
 await main(async () => {
   switch (command) {
     case 'up':
-      await startCluster({ level: 'node', keep: true });
+      await withCluster({ level: 'node', keepable: true }, (started) => started.keep());
       console.log(`The cluster is up, with its logs in ${cluster.dir}. Try: npm run cluster -- run kubectl get nodes`);
       return 0;
     case 'test':
       await Promise.all([installTools(), build()]);
-      return (
-        (await cluster.run('node_modules/.bin/vitest', ['run', ...args], { ...FOREGROUND, cwd: ROOT })).exitCode ?? 1
-      );
+      return (await cluster.run(VITEST, ['run', ...args], { ...FOREGROUND, cwd: ROOT })).exitCode ?? 1;
     case 'run':
       return (
         (await cluster.run(args[0] ?? 'bash', args.slice(1), { ...FOREGROUND, cwd: process.env.INIT_CWD })).exitCode ??

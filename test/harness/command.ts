@@ -12,6 +12,8 @@ export async function main(body: () => Promise<number | undefined>) {
   }
 }
 
+export const VITEST = 'node_modules/.bin/vitest';
+
 export const build = () => execa('npm', ['run', '--silent', 'build'], { cwd: ROOT });
 
 /** Options for a program that takes over the terminal, and whose exit status becomes ours. */

@@ -1,10 +1,17 @@
-import { installApi } from './install.js';
+import { existsSync } from 'node:fs';
+import { installApi, installOperator, operatorImage } from './install.js';
+import { once } from './once.js';
+import { buildOperatorImage } from './operator-image.js';
 import { clusterPath } from './paths.js';
 import { declarations } from './tools/declared.js';
-import { existsSync } from 'node:fs';
 
 export async function setup() {
-  await installApi();
-  if (!existsSync(clusterPath('registry'))) return;
-  for (const image of (await declarations()).images) await image.push();
+  const { images, settings } = await declarations();
+  const hasRegistry = existsSync(clusterPath('registry'));
+  for (const image of hasRegistry ? images : []) await image.push();
+  if (process.env.HARNESS_OPERATOR !== 'pod') return installApi();
+  await once(clusterPath('installed', 'operator'), async () => {
+    await buildOperatorImage(await operatorImage());
+    await installOperator(settings);
+  });
 }

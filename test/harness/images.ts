@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { BUSYBOX, PAUSE, REGISTRY } from './addresses.js';
 import { fingerprint } from './digest.js';
 import { type Layer, layerOf, pushImage } from './images/registry.js';
@@ -7,7 +8,7 @@ import { clusterPath } from './paths.js';
 import type { Tool } from './tools/install.js';
 import { python } from './tools/pinned.js';
 
-const IMAGE_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];
+export const IMAGE_PATH = '/usr/local/bin:/usr/bin:/bin';
 
 interface ImageOptions {
   /** Put on PATH. They are not copied: the node mounts the tool cache into every container. */
@@ -23,14 +24,15 @@ interface ImageOptions {
   standsInFor?: string[];
 }
 
-async function layer(fill: (rootfs: Rootfs) => unknown) {
+export async function layer(fill: (rootfs: Rootfs) => unknown) {
   const rootfs = new Rootfs();
   await fill(rootfs);
-  return layerOf(rootfs.dir);
+  return layerOf(rootfs.dir).finally(() => rmSync(rootfs.dir, { recursive: true }));
 }
 
 const busyboxLayer = () => layer((rootfs) => rootfs.addBusybox());
-let baseLayers: Promise<Layer[]> | undefined;
+let base: Promise<Layer[]> | undefined;
+export const baseLayers = () => (base ??= Promise.all([busyboxLayer(), layer((rootfs) => rootfs.addBash())]));
 
 /** Busybox, bash and glibc, with tools on PATH. */
 export class ToolImage {
@@ -48,15 +50,14 @@ export class ToolImage {
   push() {
     const { env, files = {}, links = {}, user, entrypoint, standsInFor = [] } = this.options;
     return once(clusterPath('images', fingerprint(this.ref)), async () => {
-      baseLayers ??= Promise.all([busyboxLayer(), layer((rootfs) => rootfs.addBash())]);
       const own = await layer((rootfs) => {
         for (const [path, text] of Object.entries(files)) rootfs.write(path, text);
         for (const [path, target] of Object.entries(links)) rootfs.link(path, target);
       });
-      const PATH = [...this.tools.flatMap((tool) => tool.binDirs), ...IMAGE_PATH].join(':');
+      const PATH = [...this.tools.flatMap((tool) => tool.binDirs), IMAGE_PATH].join(':');
       const Env = Object.entries({ PATH, ...env }).map(([name, value]) => `${name}=${value}`);
       const config = { Env, User: user, Entrypoint: entrypoint, Cmd: entrypoint ? undefined : ['bash'] };
-      for (const ref of [this.ref, ...standsInFor]) await pushImage(ref, [...(await baseLayers), own], config);
+      for (const ref of [this.ref, ...standsInFor]) await pushImage(ref, [...(await baseLayers()), own], config);
     });
   }
 }
@@ -69,7 +70,7 @@ export const pythonImage = toolImage('python', { tools: [python] });
 /** What the node needs before it can run any pod. */
 export async function pushBaseImages() {
   const layers = [await busyboxLayer()];
-  const Env = [`PATH=${IMAGE_PATH.join(':')}`];
+  const Env = [`PATH=${IMAGE_PATH}`];
   await pushImage(PAUSE, layers, { Env, Entrypoint: ['/bin/sleep', '2147483647'] });
   for (const ref of [BUSYBOX, 'busybox', 'busybox:1.37']) await pushImage(ref, layers, { Env, Cmd: ['sh'] });
 }

@@ -18,8 +18,7 @@ export function requireProgram(program: string, advice: string, path = SYSTEM_PA
   return file;
 }
 
-export function requireClusterHost() {
-  const otherwise = 'or use a cluster of your own with `npm run demo -- --context NAME`';
+export function requireClusterHost(otherwise = 'or use a cluster of your own with `npm run demo -- --context NAME`') {
   if (process.platform !== 'linux') throw new SetupError(`The throwaway cluster needs Linux: use Linux, ${otherwise}.`);
   if (process.getuid?.() !== 0) {
     throw new SetupError(`The throwaway cluster needs root: run this under \`sudo env PATH="$PATH"\`, ${otherwise}.`);

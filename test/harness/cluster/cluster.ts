@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
-import { tmpdir } from 'node:os';
+import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa, type Options } from 'execa';
 import { ROOT } from '../paths.js';
@@ -15,8 +15,8 @@ export interface ClusterOptions {
   /** `api`: etcd and kube-apiserver. `controllers`: also the controller manager. `node`: everything. */
   level: 'api' | 'controllers' | 'node';
   audit?: boolean;
-  /** Stay up after this process ends, under the name that `npm run cluster` knows. */
-  keep?: boolean;
+  /** Take the one name that `npm run cluster` knows, so that `keep()` is of use. */
+  keepable?: boolean;
 }
 
 /** Runs one of our TypeScript files. */
@@ -24,6 +24,8 @@ export const tsx = (file: string) => ['--import', 'tsx', join(ROOT, file)];
 
 /** A Kubernetes in its own network, mount and PID namespaces, with no route out. Seen from outside. */
 export class Cluster {
+  kept = false;
+
   constructor(readonly dir: string) {}
 
   /** The machine's own kubeconfig, Docker and proxy settings never reach the programs inside. */
@@ -44,7 +46,7 @@ export class Cluster {
     };
   }
 
-  /** The supervisor answers with the id of the namespaces' first process, and stops on any message. */
+  /** The supervisor answers with the id of the namespaces' first process, and then takes one order. */
   private async supervisor() {
     const socket = connect(join(this.dir, 'supervisor.sock'));
     const answer = await once(socket, 'data').catch(() => undefined);
@@ -72,25 +74,28 @@ export class Cluster {
     return execa('nsenter', [...enter, program, ...args], { ...options, env, extendEnv: false });
   }
 
+  private async order(order: 'stop' | 'keep') {
+    const socket = (await this.supervisor())?.socket;
+    if (!socket) return;
+    socket.write(order);
+    await new Promise((resolve) => socket.on('error', resolve).on('close', resolve));
+  }
+
+  /** Lets the cluster outlive the process that started it. */
+  async keep() {
+    await this.order('keep');
+    this.kept = true;
+  }
+
   async stop() {
-    const supervisor = await this.supervisor();
-    if (supervisor) {
-      supervisor.socket.write('stop');
-      await once(supervisor.socket, 'close');
-    }
+    await this.order('stop');
     rmSync(this.dir, { recursive: true, force: true });
   }
 }
 
 export const keptCluster = () => new Cluster(join(tmpdir(), 'projectrun-dev'));
 
-export async function startCluster(options: ClusterOptions) {
-  requireClusterHost();
-  await installAll([kubernetes, system]);
-  const cluster = options.keep
-    ? keptCluster()
-    : new Cluster(join(tmpdir(), `projectrun-${crypto.randomUUID().slice(0, 8)}`));
-  if (await cluster.isUp()) throw new SetupError('A cluster is already up: end it with `npm run cluster -- down`.');
+async function start(cluster: Cluster, options: ClusterOptions) {
   rmSync(cluster.dir, { recursive: true, force: true });
   mkdirSync(cluster.dir, { mode: 0o700 });
   mkdirSync(cluster.env.TMPDIR);
@@ -101,7 +106,7 @@ export async function startCluster(options: ClusterOptions) {
     cwd: ROOT,
     env: cluster.env,
     detached: true,
-    stdio: [options.keep ? 'ignore' : 'pipe', log, log],
+    stdio: ['pipe', log, log],
   });
   const ended = new AbortController();
   supervisor.on('exit', () => {
@@ -109,14 +114,28 @@ export async function startCluster(options: ClusterOptions) {
   });
   await until('the cluster', () => existsSync(join(cluster.dir, 'ready')), { signal: ended.signal, timeout: 300_000 });
   supervisor.unref();
-  return cluster;
 }
 
+/** Starts a cluster for the work, and removes it afterwards, also when the work is interrupted. */
 export async function withCluster<T>(options: ClusterOptions, work: (cluster: Cluster) => Promise<T>) {
-  const cluster = await startCluster(options);
+  requireClusterHost();
+  await installAll([kubernetes, system]);
+  const cluster = options.keepable
+    ? keptCluster()
+    : new Cluster(join(tmpdir(), `projectrun-${crypto.randomUUID().slice(0, 8)}`));
+  if (await cluster.isUp()) throw new SetupError('A cluster is already up: end it with `npm run cluster -- down`.');
+
+  let interrupted: Promise<never> | undefined;
+  const interrupt = (signal: 'SIGINT' | 'SIGTERM') => {
+    interrupted ??= cluster.stop().then(() => process.exit(128 + constants.signals[signal]));
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
   try {
+    await start(cluster, options);
     return await work(cluster);
   } finally {
-    await cluster.stop();
+    await interrupted;
+    if (!cluster.kept) await cluster.stop();
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   }
 }

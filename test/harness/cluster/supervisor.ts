@@ -6,9 +6,7 @@ import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:f
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { clusterPath } from '../paths.js';
-import type { ClusterOptions } from './cluster.js';
 
-const options: ClusterOptions = JSON.parse(process.argv[2]!);
 const init = [process.execPath, ...process.execArgv, join(import.meta.dirname, 'init.ts'), process.argv[2]!];
 // bash is process 1 because it reaps orphans, which Node does not.
 const namespaces = spawn(
@@ -29,10 +27,15 @@ function stop() {
 // Asking through a socket, not a file of process ids, means that a stale folder can never name a stranger.
 createServer((socket) => {
   socket.on('error', () => undefined);
-  socket.on('data', stop).write(String(initPid()));
+  socket.write(String(initPid()));
+  socket.on('data', (order) => {
+    if (String(order) === 'stop') return stop();
+    process.stdin.off('end', stop);
+    socket.end();
+  });
 }).listen(clusterPath('supervisor.sock'));
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, stop);
-if (!options.keep) process.stdin.on('end', stop).resume();
+process.stdin.on('end', stop).resume();
 
 await once(namespaces, 'exit');
 stopping = true;

@@ -9,7 +9,10 @@ const url = (repository: string, path: string) => `http://${REGISTRY}/v2/${repos
 /** The same files always give the same layer, so images share it. */
 export async function layerOf(dir: string) {
   const reproducible = ['--sort=name', '--mtime=@0', '--owner=0', '--group=0', '--numeric-owner'];
-  const { stdout: tar } = await execa('tar', [...reproducible, '-C', dir, '-c', '.'], { encoding: 'buffer' });
+  const { stdout: tar } = await execa('tar', [...reproducible, '-C', dir, '-c', '.'], {
+    encoding: 'buffer',
+    maxBuffer: Infinity,
+  });
   return { diffId: `sha256:${sha256(tar)}`, blob: gzipSync(tar, { level: 1 }) };
 }
 export type Layer = Awaited<ReturnType<typeof layerOf>>;
