@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { type ClusterOptions, connect, withClusterOptions } from './cluster.js';
+import { EXIT } from './errors.js';
 import { type SelectionOptions, withSelection } from './follow/options.js';
 
 export function waitCommand(): Command {
@@ -14,6 +15,8 @@ export function waitCommand(): Command {
         import('./follow/report.js'),
         connect(options),
       ]);
+      // Stands if the program is cut short, as by a closed pipe.
+      process.exitCode = EXIT.unknown;
       const runs = await selectRuns(session, names, options.selector);
       process.exitCode = exitCodeOf(await awaitEndings(session, runs, options));
     },

@@ -1,5 +1,5 @@
 import { InvalidSpec } from '../api/invalid-spec.js';
-import type { Container } from '../kube/objects.js';
+import type { Container, EnvVar } from '../kube/objects.js';
 import { literal, mergeEnv } from '../run/draft.js';
 import type { Feature } from '../run/feature.js';
 import { launcher } from './launcher.js';
@@ -30,14 +30,14 @@ const projectFeature: Feature = {
     }
     const { mlproject, invocation } = project;
     main.args = [literal(invocation.line)];
-    main.image = spec.image ?? mlproject.image ?? main.image;
+    if (!spec.build) main.image = spec.image ?? mlproject.image ?? main.image;
     if (!main.image && !spec.build) {
       throw new InvalidSpec('the project names no image: set spec.image, or docker_env.image in the MLproject');
     }
     const pairs = mlproject.environment.flatMap(({ name, value }) =>
       value === undefined ? [] : { name, value: literal(value) },
     );
-    if (pairs.length > 0) main.env = mergeEnv(mergeEnv([], pairs), main.env);
+    if (pairs.length > 0) main.env = mergeEnv<EnvVar>(mergeEnv([], pairs), main.env);
     warnings.push(...[...invocation.warnings, ...unhonoured(mlproject, main)].map((text) => `spec.project: ${text}`));
   },
 };

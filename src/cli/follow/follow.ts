@@ -2,7 +2,7 @@ import type { ProjectRun } from '../../api/kinds.js';
 import type { Condition } from '../../kube/conditions.js';
 import { messageOf } from '../../kube/errors.js';
 import type { Session } from '../cluster.js';
-import { CliError } from '../errors.js';
+import { CliError, EXIT } from '../errors.js';
 import { LogPrinter } from './log-printer.js';
 import { printRest, streamLogs } from './logs.js';
 import { Observer } from './observer.js';
@@ -14,6 +14,8 @@ const trackingPatienceMs = 5_000;
 
 /** Says why the run waits, streams its logs, and returns its exit status. */
 export async function followRun(session: Session, run: ProjectRun): Promise<number> {
+  // Stands if the program is cut short, as by a closed pipe.
+  process.exitCode = EXIT.unknown;
   const observer = new Observer(session);
   const [watched = { run, deleted: false }] = watchRuns(observer, [run], narrator());
   const printer = new LogPrinter(session.client);

@@ -7,7 +7,7 @@ export interface SelectionOptions {
   timeout?: number;
 }
 
-function milliseconds(text: string): number {
+export function milliseconds(text: string): number {
   const value = /^(?:\d+(?:\.\d+)?(?:ms|[smhdw]))+$/.test(text) ? parseDuration(text) : null;
   if (value === null) throw new InvalidArgumentError('It must be a duration such as 90s, 1h30m or 7d.');
   return value;

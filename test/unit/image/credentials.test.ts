@@ -14,7 +14,7 @@ afterEach(() => vi.unstubAllEnvs());
 function lookUp(config: object | string, image: string) {
   vi.stubEnv('DOCKER_CONFIG', folder({ 'config.json': typeof config === 'string' ? config : JSON.stringify(config) }));
   vi.stubEnv('PATH', helpers);
-  const { serveraddress, ...credentials } = credentialsFor(image);
+  const { serveraddress, ...credentials } = credentialsFor(image) as any;
   return credentials;
 }
 
