@@ -1,40 +1,101 @@
 import * as z from 'zod';
-import { duration, localRef, passthrough, rules, text } from './fields.js';
+import { duration, localRef, passthrough, rules, text, time } from './fields.js';
+
+/** A string whose refusal gives advice. It must match `pattern` and not `unless`, in RE2 and in JavaScript alike. */
+function shaped(description: string, advice: string, pattern: string, unless?: string): z.ZodString {
+  const matches = (source: string): string => `self.matches(r'${source}')`;
+  const rule = unless ? `${matches(pattern)} && !${matches(unless)}` : matches(pattern);
+  return z
+    .string()
+    .max(1024)
+    .refine((value) => new RegExp(pattern).test(value) && !(unless && new RegExp(unless).test(value)), advice)
+    .meta({ description, ...rules({ rule, message: advice }) });
+}
+
+const user = String.raw`\w[\w.~+-]*@`;
+const host = String.raw`(\w[\w.-]*|\[[0-9a-fA-F:]+\])`;
+const path = String.raw`[^\x00-\x20\x7f?#]`;
+
+const url = shaped(
+  'The repository: https://host/path, ssh://user@host/path or user@host:path; also http:// and git://.',
+  'must be https://host/path, ssh://user@host/path or user@host:path; a login goes in secretRef and a folder in subPath',
+  `^((https?://|git://|ssh://(${user})?)${host}(:[0-9]+)?/|${user}${host}:[\\w/~])${path}*$`,
+);
+
+const revision = shaped(
+  'A branch, a tag, a full ref or a commit, which may be abbreviated. It is resolved once. Default: the default branch.',
+  'must be the name of a branch or a tag, or a commit',
+  String.raw`^[^\x00-\x20\x7f~^:?*\[\\]*$`,
+  String.raw`^[-+/]|\.\.|@\{`,
+);
+
+function relativePath(description: string): z.ZodOptional<z.ZodString> {
+  const advice = 'must be a relative path with forward slashes and no ".."';
+  return shaped(description, advice, String.raw`^[^\x00-\x1f\x7f\\]*$`, String.raw`^/|(^|/)\.\.(/|$)`).optional();
+}
+
+const repository = shaped(
+  'Where to push the image, without a tag: registry.example/team/train.',
+  'must be an image name in lower case with no scheme, tag or digest, such as registry.example/team/train',
+  '^([a-zA-Z0-9][a-zA-Z0-9.-]*(:[0-9]+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*$',
+);
 
 export const sourceSpec = z
   .strictObject({
     git: z
       .strictObject({
-        url: z.string().min(1).max(2048).describe('The repository, over HTTPS or SSH.'),
-        revision: text('A branch, a tag or a commit. Default: the default branch.'),
-        subPath: text('The folder of the repository that holds the code.'),
-        secretRef: localRef('A Secret with the credentials.').optional(),
-        timeout: duration('Longest time for fetching. Default: 10m.').optional(),
+        url,
+        revision: revision.optional(),
+        subPath: relativePath('The folder of the repository that holds the project. Default: its top.'),
+        secretRef: localRef(
+          "A Secret with Flux's keys: username and password, bearerToken, ca.crt, tls.crt and tls.key for HTTPS; identity, known_hosts and password for SSH.",
+        ).optional(),
+        timeout: duration('Longest time for resolving the revision and reading the project. Default: 10m.').optional(),
       })
       .optional()
-      .describe('A Git repository.'),
-    configMap: localRef('A ConfigMap whose keys are the files.').optional(),
+      .describe('A Git repository, with its submodules.'),
+    configMap: localRef(
+      'A ConfigMap whose keys are the files; project.tar.gz is unpacked. The run waits for it, and keeps a copy.',
+    ).optional(),
   })
   .meta({
-    description: 'The code. It becomes the working directory.',
+    description: "The code. It becomes the main container's working directory.",
     ...rules({ rule: 'has(self.git) != has(self.configMap)', message: 'set either git or configMap' }),
   });
 
 export const buildSpec = z
   .strictObject({
-    repository: z.string().min(1).describe('Where to push the image.'),
-    dockerfile: text('The Dockerfile, within the source.'),
-    secretRef: localRef('A Secret with the credentials for the registry.').optional(),
-    podTemplate: passthrough('Settings of the builder pod.').optional(),
-    timeout: duration('Longest time for building. Default: 10m.').optional(),
+    repository,
+    dockerfile: relativePath(
+      "The Dockerfile, within the project's folder. Default: Dockerfile if there is one, else the run's image plus the code.",
+    ),
+    secretRef: localRef(
+      "A docker-registry Secret to push and pull with. Default: the pull secrets of the builder's service account.",
+    ).optional(),
+    podTemplate: passthrough('Laid over the builder\'s pod template, whose container is named "build".').optional(),
+    timeout: duration('Longest time for building and pushing. Default: 10m.').optional(),
   })
-  .describe('Bakes the source into an image, in the cluster.');
+  .describe('Bakes the source into an image, in the cluster. Runs with the same source and settings share one build.');
 
 export const sourceStatus = z
-  .object({ commit: text('The commit that every pod gets.') })
+  .object({
+    commit: text('The commit that every pod gets.'),
+    configMap: text("The run's own copy of its ConfigMap, which every pod gets."),
+    digest: text('A hash of what that copy holds.'),
+    mlproject: text("What the run's entry point needs of the source's MLproject."),
+    preparingSince: time('Since when the time limit of preparing counts, while it does.'),
+  })
   .describe('The code that runs.');
 
-export const buildStatus = z.object({ image: text('The image that was built, by digest.') }).describe('The build.');
+export const buildStatus = z
+  .object({
+    jobName: text('The Job that builds the image, which other runs may share.'),
+    image: text('The image that was built, by digest.'),
+    pullSecrets: z.array(z.string()).optional().describe("The build's logins, which the run's pods pull with."),
+    buildingSince: time('Since when the time limit of building counts, while it does.'),
+  })
+  .describe('The build.');
 
 export type SourceSpec = z.infer<typeof sourceSpec>;
+export type GitSpec = NonNullable<SourceSpec['git']>;
 export type BuildSpec = z.infer<typeof buildSpec>;

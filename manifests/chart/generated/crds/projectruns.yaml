@@ -161,20 +161,32 @@ spec:
                   type: object
                   properties:
                     git:
-                      description: A Git repository.
+                      description: A Git repository, with its submodules.
                       type: object
                       properties:
                         url:
                           type: string
-                          minLength: 1
-                          maxLength: 2048
-                          description: The repository, over HTTPS or SSH.
+                          maxLength: 1024
+                          description: "The repository: https://host/path, ssh://user@host/path or user@host:path; also http:// and git://."
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^((https?://|git://|ssh://(\w[\w.~+-]*@)?)(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:[0-9]+)?/|\w[\w.~+-]*@(\w[\w.-]*|\[[0-9a-fA-F:]+\]):[\w/~])[^\x00-\x20\x7f?#]*$')
+                              message: must be https://host/path, ssh://user@host/path or user@host:path; a login goes in secretRef and a folder in
+                                subPath
                         revision:
-                          description: "A branch, a tag or a commit. Default: the default branch."
                           type: string
+                          maxLength: 1024
+                          description: "A branch, a tag, a full ref or a commit, which may be abbreviated. It is resolved once. Default: the
+                            default branch."
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[^\x00-\x20\x7f~^:?*\[\\]*$') && !self.matches(r'^[-+/]|\.\.|@\{')
+                              message: must be the name of a branch or a tag, or a commit
                         subPath:
-                          description: The folder of the repository that holds the code.
                           type: string
+                          maxLength: 1024
+                          description: "The folder of the repository that holds the project. Default: its top."
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[^\x00-\x1f\x7f\\]*$') && !self.matches(r'^/|(^|/)\.\.(/|$)')
+                              message: must be a relative path with forward slashes and no ".."
                         secretRef:
                           type: object
                           properties:
@@ -186,11 +198,12 @@ spec:
                               description: Its name, in the same namespace.
                           required:
                             - name
-                          description: A Secret with the credentials.
+                          description: "A Secret with Flux's keys: username and password, bearerToken, ca.crt, tls.crt and tls.key for HTTPS;
+                            identity, known_hosts and password for SSH."
                         timeout:
                           type: string
                           maxLength: 32
-                          description: "Longest time for fetching. Default: 10m."
+                          description: "Longest time for resolving the revision and reading the project. Default: 10m."
                           x-kubernetes-validations:
                             - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                               message: must be a duration such as 90s, 1h30m or 7d
@@ -207,8 +220,8 @@ spec:
                           description: Its name, in the same namespace.
                       required:
                         - name
-                      description: A ConfigMap whose keys are the files.
-                  description: The code. It becomes the working directory.
+                      description: A ConfigMap whose keys are the files; project.tar.gz is unpacked. The run waits for it, and keeps a copy.
+                  description: The code. It becomes the main container's working directory.
                   x-kubernetes-validations:
                     - rule: has(self.git) != has(self.configMap)
                       message: set either git or configMap
@@ -219,11 +232,19 @@ spec:
                   properties:
                     repository:
                       type: string
-                      minLength: 1
-                      description: Where to push the image.
+                      maxLength: 1024
+                      description: "Where to push the image, without a tag: registry.example/team/train."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([a-zA-Z0-9][a-zA-Z0-9.-]*(:[0-9]+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*$')
+                          message: must be an image name in lower case with no scheme, tag or digest, such as registry.example/team/train
                     dockerfile:
-                      description: The Dockerfile, within the source.
                       type: string
+                      maxLength: 1024
+                      description: "The Dockerfile, within the project's folder. Default: Dockerfile if there is one, else the run's image
+                        plus the code."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[^\x00-\x1f\x7f\\]*$') && !self.matches(r'^/|(^|/)\.\.(/|$)')
+                          message: must be a relative path with forward slashes and no ".."
                     secretRef:
                       type: object
                       properties:
@@ -235,21 +256,22 @@ spec:
                           description: Its name, in the same namespace.
                       required:
                         - name
-                      description: A Secret with the credentials for the registry.
+                      description: "A docker-registry Secret to push and pull with. Default: the pull secrets of the builder's service
+                        account."
                     podTemplate:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                      description: Settings of the builder pod.
+                      description: Laid over the builder's pod template, whose container is named "build".
                     timeout:
                       type: string
                       maxLength: 32
-                      description: "Longest time for building. Default: 10m."
+                      description: "Longest time for building and pushing. Default: 10m."
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                           message: must be a duration such as 90s, 1h30m or 7d
                   required:
                     - repository
-                  description: Bakes the source into an image, in the cluster.
+                  description: Bakes the source into an image, in the cluster. Runs with the same source and settings share one build.
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
@@ -650,12 +672,37 @@ spec:
                     commit:
                       description: The commit that every pod gets.
                       type: string
+                    configMap:
+                      description: The run's own copy of its ConfigMap, which every pod gets.
+                      type: string
+                    digest:
+                      description: A hash of what that copy holds.
+                      type: string
+                    mlproject:
+                      description: What the run's entry point needs of the source's MLproject.
+                      type: string
+                    preparingSince:
+                      description: Since when the time limit of preparing counts, while it does.
+                      format: date-time
+                      type: string
                   description: The code that runs.
                 build:
                   type: object
                   properties:
+                    jobName:
+                      description: The Job that builds the image, which other runs may share.
+                      type: string
                     image:
                       description: The image that was built, by digest.
+                      type: string
+                    pullSecrets:
+                      description: The build's logins, which the run's pods pull with.
+                      type: array
+                      items:
+                        type: string
+                    buildingSince:
+                      description: Since when the time limit of building counts, while it does.
+                      format: date-time
                       type: string
                   description: The build.
                 project:

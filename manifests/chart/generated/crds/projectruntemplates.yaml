@@ -113,20 +113,32 @@ spec:
                   type: object
                   properties:
                     git:
-                      description: A Git repository.
+                      description: A Git repository, with its submodules.
                       type: object
                       properties:
                         url:
                           type: string
-                          minLength: 1
-                          maxLength: 2048
-                          description: The repository, over HTTPS or SSH.
+                          maxLength: 1024
+                          description: "The repository: https://host/path, ssh://user@host/path or user@host:path; also http:// and git://."
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^((https?://|git://|ssh://(\w[\w.~+-]*@)?)(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:[0-9]+)?/|\w[\w.~+-]*@(\w[\w.-]*|\[[0-9a-fA-F:]+\]):[\w/~])[^\x00-\x20\x7f?#]*$')
+                              message: must be https://host/path, ssh://user@host/path or user@host:path; a login goes in secretRef and a folder in
+                                subPath
                         revision:
-                          description: "A branch, a tag or a commit. Default: the default branch."
                           type: string
+                          maxLength: 1024
+                          description: "A branch, a tag, a full ref or a commit, which may be abbreviated. It is resolved once. Default: the
+                            default branch."
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[^\x00-\x20\x7f~^:?*\[\\]*$') && !self.matches(r'^[-+/]|\.\.|@\{')
+                              message: must be the name of a branch or a tag, or a commit
                         subPath:
-                          description: The folder of the repository that holds the code.
                           type: string
+                          maxLength: 1024
+                          description: "The folder of the repository that holds the project. Default: its top."
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[^\x00-\x1f\x7f\\]*$') && !self.matches(r'^/|(^|/)\.\.(/|$)')
+                              message: must be a relative path with forward slashes and no ".."
                         secretRef:
                           type: object
                           properties:
@@ -138,11 +150,12 @@ spec:
                               description: Its name, in the same namespace.
                           required:
                             - name
-                          description: A Secret with the credentials.
+                          description: "A Secret with Flux's keys: username and password, bearerToken, ca.crt, tls.crt and tls.key for HTTPS;
+                            identity, known_hosts and password for SSH."
                         timeout:
                           type: string
                           maxLength: 32
-                          description: "Longest time for fetching. Default: 10m."
+                          description: "Longest time for resolving the revision and reading the project. Default: 10m."
                           x-kubernetes-validations:
                             - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                               message: must be a duration such as 90s, 1h30m or 7d
@@ -159,8 +172,8 @@ spec:
                           description: Its name, in the same namespace.
                       required:
                         - name
-                      description: A ConfigMap whose keys are the files.
-                  description: The code. It becomes the working directory.
+                      description: A ConfigMap whose keys are the files; project.tar.gz is unpacked. The run waits for it, and keeps a copy.
+                  description: The code. It becomes the main container's working directory.
                   x-kubernetes-validations:
                     - rule: has(self.git) != has(self.configMap)
                       message: set either git or configMap
@@ -169,11 +182,19 @@ spec:
                   properties:
                     repository:
                       type: string
-                      minLength: 1
-                      description: Where to push the image.
+                      maxLength: 1024
+                      description: "Where to push the image, without a tag: registry.example/team/train."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([a-zA-Z0-9][a-zA-Z0-9.-]*(:[0-9]+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*$')
+                          message: must be an image name in lower case with no scheme, tag or digest, such as registry.example/team/train
                     dockerfile:
-                      description: The Dockerfile, within the source.
                       type: string
+                      maxLength: 1024
+                      description: "The Dockerfile, within the project's folder. Default: Dockerfile if there is one, else the run's image
+                        plus the code."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[^\x00-\x1f\x7f\\]*$') && !self.matches(r'^/|(^|/)\.\.(/|$)')
+                          message: must be a relative path with forward slashes and no ".."
                     secretRef:
                       type: object
                       properties:
@@ -185,21 +206,22 @@ spec:
                           description: Its name, in the same namespace.
                       required:
                         - name
-                      description: A Secret with the credentials for the registry.
+                      description: "A docker-registry Secret to push and pull with. Default: the pull secrets of the builder's service
+                        account."
                     podTemplate:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                      description: Settings of the builder pod.
+                      description: Laid over the builder's pod template, whose container is named "build".
                     timeout:
                       type: string
                       maxLength: 32
-                      description: "Longest time for building. Default: 10m."
+                      description: "Longest time for building and pushing. Default: 10m."
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                           message: must be a duration such as 90s, 1h30m or 7d
                   required:
                     - repository
-                  description: Bakes the source into an image, in the cluster.
+                  description: Bakes the source into an image, in the cluster. Runs with the same source and settings share one build.
                 tracking:
                   type: object
                   properties:

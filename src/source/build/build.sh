@@ -1,0 +1,74 @@
+# Builds the project in the working directory, pushes it, and reports the digest as its termination message.
+set -eu
+# One stream keeps the lines in order, so that the last is the cause.
+exec 2>&1
+
+fail() {
+  printf '%s\n' "$1"
+  exit 1
+}
+
+# Buildah looks for a registry's login in these three places, in this order.
+export XDG_RUNTIME_DIR="$HOME/run" XDG_CONFIG_HOME="$HOME/.config"
+set -- "$XDG_RUNTIME_DIR/containers/auth.json" "$XDG_CONFIG_HOME/containers/auth.json" "$HOME/.docker/config.json"
+for login in "$BUILD_CREDENTIALS"/*/.dockerconfigjson "$BUILD_CREDENTIALS"/*/config.json; do
+  [ -f "$login" ] && [ $# -gt 0 ] || continue
+  mkdir -p "${1%/*}"
+  ln -sf "$login" "$1"
+  shift
+done
+
+mkdir -p "$XDG_RUNTIME_DIR" "$XDG_CONFIG_HOME/containers/registries.conf.d"
+# "python:3.12" means what it means to Docker and to the kubelet.
+echo 'unqualified-search-registries = ["docker.io"]' >"$XDG_CONFIG_HOME/containers/registries.conf.d/docker.conf"
+# Buildah's own images ask for FUSE, a device that pods lack.
+export CONTAINERS_STORAGE_CONF="${CONTAINERS_STORAGE_CONF:-$HOME/storage.conf}"
+cat >"$HOME/storage.conf" <<END
+[storage]
+driver_priority = ["overlay", "vfs"]
+graphroot = "$HOME/storage"
+runroot = "$HOME/run/storage"
+END
+export TMPDIR="$HOME" BUILDAH_ISOLATION=chroot
+
+image=$BUILD_REPOSITORY:$BUILD_TAG
+dockerfile=${BUILD_DOCKERFILE:-Dockerfile}
+recipe=$HOME/Dockerfile
+if [ -f "./$dockerfile" ]; then
+  case $(realpath "./$dockerfile") in "$SOURCE_DIR"/*) ;; *) fail "$dockerfile is a link that leaves the source" ;; esac
+  cp "./$dockerfile" "$recipe"
+elif [ -n "$BUILD_DOCKERFILE" ]; then
+  fail "build.dockerfile \"$dockerfile\" is not a file of the project"
+elif [ -n "$BUILD_BASE_IMAGE" ]; then
+  printf 'FROM %s\n' "$BUILD_BASE_IMAGE" >"$recipe"
+else
+  fail 'nothing to build from: add a Dockerfile, or name a base image in spec.image or docker_env.image'
+fi
+
+set --
+if grep -Eqi '^[[:space:]]*WORKDIR[[:space:]]' "$recipe"; then
+  # The Dockerfile places the code itself, and expects the modes of an ordinary checkout.
+  chmod -Rf go-w . || :
+else
+  # Any user must be able to write in the folder, and COPY keeps the mode only of what it copies.
+  mkdir -p "$HOME/folder/${SOURCE_DIR##*/}"
+  chmod 777 "$HOME/folder/${SOURCE_DIR##*/}"
+  set -- --build-context "projectrun-folder=$HOME/folder"
+  printf '\n\nCOPY --from=projectrun-folder . %s\nCOPY . %s\nWORKDIR %s\n' \
+    "${SOURCE_DIR%/*}" "$SOURCE_DIR" "$SOURCE_DIR" >>"$recipe"
+fi
+
+ignore=.dockerignore
+[ ! -f "./$dockerfile.dockerignore" ] || ignore=$dockerfile.dockerignore
+[ ! -f "./$ignore" ] || set -- "$@" --ignorefile "./$ignore"
+# Buildah would raise these two limits, which takes a capability.
+files=$(ulimit -Hn) processes=$(awk '/^Max processes/ { print $4 == "unlimited" ? -1 : $4 }' /proc/self/limits)
+if ! buildah --log-level=error build --format=docker --network=host \
+  --ulimit "nofile=$files:$files" --ulimit "nproc=$processes:$processes" "$@" --file "$recipe" --tag "$image" .; then
+  # Where a node's security profile is the cause, Buildah's own words do not lead to it.
+  ! command -v unshare >/dev/null || unshare -Urm true 2>/dev/null ||
+    fail "this node forbids user namespaces or mounts: in build.podTemplate, set the pod's securityContext.appArmorProfile and seccompProfile to Unconfined"
+  exit 1
+fi
+buildah --log-level=error push --quiet --digestfile "$HOME/digest" "$image" "docker://$image"
+cat "$HOME/digest" >/dev/termination-log

@@ -1,0 +1,26 @@
+import type { Draft } from '../../run/draft.js';
+import type { Blueprint, Feature } from '../../run/feature.js';
+import { FETCHER } from '../fetcher.js';
+import type { Images } from './job.js';
+import { observeBuild, type BuildFacts } from './observe.js';
+import { planBuild } from './plan.js';
+
+/** `build`: a Job that runs share bakes the source into an image, and the run uses the digest that it reports. */
+export function buildFeature(images: Images): Feature<BuildFacts> {
+  return {
+    name: 'Build',
+    appliesTo: ({ spec }) => spec.build !== undefined,
+    observe: async (view, client) => (view.spec.build ? observeBuild(images, view.spec.build, view, client) : {}),
+    plan: (view, facts) => (view.spec.build ? planBuild(images, view.spec.build, view, facts) : {}),
+    shape,
+  };
+}
+
+function shape({ pod, main }: Draft, { spec, status }: Blueprint): void {
+  main.image = status.build?.image ?? `${spec.build?.repository ?? ''}@{the digest of the build}`;
+  // Settings for the fetcher have gone to the builder's pod.
+  if (pod.initContainers) pod.initContainers = pod.initContainers.filter(({ name }) => name !== FETCHER);
+  const own = pod.imagePullSecrets ?? [];
+  const added = status.build?.pullSecrets?.filter((name) => !own.some((secret) => secret.name === name));
+  if (added) pod.imagePullSecrets = [...own, ...added.map((name) => ({ name }))];
+}

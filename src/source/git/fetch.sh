@@ -1,0 +1,174 @@
+# Checks out $SOURCE_REVISION of $SOURCE_URL into $SOURCE_DIR. $HOME is private to this container.
+# With $SOURCE_REPORT it writes the commit to that file; with $SOURCE_MLPROJECT_LIMIT it also prints the MLproject.
+set -eu
+umask 077
+
+fail() {
+  printf '%s\n' "$1" >"$HOME/cause"
+  exit 1
+}
+
+has() { [ -s "$SOURCE_CREDENTIALS/$1" ]; }
+# Secrets made from files tend to end in a line break, Windows ones in two characters.
+value() { ! has "$1" || tr -d '\r\n' <"$SOURCE_CREDENTIALS/$1"; }
+lines() { ! has "$1" || { tr -d '\r' <"$SOURCE_CREDENTIALS/$1" && echo; }; }
+
+# Settings travel in the environment: no credential reaches a command line or the checkout.
+export GIT_CONFIG_COUNT=0
+setting() {
+  export "GIT_CONFIG_KEY_$GIT_CONFIG_COUNT=$1" "GIT_CONFIG_VALUE_$GIT_CONFIG_COUNT=$2"
+  GIT_CONFIG_COUNT=$((GIT_CONFIG_COUNT + 1))
+}
+
+# Credentials are offered to the repository's own server only, wherever its submodules point.
+configure_https() {
+  address=${SOURCE_URL#*://}
+  server=${SOURCE_URL%%://*}://${address%%/*}
+  if has bearerToken; then
+    setting "http.$server.extraHeader" "Authorization: Bearer $TOKEN"
+  elif has password; then
+    has username || fail 'the Secret has a "password" and no "username"'
+    USERNAME=$(value username)
+    export USERNAME
+    setting "credential.$server.helper" '!printf "username=%s\npassword=%s\n" "$USERNAME" "$PASSWORD"; :'
+  fi
+  for key in caFile ca.crt; do
+    ! has $key || setting "http.$server.sslCAInfo" "$SOURCE_CREDENTIALS/$key"
+  done
+  ! has tls.crt || setting "http.$server.sslCert" "$SOURCE_CREDENTIALS/tls.crt"
+  ! has tls.key || setting "http.$server.sslKey" "$SOURCE_CREDENTIALS/tls.key"
+}
+
+configure() {
+  export GIT_TERMINAL_PROMPT=0 GIT_ALLOW_PROTOCOL=https:http:ssh:git GIT_SSH_VARIANT=ssh LC_ALL=C
+  setting advice.detachedHead false
+  setting gc.auto 0
+  setting maintenance.auto false
+  setting http.lowSpeedLimit 1
+  setting http.lowSpeedTime 300
+
+  lines identity >"$HOME/identity"
+  lines known_hosts >"$HOME/known_hosts"
+  printf '#!/bin/sh\nprintf "%%s\\n" "$PASSWORD"\n' >"$HOME/passphrase"
+  chmod +x "$HOME/passphrase"
+  # Set for ssh alone: Git would answer any web server's request for a login with it.
+  export GIT_SSH_COMMAND='SSH_ASKPASS="$HOME/passphrase" SSH_ASKPASS_REQUIRE=force ssh -F /dev/null \
+    -i "$HOME/identity" -o IdentitiesOnly=yes -o PreferredAuthentications=publickey \
+    -o StrictHostKeyChecking=yes -o UserKnownHostsFile="$HOME/known_hosts" -o ConnectTimeout=30 -o ServerAliveInterval=30'
+
+  case $SOURCE_URL in
+    http://* | https://*) configure_https ;;
+    git://*) ;;
+    *) has identity && has known_hosts || fail 'an SSH URL needs a secretRef with the keys "identity" and "known_hosts"' ;;
+  esac
+}
+
+said() { grep -Eqi "$1" "$HOME/output"; }
+
+# Runs Git, and again when the network was at fault: a blip must not cost a run its only attempt.
+remote() {
+  for pause in 1 3 ''; do
+    git "$@" >"$HOME/output" 2>&1 && return
+    [ -n "$pause" ] && said 'resolve host|to connect|connection (refused|reset|timed)|error: (5..|429)|early EOF' || return 1
+    sleep "$pause"
+  done
+}
+
+fetch_failed() {
+  if said "couldn't find remote ref"; then
+    fail "$SOURCE_URL has no branch, tag or commit \"$SOURCE_REVISION\""
+  elif said 'host key verification failed'; then
+    fail 'the host key of the server is not in the "known_hosts" of the Secret'
+  elif said 'authentication failed|could not read username|permission denied|error: 40[13]'; then
+    fail "cannot log in to $1: check source.git.secretRef"
+  elif said 'certificate'; then
+    fail "cannot set up TLS with $1: a private authority goes in the \"ca.crt\" of the Secret"
+  fi
+  fail "cannot fetch $1"
+}
+
+check_out() {
+  git init -q --template= -b main .
+  git remote add -- origin "$SOURCE_URL"
+  if remote fetch -q --depth=1 --no-tags -- origin "$SOURCE_REVISION"; then
+    wanted=FETCH_HEAD
+  elif printf %s "$SOURCE_REVISION" | grep -Eqx '[0-9a-fA-F]{4,40}'; then
+    # No server looks up an abbreviated commit, and some hand out only the tips of branches.
+    remote fetch -q --tags origin || fetch_failed "$SOURCE_URL"
+    wanted=$SOURCE_REVISION
+  else
+    fetch_failed "$SOURCE_URL"
+  fi
+  commit=$(git rev-parse -q --verify "$wanted^{commit}") ||
+    fail "$SOURCE_URL has no branch, tag or commit \"$SOURCE_REVISION\""
+  remote checkout -q --detach "$commit" || fetch_failed "the files of $SOURCE_URL"
+  [ -f .gitmodules ] || return 0
+  remote submodule -q update --init --recursive --depth=1 && return
+  remote submodule -q foreach --recursive 'git fetch -q --unshallow origin "+refs/heads/*:refs/remotes/origin/*" || :' || :
+  remote submodule -q update --init --recursive --force || fetch_failed "a submodule of $SOURCE_URL"
+}
+
+# A symbolic link in the repository could otherwise lead to the credentials.
+inside() {
+  case $(realpath "$1")/ in "$(realpath "$SOURCE_DIR")"/*) ;; *) fail "$2 is a link that leaves the repository" ;; esac
+}
+
+# The log carries the file, which a termination message is too small for; its hash shows that all of it arrived.
+print_mlproject() {
+  for file in MLproject [Mm][Ll][Pp][Rr][Oo][Jj][Ee][Cc][Tt]; do
+    [ -f "$file" ] || continue
+    inside "$file" "$file"
+    [ "$(wc -c <"$file")" -le "$SOURCE_MLPROJECT_LIMIT" ] ||
+      fail "$file is larger than $((SOURCE_MLPROJECT_LIMIT / 1024)) KiB"
+    base64 <"$file" >&3
+    hash=$(sha256sum <"$file")
+    return
+  done
+}
+
+fetch() {
+  configure
+  # The main container may run as any user, and must be able to write here.
+  umask 000
+  rm -rf "$SOURCE_DIR"
+  mkdir "$SOURCE_DIR"
+  cd "$SOURCE_DIR"
+  check_out
+  : >"$HOME/output"
+  find . -name .git -prune -exec rm -rf {} +
+  [ -d "./$SOURCE_SUBPATH" ] || fail "subPath \"$SOURCE_SUBPATH\" is not a directory of commit $commit"
+  inside "./$SOURCE_SUBPATH" "subPath \"$SOURCE_SUBPATH\""
+  cd "./$SOURCE_SUBPATH"
+  hash=
+  [ -z "${SOURCE_MLPROJECT_LIMIT:-}" ] || print_mlproject
+  [ -z "${SOURCE_REPORT:-}" ] || printf '%s %s' "$commit" "${hash%% *}" >"$SOURCE_REPORT"
+}
+
+# A server may echo what it was sent, and .gitmodules may hold a password.
+redact() {
+  awk 'function hide(text, secret,    at, done) {
+         while (secret != "" && (at = index(text, secret))) {
+           done = done substr(text, 1, at - 1) "***"
+           text = substr(text, at + length(secret))
+         }
+         return done text
+       }
+       NF { print hide(hide($0, ENVIRON["PASSWORD"]), ENVIRON["TOKEN"]) }' |
+    sed -E 's,(https?://)[^/@ ]*@,\1***@,g'
+}
+
+# The kubelet runs init containers again when it rebuilds a pod's sandbox: keep what the program has written.
+[ ! -e "$HOME/done" ] || exit 0
+PASSWORD=$(value password) TOKEN=$(value bearerToken)
+export PASSWORD TOKEN
+for file in output errors cause; do : >"$HOME/$file"; done
+
+# In the background, so that the trap runs at once.
+trap 'exit 143' TERM
+fetch 3>&1 >"$HOME/errors" 2>&1 &
+if wait $!; then
+  : >"$HOME/done"
+else
+  cat "$HOME/output" "$HOME/errors" "$HOME/cause" | tail -n 20 | redact >&2
+  exit 1
+fi

@@ -1,0 +1,59 @@
+import type { Cache } from '../kube/cache.js';
+import type { Job, Pod } from '../kube/objects.js';
+import { pods as podResource } from '../kube/resources.js';
+import { containersOf, millis } from '../run/diagnosis/containers.js';
+import type { Failure, Finding } from '../run/diagnosis/finding.js';
+import { whyPodFailed } from '../run/diagnosis/pod-failure.js';
+import { oneLine, printable } from '../run/diagnosis/text.js';
+import { whyWaiting } from '../run/diagnosis/waiting.js';
+
+/** How long the cache of pods may trail that of Jobs before a pod counts as gone. */
+const POD_LAG_MS = 10_000;
+
+export type Outcome =
+  /** `report` is the container's termination message, which is as untrusted as the code that it handled. */
+  | { state: 'done'; report: string; pod: Pod }
+  | { state: 'failed'; failure: Failure }
+  /** The Job has ended and no pod is left to say how: the work must be done again. */
+  | { state: 'lost' }
+  | { state: 'working'; finding?: Finding; wakeAt?: number };
+
+/** What has become of a helper Job. It goes by the container, so it waits for neither the Job nor injected sidecars. */
+export function outcomeOf(job: Job, container: string, cache: Cache, now: number): Outcome {
+  const pods = cache.ownedBy(podResource, job.metadata.uid);
+  for (const pod of pods) {
+    const exit = exitOf(pod, container);
+    if (exit?.exitCode === 0) return { state: 'done', report: exit.message?.trim() ?? '', pod };
+  }
+  const verdict = job.status?.conditions?.find(
+    ({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'),
+  );
+  const failure = pods.map((pod) => whyPodFailed(pod, container)).find((each) => each && each.reason !== 'Evicted');
+  if (failure) return { state: 'failed', failure: withLastWords(failure, pods) };
+  if (verdict) {
+    const wakeAt = millis(verdict.lastTransitionTime) + POD_LAG_MS;
+    return now >= wakeAt ? { state: 'lost' } : { state: 'working', wakeAt };
+  }
+  const finding = whyWaiting(job.metadata.uid, pods, cache.warningOf);
+  if (finding?.fatal) return { state: 'failed', failure: { reason: finding.reason, message: finding.message } };
+  return { state: 'working', finding: finding?.reason === 'Starting' ? undefined : finding };
+}
+
+/** Puts what a tool said last in place of its exit code. Our scripts end on the cause, so the last line leads. */
+export function withLastWords(failure: Failure, pods: readonly Pod[]): Failure {
+  const { culprit } = failure;
+  const pod = pods.find(({ metadata }) => metadata.name === culprit?.pod);
+  const said = failure.reason === 'NonZeroExit' && pod && culprit && exitOf(pod, culprit.container)?.message;
+  const lines = printable(said || '')
+    .split('\n')
+    .filter((line) => line.trim());
+  const last = lines.pop();
+  if (!last) return failure;
+  const before = lines.slice(-3).join(' | ');
+  return { ...failure, message: before ? `${oneLine(last)} (after: ${oneLine(before)})` : oneLine(last) };
+}
+
+function exitOf(pod: Pod, container: string): { exitCode: number; message?: string } | undefined {
+  const status = containersOf(pod).find(({ spec }) => spec.name === container)?.status;
+  return status?.state?.terminated ?? status?.lastState?.terminated;
+}

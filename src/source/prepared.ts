@@ -1,0 +1,30 @@
+import { InvalidSpec } from '../api/invalid-spec.js';
+import type { RunSpec } from '../api/run-spec.js';
+import type { RunStatus } from '../api/run-status.js';
+import { excerptMlproject } from '../project/excerpt.js';
+import type { Failure } from '../run/diagnosis/finding.js';
+import type { Plan, RunView } from '../run/feature.js';
+
+export function needsMlproject({ project }: RunSpec): boolean {
+  return project !== undefined && project.mlproject === undefined;
+}
+
+export function isPrepared({ source }: RunStatus): boolean {
+  return Boolean(source?.commit ?? source?.configMap);
+}
+
+/** Stores what every pod will get, and of the MLproject only what the entry point needs. */
+export function prepared(source: NonNullable<RunStatus['source']>, file: Buffer | undefined, { spec }: RunView): Plan {
+  try {
+    const mlproject = file && excerptMlproject(file.toString(), spec.project?.entryPoint);
+    return { status: { source: { ...source, mlproject } } };
+  } catch (error) {
+    if (!(error instanceof InvalidSpec)) throw error;
+    // Status still says which commit was at fault.
+    return { status: { source }, failure: { reason: 'InvalidSpec', message: error.message } };
+  }
+}
+
+export function sourceFailed(message: string, culprit?: Failure['culprit']): Plan {
+  return { status: { source: undefined }, failure: { reason: 'SourceFailed', message, culprit } };
+}

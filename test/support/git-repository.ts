@@ -1,0 +1,51 @@
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { git as tool } from './source.tools.js';
+
+export type Files = Record<string, string | Buffer | { link: string }>;
+
+export const gitEnv = {
+  PATH: `${tool.path}/bin:${process.env.PATH}`,
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_AUTHOR_NAME: 'test',
+  GIT_AUTHOR_EMAIL: 'test@example.com',
+  GIT_COMMITTER_NAME: 'test',
+  GIT_COMMITTER_EMAIL: 'test@example.com',
+};
+
+/** Writes files and links under `directory`. Whatever starts with `#!` is executable. */
+export async function writeFiles(directory: string, files: Files) {
+  await mkdir(directory, { recursive: true });
+  for (const [name, content] of Object.entries(files)) {
+    const path = join(directory, name);
+    await mkdir(dirname(path), { recursive: true });
+    if (typeof content === 'object' && 'link' in content) await symlink(content.link, path);
+    else await writeFile(path, content, { mode: content.toString().startsWith('#!') ? 0o755 : 0o644 });
+  }
+}
+
+/** A repository with one commit on `main`. */
+export async function createRepository(directory: string, files: Files) {
+  const git = async (...args: string[]) => (await execa(tool.bin('git'), args, { cwd: directory, env: gitEnv })).stdout;
+  const commitIndex = async () => {
+    await git('commit', '-qm', 'change', '--allow-empty');
+    return git('rev-parse', 'HEAD');
+  };
+  const commit = async (changed: Files) => {
+    await writeFiles(directory, changed);
+    await git('add', '--', ...Object.keys(changed));
+    return commitIndex();
+  };
+  const addSubmodule = async (path: string, url: string, pinned: string) => {
+    await git('config', '-f', '.gitmodules', `submodule.${path}.path`, path);
+    await git('config', '-f', '.gitmodules', `submodule.${path}.url`, url);
+    await git('add', '.gitmodules');
+    await git('update-index', '--add', '--cacheinfo', `160000,${pinned},${path}`);
+    return commitIndex();
+  };
+  await mkdir(directory, { recursive: true });
+  await git('init', '-qb', 'main');
+  return { git, commit, addSubmodule, first: await commit(files) };
+}

@@ -1,0 +1,35 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { beforeAll } from 'vitest';
+import { scratchDir } from '../harness/paths.js';
+import { serveHttp } from './git-http.js';
+import { createRepository, type Files } from './git-repository.js';
+import { serveSsh } from './git-ssh.js';
+
+/** Git's own server programs behind HTTP, HTTPS and OpenSSH, for the length of a test file. */
+export function useGitServer() {
+  const root = scratchDir('git');
+  const server = {
+    web: undefined as unknown as Awaited<ReturnType<typeof serveHttp>>,
+    ssh: undefined as unknown as Awaited<ReturnType<typeof serveSsh>>,
+    /** A new repository: `url` is open to all, `https` and `ssh` need credentials. */
+    async repository(files: Files) {
+      const name = randomUUID().slice(0, 8);
+      return {
+        ...(await createRepository(join(root, name), files)),
+        name,
+        url: `${server.web.http}/open/${name}`,
+        https: `${server.web.https}/private/${name}`,
+        ssh: `${server.ssh.url}${root}/${name}`,
+      };
+    },
+  };
+  beforeAll(async () => {
+    [server.web, server.ssh] = await Promise.all([serveHttp(root), serveSsh(root)]);
+    return () => {
+      server.web.stop();
+      return server.ssh.stop();
+    };
+  });
+  return server;
+}
