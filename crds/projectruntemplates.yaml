@@ -226,21 +226,30 @@ spec:
                   type: object
                   properties:
                     experiment:
-                      description: The name of the experiment. It is created if need be.
+                      description: "The name of the experiment, which is created if need be. Default: the experiment Default."
                       type: string
+                      minLength: 1
+                      maxLength: 500
                     experimentId:
-                      description: The ID of an existing experiment.
+                      description: The ID of an existing experiment, in quotes.
                       type: string
+                      minLength: 1
+                      maxLength: 256
                     runName:
                       description: "The name of the MLflow run. Default: the name of the ProjectRun."
                       type: string
+                      minLength: 1
+                      maxLength: 250
                     parentRunId:
                       description: The MLflow run to nest this one under.
                       type: string
+                      minLength: 1
+                      maxLength: 256
                     tags:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                      description: Tags of the MLflow run. Strings, numbers or booleans; quote a value whose spelling matters, such as "1.0".
+                      description: Tags of the MLflow run. Keys under projectrun.dev/ are reserved. Strings, numbers or booleans; quote a
+                        value whose spelling matters, such as "1.0".
                     logParameters:
                       description: "Whether to log the project's parameters. Default: true."
                       type: boolean

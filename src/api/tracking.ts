@@ -1,13 +1,17 @@
 import * as z from 'zod';
 import { rules, scalars, text } from './fields.js';
 
+function name(description: string, maxLength: number): z.ZodOptional<z.ZodString> {
+  return z.string().min(1).max(maxLength).optional().describe(description);
+}
+
 export const trackingSpec = z
   .strictObject({
-    experiment: text('The name of the experiment. It is created if need be.'),
-    experimentId: text('The ID of an existing experiment.'),
-    runName: text('The name of the MLflow run. Default: the name of the ProjectRun.'),
-    parentRunId: text('The MLflow run to nest this one under.'),
-    tags: scalars('Tags of the MLflow run.').optional(),
+    experiment: name('The name of the experiment, which is created if need be. Default: the experiment Default.', 500),
+    experimentId: name('The ID of an existing experiment, in quotes.', 256),
+    runName: name('The name of the MLflow run. Default: the name of the ProjectRun.', 250),
+    parentRunId: name('The MLflow run to nest this one under.', 256),
+    tags: scalars('Tags of the MLflow run. Keys under projectrun.dev/ are reserved.').optional(),
     logParameters: z.boolean().optional().describe("Whether to log the project's parameters. Default: true."),
   })
   .meta({

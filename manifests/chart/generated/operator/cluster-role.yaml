@@ -30,7 +30,7 @@ rules:
     verbs: [get, list, watch, create, delete]
   - apiGroups: [projectrun.dev]
     resources: [projectruns]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [projectrun.dev]
     resources: [projectruns/finalizers]
     verbs: [update]

@@ -1,0 +1,91 @@
+import { TrackingProblem } from './problem.js';
+import type { Transport } from './transport.js';
+
+export type MlflowStatus = 'SCHEDULED' | 'RUNNING' | 'FINISHED' | 'FAILED' | 'KILLED';
+
+/** Always strings: MLflow accepts a number as a value, and loses it. */
+export type Values = Record<string, string>;
+
+export interface Experiment {
+  experiment_id: string;
+  name: string;
+  lifecycle_stage: 'active' | 'deleted';
+}
+
+export interface MlflowRun {
+  info: { run_id: string; start_time?: number | string; lifecycle_stage: 'active' | 'deleted' };
+  data?: { metrics?: unknown[] };
+}
+
+const BATCH_SIZE = 100;
+
+/** The few calls of MLflow's REST API that tracking needs. */
+export class MlflowClient {
+  constructor(private readonly transport: Transport) {}
+
+  async experimentById(id: string): Promise<Experiment | undefined> {
+    return (await this.find<{ experiment: Experiment }>('experiments/get', { experiment_id: id }))?.experiment;
+  }
+
+  async experimentByName(name: string): Promise<Experiment | undefined> {
+    const query = { experiment_name: name };
+    return (await this.find<{ experiment: Experiment }>('experiments/get-by-name', query))?.experiment;
+  }
+
+  /** Succeeds too when someone else has just made it. */
+  async createExperiment(name: string): Promise<void> {
+    await this.transport.post('experiments/create', { name }).catch(ignoring('RESOURCE_ALREADY_EXISTS'));
+  }
+
+  async run(runId: string): Promise<MlflowRun | undefined> {
+    return (await this.find<{ run: MlflowRun }>('runs/get', { run_id: runId }))?.run;
+  }
+
+  /** The filter language has no escapes, so neither argument may come from a user. */
+  async runsTagged(experimentId: string, key: string, value: string): Promise<MlflowRun[]> {
+    const search = { experiment_ids: [experimentId], filter: `tags.\`${key}\` = '${value}'`, run_view_type: 'ALL' };
+    return (await this.transport.post<{ runs?: MlflowRun[] }>('runs/search', search)).runs ?? [];
+  }
+
+  async createRun(experimentId: string, startTime: number, tags: Values): Promise<string> {
+    const body = {
+      experiment_id: experimentId,
+      start_time: startTime,
+      user_id: tags['mlflow.user'],
+      tags: pairs(tags),
+    };
+    return (await this.transport.post<{ run: MlflowRun }>('runs/create', body)).run.info.run_id;
+  }
+
+  async log(runId: string, values: { params: Values; tags: Values }): Promise<void> {
+    const params = pairs(values.params);
+    const tags = pairs(values.tags);
+    while (params.length + tags.length > 0) {
+      const batch = { run_id: runId, params: params.splice(0, BATCH_SIZE), tags: tags.splice(0, BATCH_SIZE) };
+      await this.transport.post('runs/log-batch', batch);
+    }
+  }
+
+  async setStatus(runId: string, status: MlflowStatus, endTime?: number): Promise<void> {
+    await this.transport.post('runs/update', { run_id: runId, status, end_time: endTime });
+  }
+
+  async deleteRun(runId: string): Promise<void> {
+    await this.transport.post('runs/delete', { run_id: runId });
+  }
+
+  private find<T>(path: string, query: Values): Promise<T | undefined> {
+    return this.transport.get<T>(path, query).catch(ignoring('RESOURCE_DOES_NOT_EXIST'));
+  }
+}
+
+function pairs(values: Values): { key: string; value: string }[] {
+  return Object.entries(values).map(([key, value]) => ({ key, value }));
+}
+
+function ignoring(code: string): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof TrackingProblem && error.code === code) return undefined;
+    throw error;
+  };
+}

@@ -1,0 +1,41 @@
+import { InvalidSpec } from '../api/invalid-spec.js';
+import { scalarsAsText } from '../api/values.js';
+import { listNames } from '../project/error.js';
+import { resolveInvocation } from '../project/invocation.js';
+import { parseMlproject } from '../project/mlproject.js';
+import type { Values } from './client.js';
+import { isMlflowKey, KEY_RULE } from './names.js';
+import type { Subject } from './subject.js';
+
+const MAX_VALUE_LENGTH = 6000;
+
+/** The parameters to log, as the program receives them, and what MLflow cannot take of them. */
+export function loggedParameters(subject: Subject): { params: Values; warnings: string[] } {
+  const all = subject.spec.tracking?.logParameters === false ? [] : Object.entries(parametersOf(subject));
+  const logged = all.filter(([name]) => isMlflowKey(name));
+  const misnamed = all.filter(([name]) => !isMlflowKey(name));
+  const long = logged.filter(([, value]) => value.length > MAX_VALUE_LENGTH);
+  const warn = (which: [string, string][], what: string): string[] =>
+    which.length > 0 ? [`spec.project.parameters: ${listNames(which.map(([name]) => name))} ${what}`] : [];
+  return {
+    params: Object.fromEntries(logged),
+    warnings: [
+      ...warn(misnamed, `not logged to MLflow, whose names are ${KEY_RULE}`),
+      ...warn(long, `cut by MLflow at ${MAX_VALUE_LENGTH} characters; the program gets all of it`),
+    ],
+  };
+}
+
+/** While the MLproject is unread, or if it is broken, the defaults are unknown but the given values are not. */
+function parametersOf({ spec: { project }, status }: Subject): Values {
+  if (!project) return {};
+  let parameters: Values = {};
+  try {
+    parameters = Object.fromEntries(scalarsAsText(project.parameters, 'spec.project.parameters'));
+    const mlproject = parseMlproject(project.mlproject ?? status.source?.mlproject);
+    return resolveInvocation(mlproject, { entryPoint: project.entryPoint, parameters }).parameters;
+  } catch (error) {
+    if (error instanceof InvalidSpec) return parameters;
+    throw error;
+  }
+}

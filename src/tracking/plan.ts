@@ -1,0 +1,56 @@
+import { hasEnded, projectRuns } from '../api/kinds.js';
+import { addFinalizer, removeFinalizer, type Action } from '../kube/actions.js';
+import { condition, type Condition } from '../kube/conditions.js';
+import type { Finding } from '../run/diagnosis/finding.js';
+import type { Plan } from '../run/feature.js';
+import { versionOf } from './record.js';
+import type { TrackingSettings } from './settings.js';
+import { deletionDeadline, FINALIZER, isSettled, TRACKED, trackedCondition, type TrackedView } from './standing.js';
+import type { Result } from './tracker.js';
+
+const SYNCING = condition(TRACKED, false, 'Syncing', 'recording the run in MLflow');
+const SYNCED = condition(TRACKED, true, 'Synced', "MLflow has the run's current state");
+
+/** A run whose Job exists goes on, though the operator has since lost its server. */
+export function planUntrackable({ run, status }: TrackedView, obstacle: Finding): Plan {
+  const recorded = hasEnded(status.phase) && isSettled(status);
+  return {
+    failure: status.jobName === undefined && !hasEnded(status.phase) ? obstacle : undefined,
+    conditions: () => (recorded ? [] : [condition(TRACKED, false, obstacle.reason, obstacle.message)]),
+    actions: removeFinalizer(projectRuns, run, FINALIZER),
+  };
+}
+
+/** `result` is what came of sending the stored status, once something has. */
+export function planTracking(view: TrackedView, settings: TrackingSettings, result: Result | undefined): Plan {
+  const { status, now } = view;
+  const tracked = conditionAfter(result, trackedCondition(status));
+  const link = result?.link;
+  const url = link && `${settings.uiUrl}/#/experiments/${link.experimentId}/runs/${link.runId}`;
+  const deadline = deletionDeadline(view, settings);
+  const answered = tracked.status === 'True' || tracked.reason === 'RunDeleted';
+  // Parameters go in before the program starts: MLflow refuses whichever of the two logs a key second.
+  const held = status.jobName === undefined && !answered;
+  return {
+    hold: held ? { reason: 'WaitingForTracking', message: tracked.message ?? '' } : undefined,
+    status: link && { tracking: { ...link, url } },
+    conditions: (next) => [answered && versionOf({ ...view, status: next }) !== versionOf(view) ? SYNCING : tracked],
+    actions: finalizerActions(view, now >= deadline && result !== undefined && link === undefined),
+    wakeAt: now < deadline && deadline < Infinity ? deadline : undefined,
+  };
+}
+
+function conditionAfter(result: Result | undefined, stored: Condition | undefined): Condition {
+  if (!result)
+    return stored ? condition(TRACKED, stored.status === 'True', stored.reason ?? '', stored.message) : SYNCING;
+  if (result.problem) return condition(TRACKED, false, result.problem.reason, result.problem.message);
+  return result.link ? SYNCING : SYNCED;
+}
+
+/** The finalizer comes off as soon as the ending is recorded, so finished runs can be deleted with no operator. */
+function finalizerActions({ run, status }: TrackedView, lastTryIsOver: boolean): Action[] {
+  if (lastTryIsOver || (hasEnded(status.phase) && isSettled(status))) {
+    return removeFinalizer(projectRuns, run, FINALIZER);
+  }
+  return run.metadata.deletionTimestamp ? [] : addFinalizer(projectRuns, run, FINALIZER);
+}

@@ -1,0 +1,74 @@
+import { oneLine } from '../run/diagnosis/text.js';
+
+/** The reasons of a false `Tracked` condition that come from MLflow. */
+export type ProblemReason =
+  | 'Unreachable'
+  | 'CertificateRejected'
+  | 'HostNotAllowed'
+  | 'Unauthorized'
+  | 'Forbidden'
+  | 'ExperimentDeleted'
+  | 'ExperimentNotFound'
+  | 'RunDeleted'
+  | 'Refused';
+
+/** Why MLflow does not have a run's state. The message goes into status, so the same cause must give the same text. */
+export class TrackingProblem extends Error {
+  constructor(
+    readonly reason: ProblemReason,
+    message: string,
+    /** MLflow's `error_code`, when the reply had one. */
+    readonly code?: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface Reply {
+  status: number;
+  text: string;
+  json: unknown;
+}
+
+/** Explains a reply that is not the JSON of a success. */
+export function problemWithReply(url: string, { status, text, json }: Reply): TrackingProblem {
+  const { error_code: code, message } = (json ?? {}) as { error_code?: string; message?: unknown };
+  const problem = (reason: ProblemReason, what: string): TrackingProblem =>
+    new TrackingProblem(reason, `MLflow at ${url} ${what}`, code);
+
+  if (status === 403 && text.includes('Invalid Host header')) {
+    const { host } = new URL(url);
+    return problem('HostNotAllowed', `refuses the host name: add ${host} to the server's --allowed-hosts`);
+  }
+  if (status === 401) {
+    return problem(
+      'Unauthorized',
+      "does not accept the operator's credentials: check its MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN",
+    );
+  }
+  if (status === 403) {
+    return problem('Forbidden', "denies the operator's account: give it permission to edit the experiment");
+  }
+  if (status >= 500 || status === 429 || status === 408) {
+    return problem('Unreachable', `answers HTTP ${status}: check the server and its database`);
+  }
+  if (code !== undefined && typeof message === 'string') {
+    return problem('Refused', `refused a request: ${oneLine(message)}`);
+  }
+  return problem(
+    'Unreachable',
+    `answers HTTP ${status}, but not as MLflow's API does: check the tracking URI's scheme and path, and any login page in front of it`,
+  );
+}
+
+/** Explains a request that got no reply. */
+export function problemWithConnection(url: string, error: NodeJS.ErrnoException): TrackingProblem {
+  const code = error.code ?? error.name;
+  if (/CERT|UNABLE_TO_VERIFY|UNKNOWN_CA|OSSL/.test(code)) {
+    return new TrackingProblem(
+      'CertificateRejected',
+      `TLS with MLflow at ${url} failed (${code}): check the operator's MLFLOW_TRACKING_SERVER_CERT_PATH and MLFLOW_TRACKING_CLIENT_CERT_PATH`,
+    );
+  }
+  return new TrackingProblem('Unreachable', `cannot reach MLflow at ${url} (${code}): check that the server is up`);
+}

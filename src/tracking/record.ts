@@ -1,0 +1,44 @@
+import type { Phase } from '../api/run-status.js';
+import type { MlflowStatus } from './client.js';
+import type { Identity, NewRun } from './link.js';
+import { loggedParameters } from './parameters.js';
+import { initialTags, learnedTags } from './tags.js';
+import type { RunState } from './update.js';
+import type { Subject } from './subject.js';
+
+const DEFAULT_EXPERIMENT_ID = '0';
+
+const MLFLOW_STATUS: Record<Phase, MlflowStatus> = {
+  Pending: 'SCHEDULED',
+  Suspended: 'SCHEDULED',
+  Running: 'RUNNING',
+  Stopping: 'RUNNING',
+  Succeeded: 'FINISHED',
+  Failed: 'FAILED',
+  Cancelled: 'KILLED',
+};
+
+export function identityOf({ run: { metadata } }: Subject): Identity {
+  return { uid: metadata.uid, startTime: Date.parse(metadata.creationTimestamp) };
+}
+
+export function newRunOf(subject: Subject): NewRun {
+  const { experiment: name, experimentId: id = DEFAULT_EXPERIMENT_ID } = subject.spec.tracking ?? {};
+  return { ...identityOf(subject), experiment: name === undefined ? { id } : { name }, tags: initialTags(subject) };
+}
+
+export function stateOf(subject: Subject): RunState {
+  const { phase = 'Pending', finishTime } = subject.status;
+  return {
+    status: MLFLOW_STATUS[phase],
+    endTime: finishTime === undefined ? undefined : Date.parse(finishTime),
+    params: loggedParameters(subject).params,
+    tags: learnedTags(subject),
+  };
+}
+
+/** Differs between two statuses of a run whenever `stateOf` does, without parsing the MLproject. */
+export function versionOf(subject: Subject): string {
+  const { phase = 'Pending', source, tracking } = subject.status;
+  return JSON.stringify([tracking?.runId, MLFLOW_STATUS[phase], learnedTags(subject), source?.mlproject?.length]);
+}

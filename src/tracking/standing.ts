@@ -1,0 +1,70 @@
+import { InvalidSpec } from '../api/invalid-spec.js';
+import { hasEnded } from '../api/kinds.js';
+import type { RunStatus } from '../api/run-status.js';
+import type { Condition } from '../kube/conditions.js';
+import { timestamp } from '../kube/objects.js';
+import type { Finding } from '../run/diagnosis/finding.js';
+import type { RunView } from '../run/feature.js';
+import type { TrackingSettings } from './settings.js';
+import { givenTags } from './tags.js';
+
+export const TRACKED = 'Tracked';
+export const FINALIZER = 'projectrun.dev/tracking';
+const NOT_CONFIGURED = 'TrackingNotConfigured';
+
+export const NO_SERVER: Finding = {
+  reason: NOT_CONFIGURED,
+  message:
+    'the operator has no MLflow server: give it --tracking-uri or MLFLOW_TRACKING_URI, or leave out spec.tracking',
+};
+
+export type TrackedView = Pick<RunView, 'run' | 'spec' | 'status' | 'now'>;
+
+/** Causes for which a run that ended without an MLflow run never gets one. */
+const HOPELESS = new Set([NOT_CONFIGURED, 'ExperimentDeleted', 'ExperimentNotFound', 'Refused']);
+
+export function trackedCondition(status: RunStatus): Condition | undefined {
+  return status.conditions?.find(({ type }) => type === TRACKED);
+}
+
+/** Why this operator cannot track the run at all, if so. */
+export function obstacleTo({ run, spec }: TrackedView, settings: TrackingSettings): Finding | undefined {
+  const { namespace } = run.metadata;
+  if (settings.namespaces.length > 0 && !settings.namespaces.includes(namespace)) {
+    const message = `the operator does not track runs of namespace "${namespace}": add it to --tracking-namespaces, or leave out spec.tracking`;
+    return { reason: NOT_CONFIGURED, message };
+  }
+  try {
+    givenTags(spec.tracking);
+    return undefined;
+  } catch (error) {
+    if (error instanceof InvalidSpec) return { reason: 'InvalidSpec', message: error.message };
+    throw error;
+  }
+}
+
+/**
+ * Whether nothing is left to tell MLflow about the stored status. `Tracked` is the only record of that, which is
+ * sound because it turns false in the same write as any change that MLflow must hear of.
+ */
+export function isSettled(status: RunStatus): boolean {
+  const tracked = trackedCondition(status);
+  if (tracked?.status === 'True' || tracked?.reason === 'RunDeleted') return true;
+  return hasEnded(status.phase) && status.tracking?.runId === undefined && HOPELESS.has(tracked?.reason ?? '');
+}
+
+/** When a run that is being deleted stops waiting, for its pods to end and for MLflow to come back. */
+export function deletionDeadline({ run }: TrackedView, settings: TrackingSettings): number {
+  const { deletionTimestamp } = run.metadata;
+  return deletionTimestamp === undefined ? Infinity : Date.parse(deletionTimestamp) + settings.deletionTimeoutMs;
+}
+
+/** The status that MLflow has yet to hear of, if any. Only what is stored is sent: a planned ending may never be. */
+export function statusToSend(view: TrackedView, settings: TrackingSettings): RunStatus | undefined {
+  const { run, status, now } = view;
+  // Without the finalizer, a deletion could leave the MLflow run open for ever.
+  if (!run.metadata.finalizers?.includes(FINALIZER) || obstacleTo(view, settings)) return undefined;
+  if (hasEnded(status.phase) || now < deletionDeadline(view, settings)) return isSettled(status) ? undefined : status;
+  const message = 'the ProjectRun was deleted, and its pods had not stopped yet';
+  return { ...status, phase: 'Cancelled', reason: 'Cancelled', message, finishTime: timestamp(now) };
+}
