@@ -38,7 +38,7 @@ export function trackingFeatures(context: Context): Feature[] {
       const obstacle = obstacleTo(view, settings);
       return obstacle ? planUntrackable(view, obstacle) : planTracking(view, settings, result);
     },
-    forget: (run) => tracker.forget(run.metadata),
+    forget: (run) => tracker.abandon(run.metadata),
   };
   return [feature];
 }

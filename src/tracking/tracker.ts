@@ -58,6 +58,16 @@ export class Tracker {
     this.tasks.delete(keyOf(run));
   }
 
+  /** The run is gone, so only the log can say that MLflow was left behind. */
+  abandon(run: Metadata): void {
+    const task = this.tasks.get(keyOf(run));
+    if (task?.result?.problem) {
+      const fields = { run: `${run.namespace}/${run.name}`, mlflowRun: task.subject.status.tracking?.runId };
+      this.context.log.warn('the run was deleted before MLflow heard of its ending', fields);
+    }
+    this.forget(run);
+  }
+
   private async work(key: string): Promise<Outcome> {
     const task = this.tasks.get(key);
     if (!task) return {};
