@@ -1,8 +1,7 @@
 import { InvalidSpec } from '../api/invalid-spec.js';
 import { scalarsAsText } from '../api/values.js';
-import { listNames } from '../project/error.js';
-import { resolveInvocation } from '../project/invocation.js';
-import { parseMlproject } from '../project/mlproject.js';
+import { listNames } from '../project/names.js';
+import { projectOf } from '../project/of-run.js';
 import type { Values } from './client.js';
 import { isMlflowKey, KEY_RULE } from './names.js';
 import type { Subject } from './subject.js';
@@ -27,15 +26,13 @@ export function loggedParameters(subject: Subject): { params: Values; warnings: 
 }
 
 /** While the MLproject is unread, or if it is broken, the defaults are unknown but the given values are not. */
-function parametersOf({ spec: { project }, status }: Subject): Values {
-  if (!project) return {};
-  let parameters: Values = {};
+function parametersOf(subject: Subject): Values {
+  let given: Values = {};
   try {
-    parameters = Object.fromEntries(scalarsAsText(project.parameters, 'spec.project.parameters'));
-    const mlproject = parseMlproject(project.mlproject ?? status.source?.mlproject);
-    return resolveInvocation(mlproject, { entryPoint: project.entryPoint, parameters }).parameters;
+    given = Object.fromEntries(scalarsAsText(subject.spec.project?.parameters, 'spec.project.parameters'));
+    return projectOf(subject)?.invocation.parameters ?? given;
   } catch (error) {
-    if (error instanceof InvalidSpec) return parameters;
+    if (error instanceof InvalidSpec) return given;
     throw error;
   }
 }
