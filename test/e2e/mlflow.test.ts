@@ -1,0 +1,86 @@
+import { execa } from 'execa';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { BUSYBOX, projectRun, shellRun, useNamespace } from '../harness/index.js';
+import { gitEnv } from '../support/git-repository.js';
+import { AS_IN_MLFLOW, prepareExample } from '../support/mlflow-example.js';
+import { mlflow, mlflowRunsIn, trackedIn, variablesOf } from '../support/mlflow.js';
+import { mlflowServer } from '../support/mlflow.tools.js';
+import { git } from '../support/source.tools.js';
+
+beforeAll(() => mlflowServer.start());
+const ns = useNamespace();
+
+describe.concurrent('the example project, under both commands', () => {
+  let example: Awaited<ReturnType<typeof prepareExample>>;
+  let output: string;
+  let ours: any, theirs: any;
+  const podOf = async (record: any) =>
+    (await ns.list('Pod')).find((pod) => variablesOf(pod).MLFLOW_RUN_ID === record.run_id);
+
+  beforeAll(async () => {
+    example = await prepareExample(ns);
+    for (const args of ['init', 'add .', 'commit -m First', 'remote add origin https://git.example/diabetes.git']) {
+      await execa(git.bin('git'), args.split(' '), { cwd: example.folder, env: gitEnv });
+    }
+    const { experiment_id } = await mlflow('experiments/create', { name: ns.name });
+    const args = [...AS_IN_MLFLOW, '-P', 'alpha=0.10', '--experiment-name', ns.name, '--run-name', 'ridge'];
+    const [result] = await Promise.all([example.projectrunRun(args), example.mlflowRun(args)]);
+    output = `${result.stdout}\n${result.stderr}`;
+    expect(result.exitCode, output).toBe(0);
+    const records = await mlflowRunsIn(experiment_id);
+    expect(records).toHaveLength(2);
+    ours = records.find(({ tags }) => tags['projectrun.dev/uid']);
+    theirs = records.find((record) => record !== ours);
+  });
+
+  test('trains the same model and logs the same metric and parameters', ({ expect }) => {
+    expect(ours).toMatchObject({ status: 'FINISHED', params: { alpha: '0.10', test_size: '0.25' } });
+    expect(ours.metrics.r2).toBeGreaterThan(0.3);
+    for (const field of ['status', 'params', 'metrics', 'run_name', 'user_id'])
+      expect(ours[field]).toEqual(theirs[field]);
+  });
+
+  test('shows the output and the link', ({ expect }) => {
+    expect(output).toContain(`r2=${ours.metrics.r2.toFixed(4)}`);
+    expect(output).toContain(`/#/experiments/${ours.experiment_id}/runs/${ours.run_id}`);
+  });
+
+  test('sets the same tags, but for the image that each built', async ({ expect }) => {
+    const [uri, id] = (await podOf(ours)).spec.containers[0].image.split('@');
+    const shared = Object.entries(ours.tags).filter(([key]) => !key.startsWith('projectrun.dev/'));
+    expect(theirs.tags).toHaveProperty(['mlflow.source.git.commit']);
+    expect(Object.fromEntries(shared)).toEqual({
+      ...theirs.tags,
+      'mlflow.docker.image.uri': uri,
+      'mlflow.docker.image.id': id,
+    });
+    for (const { tags } of [ours, theirs]) {
+      expect(tags['mlflow.docker.image.uri']).toMatch(`${example.repository}:`);
+      expect(tags['mlflow.docker.image.id']).toMatch(/^sha256:[0-9a-f]{64}$/);
+    }
+  });
+
+  test('gives the pod the same variables', async ({ expect }) => {
+    const expected = { ...variablesOf(await podOf(theirs)), MLFLOW_RUN_ID: ours.run_id };
+    expect(expected).toHaveProperty('MLFLOW_TRACKING_URI', mlflowServer.url);
+    expect(variablesOf(await podOf(ours))).toEqual(expected);
+  });
+});
+
+test.concurrent('a real OOM kill overrules the FINISHED that the program wrote', async ({ expect }) => {
+  const script = `
+    wget -qO- --header 'content-type: application/json' $MLFLOW_TRACKING_URI/api/2.0/mlflow/runs/update \\
+      --post-data '{"run_id": "'$MLFLOW_RUN_ID'", "status": "FINISHED"}' && exec tail /dev/zero`;
+  await ns.create(shellRun('oom', script, { tracking: {}, resources: { limits: { memory: '32Mi' } } }));
+  const { run, record } = await trackedIn(ns, 'oom', 'Failed');
+  expect(run.status.logTail).toContain('FINISHED');
+  expect(record).toMatchObject({ status: 'FAILED', tags: { 'projectrun.dev/reason': 'OOMKilled' } });
+});
+
+test.concurrent('logs the defaults of an MLproject that is read from the source', async ({ expect }) => {
+  const MLproject = 'entry_points: {main: {parameters: {epochs: {default: 3}}, command: "echo {epochs}"}}';
+  await ns.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'code' }, data: { MLproject } });
+  const spec = { image: BUSYBOX, source: { configMap: { name: 'code' } }, project: {}, tracking: {} };
+  await ns.create(projectRun('from-source', spec));
+  expect((await trackedIn(ns, 'from-source', 'Succeeded')).record.params).toEqual({ epochs: '3' });
+});
