@@ -1,3 +1,86 @@
-import { Command } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import type { Options } from '../operator/options.js';
+import { report } from './errors.js';
 
-export const operatorCommand = (): Command => new Command('operator');
+type Flags = Omit<Options, 'namespaces' | 'trackingDeletionTimeoutMs'> & {
+  namespace: string[];
+  trackingDeletionTimeout?: string;
+};
+
+function integer(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+function boolean(text: string): boolean {
+  if (/^(true|1|false|0)$/i.test(text)) return /^(true|1)$/i.test(text);
+  throw new InvalidArgumentError('Give true or false.');
+}
+
+function namespaces(text: string, earlier: string[] = []): string[] {
+  const names = text.split(/[\s,]+/).filter(Boolean);
+  if (names.every((name) => /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name))) return [...earlier, ...names];
+  throw new InvalidArgumentError('Give names of namespaces, separated by commas.');
+}
+
+function duration(text: string): string {
+  if (/^(\d+(ms|s|m|h|d))+$/.test(text)) return text;
+  throw new InvalidArgumentError('Give a duration such as 90s or 5m.');
+}
+
+const options = (): Option[] => [
+  new Option('--kubeconfig <file>', "the kubeconfig file (default: KUBECONFIG, ~/.kube/config, or the pod's account)"),
+  new Option('--context <name>', 'the kubeconfig context'),
+  new Option('-n, --namespace <names>', 'watch only these; repeat it, or use commas')
+    .argParser(namespaces)
+    .default([], 'all'),
+  new Option('--concurrency <count>', 'reconciles at a time').argParser(integer(1, 1024)).default(32),
+  new Option('--leader-elect [boolean]', 'act only while holding the Lease')
+    .argParser(boolean)
+    .preset('true')
+    .default(false),
+  new Option('--leader-elect-namespace <name>', "where the Lease is (default: the pod's or the context's namespace)"),
+  new Option('--http-port <port>', 'serves /metrics, /healthz and /readyz').argParser(integer(0, 65_535)).default(8080),
+  new Option('--http-host <address>', 'the address to serve on (default: all)'),
+  new Option('--log-level <level>', 'the least that is logged')
+    .choices(['debug', 'info', 'warn', 'error'])
+    .default('info'),
+  new Option('--log-format <format>', '(default: text on a terminal, else json)').choices(['json', 'text']),
+  new Option('--log-tail [boolean]', "keep the end of a run's log in its status")
+    .argParser(boolean)
+    .preset('true')
+    .default(true),
+  new Option('--tracking-uri <url>', 'the MLflow server (default: MLFLOW_TRACKING_URI)'),
+  new Option('--tracking-namespaces <names>', 'track only runs in these').argParser(namespaces).default([], 'all'),
+  new Option('--tracking-ui-url <url>', "MLflow's address for browsers, where that differs"),
+  new Option(
+    '--tracking-deletion-timeout <duration>',
+    'how long a deleted run waits for MLflow (default: 5m)',
+  ).argParser(duration),
+  new Option('--git-image <image>', 'the image that fetches Git sources'),
+  new Option('--builder-image <image>', 'the image that builds in the cluster'),
+  new Option('--tensorboard-image <image>', "the viewers' default image"),
+];
+
+export function operatorCommand(): Command {
+  const command = new Command('operator').description('run the controllers').action(operate);
+  for (const option of options())
+    command.addOption(option.env(`PROJECTRUN_${option.name().toUpperCase().replaceAll('-', '_')}`));
+  return command;
+}
+
+async function operate({ namespace, trackingDeletionTimeout, ...flags }: Flags): Promise<never> {
+  const stop = new AbortController();
+  for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
+  const [{ runOperator }, { millisecondsOf }] = await Promise.all([
+    import('../operator/operator.js'),
+    import('../api/values.js'),
+  ]);
+  const trackingDeletionTimeoutMs =
+    trackingDeletionTimeout === undefined ? undefined : millisecondsOf(trackingDeletionTimeout);
+  const running = runOperator({ ...flags, namespaces: namespace, trackingDeletionTimeoutMs }, stop.signal);
+  // Requests that are still under way must not keep the process, or act after the Lease is given up.
+  process.exit(await running.then(() => 0, report));
+}

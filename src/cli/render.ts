@@ -1,3 +1,16 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 
-export const renderCommand = (): Command => new Command('render');
+export interface RenderOptions {
+  filename: string;
+  output: 'yaml' | 'json';
+  namespace?: string;
+}
+
+export function renderCommand(): Command {
+  return new Command('render')
+    .description('print the Job that each ProjectRun in a file would make; needs no cluster')
+    .requiredOption('-f, --filename <file>', 'ProjectRuns and their templates; - is standard input')
+    .addOption(new Option('-o, --output <format>', 'json prints one List').choices(['yaml', 'json']).default('yaml'))
+    .option('-n, --namespace <name>', 'for objects that name none')
+    .action(async (options: RenderOptions) => (await import('./render/print.js')).printJobs(options));
+}

@@ -1,12 +1,15 @@
+/** `resumed` is for work that is under way, which goes before the `fresh` work of its group. */
+export type Lane = 'urgent' | 'resumed' | 'fresh';
+
 /** Keys that wait for a turn: urgent ones first, then the groups in rotation, so that no backlog holds up another. */
 export class Backlog {
   private readonly urgent = new Set<string>();
-  /** Per group: keys with work under way, then new ones. Maps and sets keep their order of insertion. */
+  /** Maps and sets keep their order of insertion. */
   private readonly groups = new Map<string, [resumed: Set<string>, fresh: Set<string>]>();
 
   constructor(private readonly groupOf: (key: string) => string) {}
 
-  add(key: string, lane: 'urgent' | 'resumed' | 'fresh'): void {
+  add(key: string, lane: Lane): void {
     if (lane === 'urgent') {
       this.delete(key);
       this.urgent.add(key);

@@ -4,6 +4,8 @@ export interface Outcome {
   againAt?: number;
   /** Look again with back-off: something failed, and has been reported. */
   retry?: boolean;
+  /** Look again with back-off, though nothing failed: the cache is behind, or what is awaited is not watched. */
+  recheck?: boolean;
   /** The least wait before that retry. */
   retryAfterMs?: number;
 }

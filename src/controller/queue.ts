@@ -1,13 +1,18 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import PQueue from 'p-queue';
-import { Backlog } from './backlog.js';
+import { Backlog, type Lane } from './backlog.js';
 import type { Outcome } from './outcome.js';
 
 const FIRST_BACKOFF_MS = 100;
 const LONGEST_BACKOFF_MS = 30_000;
+/** Reporting a failure changes the object. That change must not cancel the back-off, nor a real one wait it out. */
+const LONGEST_BACKOFF_AFTER_CHANGE_MS = 1_000;
 /** A longer delay overflows `setTimeout`, and fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** One group may fill only this share of the slots, so that one stuck namespace leaves room for the others. */
 const GROUP_SHARE = 0.75;
+/** Work that needs no I/O would otherwise keep the event loop until the backlog is empty. */
+const TURNS_BETWEEN_PAUSES = 20;
 
 export interface QueueOptions {
   concurrency: number;
@@ -18,24 +23,29 @@ export interface QueueOptions {
   onDone?: (timing: { waitedSeconds: number; tookSeconds: number; failed: boolean }) => void;
 }
 
+interface Turn {
+  since: number;
+  /** The key was added again meanwhile. */
+  again?: Lane;
+}
+
 /** Runs one piece of work per key at a time, folds repeats, and backs off per key. */
 export class KeyedQueue {
-  // p-queue bounds the concurrency. Its tasks are turns that pick their key when they start, which lets a key that
-  // waits become urgent.
-  private readonly turns: PQueue;
+  // p-queue bounds the concurrency. Its tasks pick their keys only when they run, so a waiting key can become urgent.
+  private readonly workers: PQueue;
   private readonly backlog: Backlog;
   private readonly groupOf: (key: string) => string;
   private readonly waitingSince = new Map<string, number>();
-  private readonly running = new Map<string, { since: number; again?: 'urgent' | 'resumed' }>();
+  private readonly running = new Map<string, Turn>();
   private readonly runningInGroup = new Map<string, number>();
-  private readonly failures = new Map<string, number>();
+  private readonly retries = new Map<string, number>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private stopped = false;
 
   constructor(private readonly options: QueueOptions) {
     this.groupOf = options.groupOf ?? (() => '');
     this.backlog = new Backlog(this.groupOf);
-    this.turns = new PQueue({ concurrency: options.concurrency });
+    this.workers = new PQueue({ concurrency: options.concurrency });
   }
 
   get depth(): number {
@@ -48,25 +58,28 @@ export class KeyedQueue {
     return Math.max(0, ...Array.from(this.running.values(), ({ since }) => now - since));
   }
 
-  add(key: string, { urgent = false } = {}): void {
-    const running = this.running.get(key);
-    if (running) running.again = urgent ? 'urgent' : (running.again ?? 'resumed');
-    else this.enqueue(key, urgent ? 'urgent' : 'fresh');
+  add(key: string, lane: Lane = 'fresh'): void {
+    const turn = this.running.get(key);
+    if (turn) {
+      turn.again = lane === 'urgent' ? lane : (turn.again ?? 'resumed');
+      return;
+    }
+    const waiting = this.waitingSince.has(key);
+    if (this.stopped || (waiting && lane !== 'urgent')) return;
+    if (!waiting) this.waitingSince.set(key, performance.now());
+    this.backlog.add(key, lane);
+    this.callWorker();
   }
 
   /** Takes no more work, and waits for what is under way. */
   async stop(): Promise<void> {
     this.stopped = true;
     for (const timer of this.timers.values()) clearTimeout(timer);
-    await this.turns.onIdle();
+    await this.workers.onIdle();
   }
 
-  private enqueue(key: string, lane: 'urgent' | 'resumed' | 'fresh'): void {
-    const waiting = this.waitingSince.has(key);
-    if (this.stopped || (waiting && lane !== 'urgent')) return;
-    if (!waiting) this.waitingSince.set(key, performance.now());
-    this.backlog.add(key, lane);
-    if (this.turns.size === 0) void this.turns.add(() => this.drain());
+  private callWorker(): void {
+    if (this.workers.size === 0) void this.workers.add(() => this.drain());
   }
 
   private async drain(): Promise<void> {
@@ -74,16 +87,17 @@ export class KeyedQueue {
     await Promise.resolve();
     const limit = Math.ceil(this.options.concurrency * (this.options.groupOf ? GROUP_SHARE : 1));
     const isFull = (group: string): boolean => (this.runningInGroup.get(group) ?? 0) >= limit;
-    while (!this.stopped) {
+    for (let turns = 1; !this.stopped; turns++) {
       const key = this.backlog.take(isFull);
       if (key === undefined) return;
-      if (this.depth > 1 && this.turns.size === 0) void this.turns.add(() => this.drain());
+      if (this.depth > 1) this.callWorker();
       await this.run(key);
+      if (turns % TURNS_BETWEEN_PAUSES === 0) await nextTurn();
     }
   }
 
   private async run(key: string): Promise<void> {
-    const turn: { since: number; again?: 'urgent' | 'resumed' } = { since: performance.now() };
+    const turn: Turn = { since: performance.now() };
     const waitedSeconds = (turn.since - (this.waitingSince.get(key) ?? turn.since)) / 1000;
     this.waitingSince.delete(key);
     clearTimeout(this.timers.get(key));
@@ -99,25 +113,22 @@ export class KeyedQueue {
     const failed = outcome.retry === true;
     this.options.onDone?.({ waitedSeconds, tookSeconds: (performance.now() - turn.since) / 1000, failed });
 
-    if (failed) this.failures.set(key, (this.failures.get(key) ?? 0) + 1);
-    else this.failures.delete(key);
-    // Reporting a failure changes the object, which must not cut the back-off short.
-    if (turn.again === 'urgent' || (turn.again && !failed)) this.enqueue(key, turn.again);
-    else this.schedule(key, outcome);
+    if (failed || outcome.recheck) this.retries.set(key, (this.retries.get(key) ?? 0) + 1);
+    else this.retries.delete(key);
+    if (turn.again && !failed) this.add(key, turn.again);
+    else this.schedule(key, outcome, turn.again);
   }
 
-  private schedule(key: string, { againAt = Infinity, retryAfterMs = 0 }: Outcome): void {
-    const failures = this.failures.get(key);
-    const backoff = failures ? Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (failures - 1)) : Infinity;
+  private schedule(key: string, { againAt = Infinity, retryAfterMs = 0 }: Outcome, again: Lane | undefined): void {
+    const retries = this.retries.get(key);
+    const longest = again ? LONGEST_BACKOFF_AFTER_CHANGE_MS : LONGEST_BACKOFF_MS;
+    const backoff = retries ? Math.min(longest, FIRST_BACKOFF_MS * 2 ** (retries - 1)) : Infinity;
     const retryIn = Math.max(retryAfterMs, backoff * (0.75 + Math.random() / 4));
     const dueIn = againAt - Date.now();
-    const delay = failures && dueIn <= 0 ? retryIn : Math.min(retryIn, Math.max(dueIn, 1));
+    const delay = retries && dueIn <= 0 ? retryIn : Math.min(retryIn, Math.max(dueIn, 1));
     if (this.stopped || delay === Infinity) return;
-    const lane = delay === retryIn ? 'fresh' : 'resumed';
-    this.timers.set(
-      key,
-      setTimeout(() => this.enqueue(key, lane), Math.min(delay, LONGEST_TIMER_MS)),
-    );
+    const timer = setTimeout(() => this.add(key, again ?? 'resumed'), Math.min(delay, LONGEST_TIMER_MS));
+    this.timers.set(key, timer);
   }
 
   private count(key: string, change: number): void {

@@ -6,7 +6,7 @@ import type { Resource } from './resources.js';
 export type Action = { resource: Resource } & (
   | { verb: 'create'; manifest: Manifest }
   | { verb: 'patch'; object: KubeObject; patch: Patch }
-  | { verb: 'delete'; object: KubeObject; propagation?: Propagation }
+  | { verb: 'delete'; object: KubeObject; propagation?: Propagation; ifUnchanged?: boolean }
 );
 
 /** If the name is taken by an object that we watch, that one is cached instead: check its owners before use. */

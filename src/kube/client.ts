@@ -104,8 +104,14 @@ export class KubeClient {
   }
 
   /** Deletes exactly the object with this UID. A policy is always sent: without one a Job's pods keep running. */
-  async delete(resource: Resource, ref: Ref & { uid: string }, policy: Propagation = 'Background'): Promise<void> {
-    await this.call('DELETE', resource, ref, { body: { propagationPolicy: policy, preconditions: { uid: ref.uid } } });
+  async delete(
+    resource: Resource,
+    ref: Ref & { uid: string },
+    propagationPolicy: Propagation = 'Background',
+    resourceVersion?: string,
+  ): Promise<void> {
+    const body = { propagationPolicy, preconditions: { uid: ref.uid, resourceVersion } };
+    await this.call('DELETE', resource, ref, { body });
   }
 
   /** A pod's log. `options.query` takes `container`, `follow`, `tailLines` and the like. */

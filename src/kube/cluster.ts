@@ -28,22 +28,24 @@ export class Cluster {
     return object;
   }
 
+  /** Lists objects from the API server, and so brings the cache up to date on them. */
+  async refreshAll(resource: Resource, namespace: string, labelSelector: string): Promise<void> {
+    for await (const { items } of this.client.pages(resource, namespace, { query: { labelSelector } })) {
+      for (const item of items) this.caches.absorb(resource, item);
+    }
+  }
+
   /** Throws `Stale` when the object has changed, and the server's error when it refuses. */
   async perform(action: Action): Promise<void> {
     const { resource } = action;
     if (action.verb === 'create') return this.create(resource, action.manifest);
     const { object } = action;
     try {
-      if (action.verb === 'patch') {
-        this.caches.absorb(resource, await this.client.patch(resource, object.metadata, action.patch));
-        return;
-      }
-      await this.client.delete(resource, object.metadata, action.propagation);
+      if (action.verb === 'delete') await this.delete(action);
+      else this.caches.absorb(resource, await this.client.patch(resource, object.metadata, action.patch));
     } catch (error) {
-      // For a delete, 409 means that the name now belongs to another UID.
-      if (action.verb === 'patch' || !hasStatus(error, 404, 409)) throw await this.explain(error, resource, object);
+      throw await this.explain(error, resource, object);
     }
-    this.caches.markDeleting(resource, object, timestamp(Date.now()));
   }
 
   /** Writes status if it differs, and only over the version that it was decided from. Returns whether it wrote. */
@@ -81,6 +83,17 @@ export class Cluster {
       if (!existing) throw new Stale();
       if (this.caches.get(resource, existing.metadata)?.metadata.uid !== existing.metadata.uid) throw error;
     }
+  }
+
+  private async delete({ resource, object, propagation, ifUnchanged }: Action & { verb: 'delete' }): Promise<void> {
+    const version = ifUnchanged ? object.metadata.resourceVersion : undefined;
+    try {
+      await this.client.delete(resource, object.metadata, propagation, version);
+    } catch (error) {
+      // With only the UID as a precondition, 409 means that the name now belongs to another object.
+      if (!hasStatus(error, 404) && (ifUnchanged || !hasStatus(error, 409))) throw error;
+    }
+    this.caches.markDeleting(resource, object, timestamp(Date.now()));
   }
 
   /** A failed test in a JSON patch is a 422, so only the live object tells a lost race from a refusal. */

@@ -11,7 +11,12 @@ export const permissions: Permission[] = [
     verbs: ['update'],
     why: 'Own children where owner references are policed, as on OpenShift.',
   },
-  { group: GROUP, resource: 'projectruntemplates', verbs: ['list', 'watch'], why: 'Merge a run with its template.' },
+  {
+    group: GROUP,
+    resource: 'projectruntemplates',
+    verbs: ['get', 'list', 'watch'],
+    why: 'Merge a run with its template.',
+  },
   { group: 'batch', resource: 'jobs', verbs: ['get', 'list', 'watch'], why: "Follow a run's Job." },
   { group: 'batch', resource: 'jobs', verbs: ['create', 'delete'], why: 'Start a run; stop it, or clean up after it.' },
   { group: 'batch', resource: 'jobs', verbs: ['patch'], why: 'Suspend and resume a Job, and take our finalizer off.' },

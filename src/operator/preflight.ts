@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { GROUP } from '../api/kinds.js';
+import type { KubeClient } from '../kube/client.js';
+import { ApiError, ConnectionError, hasStatus, messageOf } from '../kube/errors.js';
+import type { Resource } from '../kube/resources.js';
+
+const ATTEMPTS = 5;
+const PAUSE_MS = 500;
+
+/** The version that a consistent list of a resource has now. */
+export async function currentVersion(
+  client: KubeClient,
+  resource: Resource,
+  namespace: string | undefined,
+): Promise<string> {
+  for await (const page of client.pages(resource, namespace, { query: { limit: 1 } }))
+    return page.metadata.resourceVersion;
+  throw new Error(`the list of ${resource.plural} had no page`);
+}
+
+/** Fails with one line when there is no cluster, no CRD, or no right to watch something. */
+export async function preflight(client: KubeClient, resources: Resource[], namespaces: string[]): Promise<void> {
+  const scopes = namespaces.length > 0 ? namespaces : [undefined];
+  const probes = resources.flatMap((resource) => scopes.map((namespace) => probe(client, resource, namespace)));
+  const fault = (await Promise.all(probes)).find((each) => each !== undefined);
+  if (fault) throw new Error(fault);
+}
+
+/** Tries a few times: CRDs and roles that were applied with the operator take a moment to be served. */
+async function probe(
+  client: KubeClient,
+  resource: Resource,
+  namespace: string | undefined,
+): Promise<string | undefined> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await currentVersion(client, resource, namespace);
+      return undefined;
+    } catch (error) {
+      // A server that answers but is unwell is waited for by the watches.
+      if (error instanceof ApiError && (error.status >= 500 || error.status === 429)) return undefined;
+      if (attempt === ATTEMPTS) return explain(error, resource, client.connection.server);
+      await sleep(PAUSE_MS);
+    }
+  }
+}
+
+function explain(error: unknown, { apiVersion, plural }: Resource, server: string): string {
+  if (error instanceof ConnectionError) return `no cluster: ${error.message}`;
+  if (hasStatus(error, 401)) return `${server} does not accept the credentials; log in again`;
+  if (hasStatus(error, 403))
+    return `missing rights: ${error.message}; apply the operator's roles, or confine it with --namespace`;
+  if (hasStatus(error, 404) && apiVersion.startsWith(GROUP)) {
+    return `the CRD ${plural}.${GROUP} is not installed; run: projectrun manifests --crds | kubectl apply -f -`;
+  }
+  return `cannot list ${plural}: ${messageOf(error)}`;
+}

@@ -1,0 +1,97 @@
+import { hasEnded, projectRuns, runTemplates, runViewers, type ProjectRun } from '../api/kinds.js';
+import { RUN_UID_LABEL } from '../api/labels.js';
+import type { Lane } from '../controller/backlog.js';
+import type { Caches, Change } from '../kube/caches.js';
+import { isDeleting, type Job, type KubeObject, type Pod } from '../kube/objects.js';
+import { jobs, pods } from '../kube/resources.js';
+import { seemsAbandoned } from '../run/abandoned.js';
+import type { Departed } from '../run/departed.js';
+import type { Feature } from '../run/feature.js';
+import { keyOf } from './keys.js';
+
+/** Owner references can be made to form a cycle. Ours are at most four deep: pod, ReplicaSet, Deployment, viewer, run. */
+const DEEPEST_OWNER = 4;
+
+export interface RouterOptions {
+  caches: Caches;
+  departed: Departed;
+  features: Feature[];
+  enqueue: (key: string, lane: Lane) => void;
+}
+
+/** Turns changes of objects into keys to reconcile. */
+export class Router {
+  /** An orphaned pod names its run only by UID. */
+  private readonly runsByUid = new Map<string, ProjectRun>();
+
+  constructor(private readonly options: RouterOptions) {}
+
+  onChange({ resource, object, gone }: Change): void {
+    const { caches, enqueue } = this.options;
+    if (resource.kind === projectRuns.kind) return this.onRun(object as ProjectRun, gone);
+    if (resource.kind === runTemplates.kind) return this.onTemplate(object);
+    if (resource.kind === runViewers.kind) enqueue(keyOf(resource.kind, object.metadata), 'resumed');
+    if (resource === jobs && !gone && seemsAbandoned(object, caches))
+      enqueue(keyOf(jobs.kind, object.metadata), 'resumed');
+
+    const run = this.runsByUid.get(object.metadata.labels?.[RUN_UID_LABEL] ?? '');
+    if (run) this.wake(run, 'resumed');
+    if (run && gone && !hasEnded(run.status?.phase)) this.remember(resource.kind, object);
+    this.wakeOwners(object, DEEPEST_OWNER);
+  }
+
+  /** Reconciles everything, as a new leader must. Runs that have ended go last. */
+  wakeAll(): void {
+    const { caches, enqueue } = this.options;
+    for (const run of this.runsByUid.values()) this.wake(run, hasEnded(run.status?.phase) ? 'fresh' : 'resumed');
+    for (const { metadata } of caches.all(runViewers)) enqueue(keyOf(runViewers.kind, metadata), 'resumed');
+    this.wakeAbandoned(caches.all(jobs));
+  }
+
+  private onRun(run: ProjectRun, gone: boolean): void {
+    const { caches, features, departed } = this.options;
+    if (gone) {
+      this.runsByUid.delete(run.metadata.uid);
+      departed.forget(run.status?.jobUid);
+      for (const feature of features) feature.forget?.(run);
+      this.wakeAbandoned(caches.ownedBy(jobs, run.metadata.uid));
+    } else this.runsByUid.set(run.metadata.uid, run);
+    // A run that is gone is reconciled too, which clears its timers.
+    this.wake(run, run.status?.phase ? 'resumed' : 'fresh');
+  }
+
+  private onTemplate({ metadata }: KubeObject): void {
+    for (const run of this.runsByUid.values()) {
+      const waits = run.spec.templateRef?.name === metadata.name && !run.status?.resolvedSpec;
+      if (waits && run.metadata.namespace === metadata.namespace) this.wake(run, 'fresh');
+    }
+  }
+
+  private wakeOwners({ metadata }: KubeObject, depth: number): void {
+    for (const reference of metadata.ownerReferences ?? []) {
+      const owner = this.options.caches.resolve(metadata.namespace, reference);
+      if (!owner) continue;
+      if (reference.kind === projectRuns.kind) this.wake(owner as ProjectRun, 'resumed');
+      if (reference.kind === runViewers.kind) this.options.enqueue(keyOf(reference.kind, owner.metadata), 'resumed');
+      if (depth > 1) this.wakeOwners(owner, depth - 1);
+    }
+  }
+
+  private wakeAbandoned(candidates: Iterable<Job>): void {
+    const { caches, enqueue } = this.options;
+    for (const job of candidates) if (seemsAbandoned(job, caches)) enqueue(keyOf(jobs.kind, job.metadata), 'resumed');
+  }
+
+  /** Stopping a run goes before all else. */
+  private wake(run: ProjectRun, lane: Lane): void {
+    const isStopping = (run.spec.cancel === true || isDeleting(run)) && !hasEnded(run.status?.phase);
+    this.options.enqueue(keyOf(projectRuns.kind, run.metadata), isStopping ? 'urgent' : lane);
+  }
+
+  private remember(kind: string, object: KubeObject): void {
+    const { departed } = this.options;
+    const job = object.metadata.ownerReferences?.find((owner) => owner.kind === jobs.kind);
+    if (kind === jobs.kind) departed.keepJob(object as Job);
+    if (kind === pods.kind && job) departed.keepPod(job.uid, object as Pod);
+  }
+}

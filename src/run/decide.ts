@@ -1,0 +1,82 @@
+import { hasEnded } from '../api/kinds.js';
+import type { RunStatus } from '../api/run-status.js';
+import { remove, removeFinalizer, type Action } from '../kube/actions.js';
+import { timestamp } from '../kube/objects.js';
+import { jobs } from '../kube/resources.js';
+import type { Failure } from './diagnosis/finding.js';
+import { printable } from './diagnosis/text.js';
+import type { Feature } from './feature.js';
+import { JOB_FINALIZER } from './job/make.js';
+import { conditionsFor } from './lifecycle/conditions.js';
+import { nextStep } from './lifecycle/next.js';
+import { record } from './lifecycle/record.js';
+import type { Step } from './lifecycle/step.js';
+import { warningsFor } from './lifecycle/warnings.js';
+import type { Situation } from './situation.js';
+
+const LONGEST_MESSAGE = 2048;
+
+/** Writes that are done in order, and stop at the first that fails. */
+export interface Task {
+  /** Absent for the run's own. */
+  feature?: Feature;
+  actions: Action[];
+}
+
+export interface Decision {
+  status: RunStatus;
+  /** They follow from what is stored, never from `status`: that may fail to be written. */
+  tasks: Task[];
+  /** Whose log tail belongs in `status`. */
+  culprit?: Failure['culprit'];
+  /** `Infinity` for a run at rest. */
+  againAt: number;
+}
+
+/** The next status, the actions, and when to look again. Pure. */
+export function decide(situation: Situation): Decision {
+  const { advice, now } = situation;
+  const facts = record(situation);
+  const step = nextStep(situation, facts);
+  const wakeTimes = advice.flatMap(({ plan }) => plan.wakeAt ?? []).filter((time) => time > now);
+  return {
+    status: statusAfter(step, facts, situation),
+    tasks: tasksFor(step, situation),
+    culprit: step.culprit,
+    againAt: Math.min(step.againAt ?? Infinity, ...wakeTimes),
+  };
+}
+
+function statusAfter(step: Step, facts: RunStatus, situation: Situation): RunStatus {
+  const { run, status, advice, now } = situation;
+  const next: RunStatus = {
+    ...status,
+    ...facts,
+    waitingSince: undefined,
+    ...step.fields,
+    observedGeneration: run.metadata.generation,
+    phase: step.phase,
+    reason: step.reason,
+    message: printable(step.message.slice(0, LONGEST_MESSAGE)),
+    warnings: warningsFor(situation),
+  };
+  if (hasEnded(next.phase) && !hasEnded(status.phase)) {
+    next.finishTime ??= timestamp(now);
+    Object.assign(next, record(situation, Date.parse(next.finishTime)));
+  }
+  for (const { plan } of advice) Object.assign(next, plan.status);
+  return { ...next, conditions: conditionsFor(next, situation) };
+}
+
+function tasksFor(step: Step, { status, job, strays, advice }: Situation): Task[] {
+  const isRecorded = job !== undefined && status.jobUid === job.metadata.uid;
+  const own = [
+    ...strays.flatMap((stray) => [...remove(jobs, stray), ...removeFinalizer(jobs, stray, JOB_FINALIZER)]),
+    ...(step.actions ?? []),
+    ...(isRecorded ? removeFinalizer(jobs, job, JOB_FINALIZER) : []),
+  ];
+  // The plans were made for the stored stage. A run that is about to stop starts nothing more.
+  const isStopping = step.phase !== status.phase && (step.phase === 'Stopping' || hasEnded(step.phase));
+  const ofFeatures = isStopping ? [] : advice.map(({ feature, plan }) => ({ feature, actions: plan.actions ?? [] }));
+  return [{ actions: own }, ...ofFeatures].filter(({ actions }) => actions.length > 0);
+}

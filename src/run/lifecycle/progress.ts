@@ -1,0 +1,76 @@
+import type { Job, Pod } from '../../kube/objects.js';
+import { viewFor } from '../advise.js';
+import { whyPodFailed } from '../diagnosis/failure.js';
+import { keepDetail, type Failure, type Finding } from '../diagnosis/finding.js';
+import { lingeringSidecar } from '../diagnosis/sidecar.js';
+import { whyWaiting } from '../diagnosis/waiting.js';
+import { mainContainerOf } from '../draft.js';
+import type { Situation } from '../situation.js';
+import type { Clock } from './clock.js';
+import { waitingSince } from './deadlines.js';
+import { failuresOf } from './record.js';
+import { pending, withTrace, type Step } from './step.js';
+import { beginStop } from './stop.js';
+
+const mainName = (pod: Pod): string => mainContainerOf(pod)?.name ?? '';
+
+/** How a Job stands that is free to run and has no verdict. */
+export function progress(situation: Situation, job: Job, clock: Clock): Step {
+  const { status, pods } = situation;
+  const wait = explainWait(situation, job);
+  if (wait?.fatal) return beginStop(situation, { reason: wait.reason, message: wait.message });
+
+  const sidecar = pods.map((pod) => lingeringSidecar(pod, mainName(pod))).find(Boolean);
+  if (sidecar) return { phase: 'Running', reason: sidecar.reason, message: sidecar.message };
+
+  const hasStarted = waitingSince(situation, clock) === undefined;
+  const failure = lastFailure(situation);
+  if (!failure) {
+    if (!hasStarted) return pending(wait ?? { reason: 'Starting', message: 'waiting for the pod to start' });
+    const isBetween = clock.runningSince === undefined && wait !== undefined;
+    const message = wait
+      ? `${isBetween ? 'the pod is being replaced' : 'running, but not on every pod'}: ${wait.message}`
+      : 'running';
+    return { phase: 'Running', reason: isBetween ? 'Retrying' : 'Running', message };
+  }
+
+  const step = afterFailure(failure, wait, situation, job, hasStarted);
+  // The log is read when a failure is first told, since its pod may be gone by the time the Job ends.
+  return step.message === status.message ? step : withTrace(step, failure);
+}
+
+function afterFailure(
+  failure: Failure,
+  wait: Finding | undefined,
+  { pods }: Situation,
+  job: Job,
+  hasStarted: boolean,
+): Step {
+  const allowed = (job.spec.backoffLimit ?? 0) + 1;
+  const failed = Math.max(1, failuresOf(job, pods));
+  const willRetry = failed < allowed;
+  const then = wait ? `; the next waits: ${wait.message}` : '';
+  const message = willRetry ? `attempt ${failed} of ${allowed} failed: ${failure.message}${then}` : failure.message;
+  if (!hasStarted) return pending({ reason: wait?.reason ?? 'Starting', message });
+  return { phase: 'Running', reason: willRetry ? 'Retrying' : 'Running', message };
+}
+
+function explainWait(situation: Situation, job: Job): Finding | undefined {
+  const { status, pods, cache, advice } = situation;
+  const features = advice.map(({ feature }) => feature);
+  const finding = features.reduce(
+    (found, feature) => feature.explainWait?.(found, viewFor(feature, features, situation)) ?? found,
+    whyWaiting(job.metadata.uid, pods, cache.warningOf),
+  );
+  return finding && keepDetail(finding, status);
+}
+
+function lastFailure({ pods, departed }: Situation): Failure | undefined {
+  const age = (pod: Pod): string => pod.metadata.creationTimestamp + pod.metadata.name;
+  const newestFirst = [...pods, ...departed.pods].toSorted((a, b) => age(b).localeCompare(age(a)));
+  for (const pod of newestFirst) {
+    const failure = whyPodFailed(pod, mainName(pod));
+    if (failure) return failure;
+  }
+  return undefined;
+}

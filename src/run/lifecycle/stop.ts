@@ -1,0 +1,93 @@
+import { remove, type Action } from '../../kube/actions.js';
+import { isDeleting, isLive, type Pod } from '../../kube/objects.js';
+import { jobs, pods as podResource } from '../../kube/resources.js';
+import { findTrue } from '../../kube/conditions.js';
+import { podCondition } from '../diagnosis/containers.js';
+import type { Failure } from '../diagnosis/finding.js';
+import { traceOf } from '../diagnosis/pod-failure.js';
+import { mainContainerOf } from '../draft.js';
+import type { Situation } from '../situation.js';
+import { withTrace, type Step } from './step.js';
+import { explainTrouble } from './trouble.js';
+
+/** A deleted Job can still make a pod until its controller has seen the deletion. Another's finalizer can keep it for good. */
+const JOB_SETTLES_MS = 2_000;
+/** Past a pod's grace period by this much, its node is not answering. */
+const OVERDUE_MS = 15_000;
+/** Parts the cause of a stop from what it is waiting for, which is dropped at the end. */
+const STILL = '; still stopping: ';
+
+/** Begins to stop a run. Nothing is deleted until `Stopping` is stored, so that a restart cannot change the reason. */
+export function beginStop(situation: Situation, cause: Failure): Step {
+  const { run, job, status, cache, advice, pods } = situation;
+  const hasChildren =
+    (job ?? status.jobUid) !== undefined ||
+    cache.ownedBy(jobs, run.metadata.uid).length > 0 ||
+    advice.some(({ plan }) => plan.pods?.length);
+  const step: Step = {
+    phase: hasChildren ? 'Stopping' : lastPhase(cause.reason),
+    reason: cause.reason,
+    message: cause.message,
+  };
+  return withTrace(step, cause.culprit ? cause : { ...traceOfNewest(pods), ...cause });
+}
+
+/** Carries a stored stop through. The run ends when nothing of it is left. */
+export function finishStop(situation: Situation): Step {
+  const { status, job, pods, advice, departed, now } = situation;
+  const { reason = 'Cancelled' } = status;
+  const [message = ''] = (status.message ?? '').split(STILL);
+  const end = withTrace(
+    { phase: lastPhase(reason), reason, message },
+    { exitCode: status.exitCode ?? traceOfNewest([...pods, ...departed.pods]).exitCode },
+  );
+
+  // A Job that is failing by itself stops its own pods, and is kept to be looked at.
+  const isFailing = job !== undefined && !isDeleting(job) && findTrue(status.conditions, 'FailureTarget') !== undefined;
+  if (isFailing && findTrue(job.status?.conditions, 'Failed')) return end;
+
+  const required = advice.filter(({ feature }) => !feature.auxiliary);
+  const left = [...pods, ...required.flatMap(({ plan }) => plan.pods ?? [])];
+  const actions = isFailing ? [] : deletions(situation);
+  const settlesAt = job ? Date.parse(job.metadata.deletionTimestamp ?? '') + JOB_SETTLES_MS : now;
+  const isBusy = actions.length > 0 || required.some(({ plan }) => plan.actions?.some(({ verb }) => verb === 'delete'));
+  if (!isBusy && left.length === 0 && settlesAt <= now) return end;
+
+  const trouble = situation.trouble ?? required.find((each) => each.trouble)?.trouble;
+  const obstacle = trouble ? explainTrouble(trouble).message : left.map((pod) => whyStuck(pod, now)).find(Boolean);
+  const againAt = Math.min(...[settlesAt, ...left.map(overdueAt)].filter((time) => time > now));
+  return { phase: 'Stopping', reason, message: obstacle ? message + STILL + obstacle : message, actions, againAt };
+}
+
+function deletions({ job, pods }: Situation): Action[] {
+  const orphans = pods.filter(({ metadata }) => !metadata.ownerReferences?.length);
+  return [...(job ? remove(jobs, job, 'Foreground') : []), ...orphans.flatMap((pod) => remove(podResource, pod))];
+}
+
+function lastPhase(reason: string): 'Cancelled' | 'Failed' {
+  return reason === 'Cancelled' ? 'Cancelled' : 'Failed';
+}
+
+function traceOfNewest(pods: readonly Pod[]): Pick<Failure, 'culprit' | 'exitCode'> {
+  const newestFirst = pods.toSorted(
+    (a, b) =>
+      b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp) ||
+      a.metadata.name.localeCompare(b.metadata.name),
+  );
+  return newestFirst.map((pod) => traceOf(pod, mainContainerOf(pod)?.name ?? '')).find(({ culprit }) => culprit) ?? {};
+}
+
+/** A deleted pod's `deletionTimestamp` is the end of its grace period. */
+function overdueAt({ metadata }: Pod): number {
+  return Date.parse(metadata.deletionTimestamp ?? '') + OVERDUE_MS;
+}
+
+/** We never force-delete a pod: it may still be running, and writing. */
+function whyStuck(pod: Pod, now: number): string | undefined {
+  const { name, finalizers = [] } = pod.metadata;
+  const isCutOff = podCondition(pod, 'DisruptionTarget')?.reason === 'DeletionByTaintManager';
+  if (!isCutOff && !(overdueAt(pod) <= now)) return undefined;
+  if (isLive(pod) && pod.spec.nodeName)
+    return `node "${pod.spec.nodeName}" has not confirmed that pod "${name}" stopped`;
+  return finalizers.length > 0 ? `pod "${name}" is held by the finalizer ${finalizers.join(', ')}` : undefined;
+}

@@ -1,0 +1,49 @@
+import { hasEnded, runTemplates, type ProjectRun } from '../api/kinds.js';
+import type { Cluster } from '../kube/cluster.js';
+import { advise } from './advise.js';
+import { checkRun } from './check.js';
+import type { Departed } from './departed.js';
+import type { Feature } from './feature.js';
+import { ownOf } from './own.js';
+import type { Situation } from './situation.js';
+import { effectiveSpec, mergeTemplate } from './spec.js';
+import { stageOf } from './stage.js';
+
+export interface Observer {
+  cluster: Cluster;
+  features: Feature[];
+  departed: Departed;
+}
+
+/** Gathers what a decision needs: from the cache, but for a template that is yet to be merged. */
+export async function observe(run: ProjectRun, { cluster, features, departed }: Observer): Promise<Situation> {
+  const { cache, client } = cluster;
+  const status = run.status ?? {};
+  const spec = effectiveSpec(run);
+  const now = Date.now();
+  const { job, pods, strays } = ownOf(run, cache);
+  const stage = stageOf(spec, status, job !== undefined, now);
+  const view = { run, spec, status, cache, stage, job, pods, now };
+  const situation: Situation = { ...view, strays, departed: departed.of(status.jobUid), advice: [] };
+  const isNew = !job && status.jobUid === undefined && status.phase !== 'Stopping' && !hasEnded(status.phase);
+
+  try {
+    if (isNew && run.spec.templateRef && !status.resolvedSpec) {
+      // Read live: a template edited in the same `kubectl apply` may not have reached the cache.
+      const template = await client.find(runTemplates, { ...run.spec.templateRef, namespace: run.metadata.namespace });
+      situation.unresolved = { merged: template && mergeTemplate(template.spec, run.spec) };
+      if (template)
+        checkRun(
+          { ...view, spec: effectiveSpec({ ...run, status: { resolvedSpec: situation.unresolved.merged } }) },
+          [],
+        );
+      return situation;
+    }
+    const applying = features.filter((feature) => feature.appliesTo(view));
+    if (isNew) checkRun(view, applying);
+    if (applying.length > 0) situation.advice = await advise(applying, view, client);
+  } catch (error) {
+    situation.trouble = { error };
+  }
+  return situation;
+}

@@ -1,0 +1,109 @@
+import { hasEnded, projectRuns, type ProjectRun } from '../api/kinds.js';
+import type { Outcome } from '../controller/outcome.js';
+import type { Action } from '../kube/actions.js';
+import { Stale } from '../kube/cluster.js';
+import { ApiError, messageOf } from '../kube/errors.js';
+import type { Log } from '../kube/log.js';
+import type { Ref } from '../kube/objects.js';
+import { jobs } from '../kube/resources.js';
+import { announce, type RunMetrics } from './announce.js';
+import { confirmChildren, confirmRun, needsConfirming } from './confirm.js';
+import { decide, type Decision, type Task } from './decide.js';
+import type { Feature } from './feature.js';
+import { explainTrouble } from './lifecycle/trouble.js';
+import { observe, type Observer } from './observe.js';
+import { readTail } from './read-tail.js';
+import type { Situation, Trouble } from './situation.js';
+
+export interface Reconciler extends Observer {
+  log: Log;
+  metrics: RunMetrics;
+  keepsLogTail: boolean;
+  /** The runs' resource version when this process took the lead. */
+  versionAtTakeover: string;
+}
+
+/** By feature, and under `undefined` for the run's own actions. */
+type Troubles = Map<Feature | undefined, Trouble>;
+
+/** Observe, decide, act; then decide again on what came of it, and write status once. Throws `Stale` to be run again. */
+export async function reconcileRun(ref: Ref, reconciler: Reconciler): Promise<Outcome> {
+  const { cluster, log, metrics, departed } = reconciler;
+  const first = cluster.cache.get(projectRuns, ref);
+  if (!first) return {};
+  const troubles: Troubles = new Map();
+  const look = async (): Promise<Situation & Decided> => {
+    // An action may have changed the run itself.
+    const run = cluster.cache.get(projectRuns, ref);
+    if (run?.metadata.uid !== first.metadata.uid) throw new Stale();
+    const situation = withTroubles(await observe(run, reconciler), troubles);
+    return { ...situation, decision: decide(situation) };
+  };
+
+  let seen = await look();
+  if (seen.decision.tasks.length > 0) {
+    for (const task of seen.decision.tasks) await perform(task, seen.run, reconciler, troubles);
+    seen = await look();
+  }
+  if (needsConfirming(seen.status, seen.decision.status)) {
+    await confirmChildren(seen.run, cluster);
+    seen = await look();
+  }
+
+  const { run, decision } = seen;
+  const { status, culprit } = decision;
+  if (culprit && reconciler.keepsLogTail) {
+    status.logTail = (await readTail(cluster.client, ref.namespace, culprit)) ?? status.logTail;
+  }
+  if (await cluster.writeStatus(projectRuns, run, status))
+    await announce(run, status, { client: cluster.client, log, metrics });
+  if (hasEnded(status.phase)) departed.forget(status.jobUid);
+  return outcomeOf(seen, log);
+}
+
+interface Decided {
+  decision: Decision;
+}
+
+async function perform(
+  { feature, actions }: Task,
+  run: ProjectRun,
+  reconciler: Reconciler,
+  troubles: Troubles,
+): Promise<void> {
+  const makesJob = (action: Action): boolean => !feature && action.verb === 'create' && action.resource === jobs;
+  for (const action of actions) {
+    try {
+      if (makesJob(action)) await confirmRun(run, reconciler.cluster, reconciler.versionAtTakeover);
+      await reconciler.cluster.perform(action);
+    } catch (error) {
+      // A lost race is nobody's trouble. Status is still written, and the action is decided again.
+      if (!(error instanceof Stale)) troubles.set(feature, { error, action });
+      else if (makesJob(action)) throw error;
+      return;
+    }
+  }
+}
+
+function withTroubles(situation: Situation, troubles: Troubles): Situation {
+  if (troubles.size === 0) return situation;
+  const advice = situation.advice.map((each) => ({ ...each, trouble: each.trouble ?? troubles.get(each.feature) }));
+  return { ...situation, advice, trouble: situation.trouble ?? troubles.get(undefined) };
+}
+
+function outcomeOf({ run, trouble, advice, decision }: Situation & Decided, log: Log): Outcome {
+  const { namespace, name } = run.metadata;
+  const passing = [trouble, ...advice.map((each) => each.trouble)]
+    .filter((each) => each !== undefined)
+    .filter((each) => !explainTrouble(each).fatal);
+  for (const { error } of passing) log.warn(`will try again: ${messageOf(error)}`, { namespace, name });
+  return {
+    againAt: decision.againAt,
+    retry: passing.length > 0,
+    retryAfterMs: Math.max(
+      0,
+      ...passing.map(({ error }) => (error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0)),
+    ),
+    recheck: decision.tasks.length > 0 || advice.some(({ plan }) => plan.retry),
+  };
+}

@@ -1,0 +1,47 @@
+import { BUILD_NEEDS_SOURCE, exclusions, TORCH_RETRIES } from '../api/exclusions.js';
+import { InvalidSpec } from '../api/invalid-spec.js';
+import type { ProjectRun } from '../api/kinds.js';
+import type { RunSpec, TemplateSpec } from '../api/run-spec.js';
+import { mergeEnv } from './draft.js';
+
+/** etcd holds 1.5 MiB an object, which must fit the spec, kubectl's copy of it, and the merged copy in status. */
+const LARGEST_SPEC_BYTES = 384 * 1024;
+
+/** What is kept with the run. Its own editable fields stay out, so that removing one brings back the template's. */
+export function mergeTemplate(template: TemplateSpec, run: RunSpec): RunSpec {
+  const { cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray, templateRef, ...own } = run;
+  const merged: RunSpec = { ...template, ...own };
+  if (template.env && own.env) merged.env = mergeEnv(template.env, own.env);
+  if (template.project && own.project) {
+    const parameters = { ...template.project.parameters, ...own.project.parameters };
+    merged.project = { ...template.project, ...own.project, parameters };
+  }
+  if (own.command) delete merged.project;
+  if (own.project) {
+    delete merged.command;
+    delete merged.args;
+  }
+  return merged;
+}
+
+/** The spec to act on: the kept merge, if there is a template, under the run's editable fields as they are now. */
+export function effectiveSpec({ spec, status }: Pick<ProjectRun, 'spec' | 'status'>): RunSpec {
+  if (!status?.resolvedSpec) return spec;
+  const { cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray } = spec;
+  const live = Object.entries({ cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray });
+  return { ...status.resolvedSpec, ...Object.fromEntries(live.filter(([, value]) => value !== undefined)) };
+}
+
+/** The rules between fields, which the CRD cannot apply across a run and its template. Throws `InvalidSpec`. */
+export function checkSpec(spec: RunSpec): void {
+  const bytes = Buffer.byteLength(JSON.stringify(spec));
+  if (bytes > LARGEST_SPEC_BYTES) {
+    throw new InvalidSpec(
+      `spec is ${Math.ceil(bytes / 1024)} KiB, over the limit of ${LARGEST_SPEC_BYTES / 1024} KiB; put large values in a ConfigMap`,
+    );
+  }
+  const clash = exclusions.find(({ field, other }) => spec[field] && spec[other]);
+  if (clash) throw new InvalidSpec(`spec.${clash.field} excludes ${clash.other}: ${clash.why}`);
+  if (spec.torch && spec.retries) throw new InvalidSpec(`spec.${TORCH_RETRIES}`);
+  if (spec.build && !spec.source) throw new InvalidSpec(`spec.${BUILD_NEEDS_SOURCE}`);
+}

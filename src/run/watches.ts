@@ -1,0 +1,49 @@
+import { projectRuns, runTemplates } from '../api/kinds.js';
+import { RUN_UID_LABEL } from '../api/labels.js';
+import type { Watch } from '../kube/cache.js';
+import type { Container, Job, Pod } from '../kube/objects.js';
+import { jobs, pods } from '../kube/resources.js';
+import { watchChildren } from './children.js';
+
+// The caches keep only what decisions read: specs are most of a Job or a pod.
+
+function trimJob({ metadata, spec, status }: Job): Job {
+  const { suspend, backoffLimit, completions, parallelism, completionMode, activeDeadlineSeconds } = spec;
+  return {
+    metadata,
+    status,
+    spec: { suspend, backoffLimit, completions, parallelism, completionMode, activeDeadlineSeconds },
+  };
+}
+
+function trimPod({ metadata, spec, status }: Pod): Pod {
+  const brief = ({ name, image, resources, restartPolicy }: Container): Container => ({
+    name,
+    image,
+    resources,
+    restartPolicy,
+  });
+  const { nodeName, restartPolicy, schedulingGates, containers, initContainers } = spec;
+  const claims = spec.volumes?.filter((volume) => volume.persistentVolumeClaim) ?? [];
+  return {
+    metadata,
+    status,
+    spec: {
+      nodeName,
+      restartPolicy,
+      schedulingGates,
+      containers: containers.map(brief),
+      initContainers: initContainers?.map(brief),
+      // A viewer follows a claim to its node.
+      ...(claims.length > 0 && { volumes: claims, tolerations: spec.tolerations }),
+    },
+  };
+}
+
+export const runWatches: Watch[] = [
+  { resource: projectRuns },
+  { resource: runTemplates },
+  watchChildren(jobs, trimJob),
+  // The label finds the pods that a deleted Job left behind.
+  { ...watchChildren(pods, trimPod), alsoOwnedBy: ({ metadata }) => metadata.labels?.[RUN_UID_LABEL] },
+];
