@@ -714,13 +714,6 @@ spec:
                       format: date-time
                       type: string
                   description: The build.
-                project:
-                  type: object
-                  properties:
-                    entryPoint:
-                      description: The entry point that runs.
-                      type: string
-                  description: What was read from the project.
                 tracking:
                   type: object
                   properties:

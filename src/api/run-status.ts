@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { rayStatus, torchStatus } from './distributed.js';
 import { conditions, count, observedGeneration, passthrough, text, time } from './fields.js';
-import { projectStatus } from './project.js';
 import type { RunSpec } from './run-spec.js';
 import { buildStatus, sourceStatus } from './source.js';
 import { trackingStatus } from './tracking.js';
@@ -38,7 +37,6 @@ export const runStatus = z
     ).optional(),
     source: sourceStatus.optional(),
     build: buildStatus.optional(),
-    project: projectStatus.optional(),
     tracking: trackingStatus.optional(),
     tensorboard: tensorboardStatus.optional(),
     ray: rayStatus.optional(),

@@ -16,6 +16,7 @@ import { waitCommand } from './wait.js';
 const program = new Command('projectrun')
   .description('Machine-learning runs on Kubernetes.')
   .version(manifest.version)
+  .enablePositionalOptions()
   .exitOverride();
 for (const command of [
   runCommand,
@@ -33,7 +34,9 @@ for (const command of [
 }
 
 // A reader that has seen enough, such as `head`, is no error.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : report(error)));
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? process.exitCode : report(error)),
+);
 
 try {
   await program.parseAsync();

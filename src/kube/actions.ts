@@ -5,7 +5,7 @@ import type { Resource } from './resources.js';
 /** A write that a pure decision asks for. Its result is in the cache before the next decision. */
 export type Action = { resource: Resource } & (
   | { verb: 'create'; manifest: Manifest }
-  | { verb: 'patch'; object: KubeObject; patch: Patch }
+  | { verb: 'patch'; object: KubeObject; patch: Patch; strict?: boolean }
   | { verb: 'delete'; object: KubeObject; propagation?: Propagation; ifUnchanged?: boolean }
 );
 

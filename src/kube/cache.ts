@@ -8,8 +8,8 @@ export interface Watch<T extends KubeObject = KubeObject> {
   query?: Query;
   /** Drops the fields that nobody reads. */
   trim?(object: T): T;
-  /** A further UID to find an object under, beside its owners'. */
-  alsoOwnedBy?(object: T): string | undefined;
+  /** Further keys for `ownedBy` to find an object under, beside its owners' UIDs. */
+  alsoOwnedBy?(object: T): string[];
 }
 
 /** What the watches have seen, with our own writes. Reading it costs no request. Never change what it returns. */

@@ -1,7 +1,7 @@
 import type { Action } from './actions.js';
 import type { Cache } from './cache.js';
 import type { Caches } from './caches.js';
-import type { KubeClient } from './client.js';
+import type { CallOptions, KubeClient } from './client.js';
 import { ApiError, hasStatus } from './errors.js';
 import { isNewer, timestamp, type KubeObject, type Manifest, type Ref } from './objects.js';
 import type { Resource } from './resources.js';
@@ -9,6 +9,10 @@ import { sameJson } from './same.js';
 
 /** A write was based on a stale object. Decide again, and tell nobody. */
 export class Stale extends Error {}
+
+function strictly({ strict }: { strict?: boolean }): CallOptions {
+  return strict ? { query: { fieldValidation: 'Strict' } } : {};
+}
 
 /** The cache and the API server together: every write goes through to the cache. */
 export class Cluster {
@@ -42,7 +46,11 @@ export class Cluster {
     const { object } = action;
     try {
       if (action.verb === 'delete') await this.delete(action);
-      else this.caches.absorb(resource, await this.client.patch(resource, object.metadata, action.patch));
+      else
+        this.caches.absorb(
+          resource,
+          await this.client.patch(resource, object.metadata, action.patch, strictly(action)),
+        );
     } catch (error) {
       throw await this.explain(error, resource, object);
     }

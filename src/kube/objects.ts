@@ -67,6 +67,11 @@ export function isLive(pod: Pod): boolean {
   return pod.status?.phase !== 'Succeeded' && pod.status?.phase !== 'Failed';
 }
 
+/** The key under which the cache finds the pods that use a claim. */
+export function claimKey(namespace: string, name: string): string {
+  return `claim:${namespace}/${name}`;
+}
+
 /** Resource versions of one resource are increasing decimal numbers, of any length. */
 export function isNewer(version: string, than: string): boolean {
   return version.length === than.length ? version > than : version.length > than.length;

@@ -4,8 +4,8 @@ import type { Sink } from './reflector.js';
 export interface StoreOptions<T> {
   /** Drops, in place or by copy, the fields that nobody reads. */
   trim?: (object: T) => T;
-  /** Further UIDs to find an object under, beside its owners'. */
-  alsoOwnedBy?: (object: T) => string | undefined;
+  /** Further keys to find an object under, beside its owners'. */
+  alsoOwnedBy?: (object: T) => string[];
   /** `object` is the last state seen when `gone` is true. */
   onChange?: (object: T, gone: boolean, before?: T) => void;
 }
@@ -121,7 +121,7 @@ export class Store<T extends KubeObject> implements Sink<T> {
   private owners(object: T): string[] {
     const owners = object.metadata.ownerReferences?.map(({ uid }) => uid) ?? [];
     const also = this.options.alsoOwnedBy?.(object);
-    return also === undefined || owners.includes(also) ? owners : [...owners, also];
+    return also ? [...new Set([...owners, ...also])] : owners;
   }
 }
 

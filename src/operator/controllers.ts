@@ -84,6 +84,7 @@ export function wireControllers({ options, client, log, metrics, queues, isLeadi
     caches,
     departed,
     features,
+    viewers,
     enqueue: (key, lane) => reconciler && queue.add(key, lane),
   });
 

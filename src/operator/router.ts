@@ -5,6 +5,7 @@ import type { Caches, Change } from '../kube/caches.js';
 import { isDeleting, type Job, type KubeObject, type Pod } from '../kube/objects.js';
 import { jobs, pods } from '../kube/resources.js';
 import { seemsAbandoned } from '../run/abandoned.js';
+import type { Controller } from '../run/context.js';
 import type { Departed } from '../run/departed.js';
 import type { Feature } from '../run/feature.js';
 import { keyOf } from './keys.js';
@@ -16,6 +17,7 @@ export interface RouterOptions {
   caches: Caches;
   departed: Departed;
   features: Feature[];
+  viewers: Controller;
   enqueue: (key: string, lane: Lane) => void;
 }
 
@@ -26,8 +28,11 @@ export class Router {
 
   constructor(private readonly options: RouterOptions) {}
 
-  onChange({ resource, object, gone }: Change): void {
-    const { caches, enqueue } = this.options;
+  onChange(change: Change): void {
+    const { caches, viewers, enqueue } = this.options;
+    const { resource, object, gone } = change;
+    for (const { metadata } of viewers.alsoWakes?.(change, caches) ?? [])
+      enqueue(keyOf(runViewers.kind, metadata), 'resumed');
     if (resource.kind === projectRuns.kind) return this.onRun(object as ProjectRun, gone);
     if (resource.kind === runTemplates.kind) return this.onTemplate(object);
     if (resource.kind === runViewers.kind) enqueue(keyOf(resource.kind, object.metadata), 'resumed');

@@ -1,9 +1,10 @@
 import type { Outcome } from '../controller/outcome.js';
 import type { KeyedQueue, QueueOptions } from '../controller/queue.js';
-import type { Watch } from '../kube/cache.js';
+import type { Cache, Watch } from '../kube/cache.js';
+import type { Change } from '../kube/caches.js';
 import type { Cluster } from '../kube/cluster.js';
 import type { Log } from '../kube/log.js';
-import type { Ref } from '../kube/objects.js';
+import type { KubeObject, Ref } from '../kube/objects.js';
 import type { Resource } from '../kube/resources.js';
 
 /** The operator's flags that features read. An absent one has its feature's default. */
@@ -37,5 +38,7 @@ export interface Controller {
   resource: Resource;
   /** Its own resource, and its children's. Jobs and pods are always watched. */
   watches: Watch[];
+  /** Those of its objects that a change concerns though they do not own what changed. */
+  alsoWakes?(change: Change, cache: Cache): readonly KubeObject[];
   reconcile(ref: Ref, cluster: Cluster): Promise<Outcome>;
 }

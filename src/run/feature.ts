@@ -41,10 +41,7 @@ export interface RunView extends Blueprint {
   draft(): Draft;
 }
 
-export type FeatureStatus = Pick<
-  RunStatus,
-  'source' | 'build' | 'project' | 'tracking' | 'tensorboard' | 'ray' | 'torch'
->;
+export type FeatureStatus = Pick<RunStatus, 'source' | 'build' | 'tracking' | 'tensorboard' | 'ray' | 'torch'>;
 
 /**
  * What a feature wants for a run now. The Job is created only when no feature holds it, has an action left, or has

@@ -1,7 +1,7 @@
 import { projectRuns, runTemplates } from '../api/kinds.js';
 import { RUN_UID_LABEL } from '../api/labels.js';
 import type { Watch } from '../kube/cache.js';
-import type { Container, Job, Pod } from '../kube/objects.js';
+import { claimKey, type Container, type Job, type Pod } from '../kube/objects.js';
 import { jobs, pods } from '../kube/resources.js';
 import { watchChildren } from './children.js';
 
@@ -40,10 +40,16 @@ function trimPod({ metadata, spec, status }: Pod): Pod {
   };
 }
 
+/** The label finds the pods that a deleted Job left behind. */
+function keysOf({ metadata, spec }: Pod): string[] {
+  const claims = spec.volumes?.flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []) ?? [];
+  const runUid = metadata.labels?.[RUN_UID_LABEL];
+  return [...(runUid ? [runUid] : []), ...claims.map((claim) => claimKey(metadata.namespace, claim))];
+}
+
 export const runWatches: Watch[] = [
   { resource: projectRuns },
   { resource: runTemplates },
   watchChildren(jobs, trimJob),
-  // The label finds the pods that a deleted Job left behind.
-  { ...watchChildren(pods, trimPod), alsoOwnedBy: ({ metadata }) => metadata.labels?.[RUN_UID_LABEL] },
+  { ...watchChildren(pods, trimPod), alsoOwnedBy: keysOf },
 ];

@@ -39,7 +39,7 @@ rules:
     verbs: [patch]
   - apiGroups: [projectrun.dev]
     resources: [projectruntemplates]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [rolebindings]
     verbs: [get, list, watch, create, delete]
