@@ -48,10 +48,9 @@ export class Connection {
 
   async send({ method, path, body, contentType, timeoutMs, signal, guard }: Request): Promise<http.IncomingMessage> {
     const base = await this.requestOptions();
-    const headers = {
-      ...(base.headers as http.OutgoingHttpHeaders),
-      ...(contentType && { 'content-type': contentType }),
-    };
+    // Node gives the body of a DELETE no length by itself, and the server would delete without reading the options.
+    const content = body && { 'content-type': contentType, 'content-length': Buffer.byteLength(body) };
+    const headers = { ...(base.headers as http.OutgoingHttpHeaders), ...content };
     const options = { ...base, method, path: `${base.path ?? ''}${path}`, headers, signal, timeout: timeoutMs };
     guard?.();
     return new Promise((resolve, reject) => {
