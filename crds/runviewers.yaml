@@ -61,9 +61,10 @@ spec:
                 logdir:
                   type: string
                   minLength: 1
-                  description: pvc://claim/path, or any URL that TensorBoard reads.
+                  maxLength: 4096
+                  description: pvc://claim/path, any URL that TensorBoard reads, or a path on a volume of podTemplate.
                 image:
-                  description: An image with TensorBoard.
+                  description: "An image with tensorboard on its PATH. Default: the operator's --tensorboard-image."
                   type: string
                 env:
                   description: Environment variables of the main container. They merge by name with those of the template, and win.
@@ -98,11 +99,12 @@ spec:
                 podTemplate:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
-                  description: Settings of the pod.
+                  description: Laid over the viewer's pod template. TensorBoard's container is named tensorboard, or main if you list one.
                 expiresAfter:
                   type: string
                   maxLength: 32
-                  description: When to scale to zero.
+                  description: "Scales to zero this long after creation or the annotation projectrun.dev/woken-at, whichever is later.
+                    Default: never."
                   x-kubernetes-validations:
                     - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                       message: must be a duration such as 90s, 1h30m or 7d

@@ -8,10 +8,13 @@ export const tensorboardSpec = z
     logdir: z
       .string()
       .min(1)
-      .describe('pvc://claim/path, a URL that TensorBoard reads, or a path in the main container.'),
-    expiresAfter: duration('When the viewer scales to zero. Default: 24h.').optional(),
+      .max(4096)
+      .describe(
+        'pvc://claim/path, a URL that TensorBoard reads, or a path in the main container that lies on a claim.',
+      ),
+    expiresAfter: duration('How long the viewer stays up after it was made or last woken. Default: 24h.').optional(),
   })
-  .describe('Asks for a RunViewer.');
+  .describe('Asks for a TensorBoard. Runs that ask for the same one share a RunViewer.');
 
 export const tensorboardStatus = z
   .object({ viewer: text('The name of the RunViewer.'), url: text('Its address in the cluster.') })
@@ -19,11 +22,19 @@ export const tensorboardStatus = z
 
 export const viewerSpec = z
   .strictObject({
-    logdir: z.string().min(1).describe('pvc://claim/path, or any URL that TensorBoard reads.'),
-    image: text('An image with TensorBoard.'),
+    logdir: z
+      .string()
+      .min(1)
+      .max(4096)
+      .describe('pvc://claim/path, any URL that TensorBoard reads, or a path on a volume of podTemplate.'),
+    image: text("An image with tensorboard on its PATH. Default: the operator's --tensorboard-image."),
     ...containerFields,
-    podTemplate: passthrough('Settings of the pod.').optional(),
-    expiresAfter: duration('When to scale to zero.').optional(),
+    podTemplate: passthrough(
+      "Laid over the viewer's pod template. TensorBoard's container is named tensorboard, or main if you list one.",
+    ).optional(),
+    expiresAfter: duration(
+      'Scales to zero this long after creation or the annotation projectrun.dev/woken-at, whichever is later. Default: never.',
+    ).optional(),
   })
   .describe('What to show.');
 

@@ -1,3 +1,26 @@
-import { Command } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { connect, withClusterOptions, type ClusterOptions } from './cluster.js';
+import { CliError } from './errors.js';
+import { milliseconds } from './follow/options.js';
+import type { ViewOptions } from './viewer/view.js';
 
-export const tensorboardCommand = (): Command => new Command('tensorboard');
+function port(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('It must be from 0 to 65535.');
+  return Number(text);
+}
+
+export function tensorboardCommand(): Command {
+  const timeout = new Option('--timeout <duration>', 'the longest wait for TensorBoard to answer');
+  const command = new Command('tensorboard')
+    .summary("open a TensorBoard for a run's logs")
+    .description('Finds, creates or wakes a TensorBoard in the cluster, and forwards a local port to it until Ctrl-C.')
+    .argument('[run]', 'the name of the run')
+    .option('--logdir <dir>', 'pvc://claim/path or a URL; with a run, also a path in its main container')
+    .option('--port <number>', 'the local port; 0 is any (default: 6006, or any if that is taken)', port)
+    .addOption(timeout.argParser(milliseconds).default(milliseconds('10m'), '10m'));
+  return withClusterOptions(command).action(async (run: string | undefined, options: ClusterOptions & ViewOptions) => {
+    if (run === undefined && !options.logdir) throw new CliError('name a run, or give --logdir');
+    const [{ view }, session] = await Promise.all([import('./viewer/view.js'), connect(options)]);
+    await view(session, run, options);
+  });
+}

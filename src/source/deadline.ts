@@ -1,6 +1,6 @@
 import { millisecondsOf } from '../api/values.js';
 import type { Pod } from '../kube/objects.js';
-import { isLive } from '../run/diagnosis/containers.js';
+import { isActive } from '../run/diagnosis/containers.js';
 import { traceOf } from '../run/diagnosis/pod-failure.js';
 import type { Plan } from '../run/feature.js';
 
@@ -22,7 +22,7 @@ export function withinLimit(plan: Plan, { reason, field, timeout = '10m', since,
   // `since` is rounded down to a second.
   const deadline = Date.parse(since) + 1000 + millisecondsOf(timeout);
   if (now < deadline) return { ...plan, wakeAt: Math.min(deadline, plan.wakeAt ?? deadline) };
-  const pod = helper?.pods.find(isLive);
+  const pod = helper?.pods.find(isActive);
   const culprit = helper && pod && traceOf(pod, helper.container).culprit;
   const message = `gave up after ${timeout}${field ? ` (${field})` : ''}: ${plan.hold.message}`;
   return { failure: { reason, message, culprit }, pods: plan.pods };

@@ -1,4 +1,56 @@
-import type { Context } from '../run/context.js';
-import type { Feature } from '../run/feature.js';
+import { InvalidSpec } from '../api/invalid-spec.js';
+import { runViewers } from '../api/kinds.js';
+import type { ViewerSpec } from '../api/viewer.js';
+import { isDeleting, isOwnedBy } from '../kube/objects.js';
+import { sameJson } from '../kube/same.js';
+import type { Feature, Plan, RunView } from '../run/feature.js';
+import { FEATURE_NAME, isViewerName, viewerName } from './names.js';
+import { found, isOwnedByRuns, join, leave } from './sharing.js';
+import { wantedViewer } from './wanted.js';
 
-export const viewerFeatures = (_context: Context): Feature[] => [];
+/** `spec.tensorboard`: keeps a run among the owners of the one viewer that it asks for. */
+const viewerFeature: Feature = {
+  name: FEATURE_NAME,
+  auxiliary: true,
+  appliesTo: ({ run, spec, status, cache }) =>
+    Boolean(spec.tensorboard ?? status.tensorboard) || cache.ownedBy(runViewers, run.metadata.uid).length > 0,
+  plan(view) {
+    const { run, cache } = view;
+    const { status = { tensorboard: undefined }, actions = [], ...rest } = planRequest(view);
+    const unwanted = cache
+      .ownedBy(runViewers, run.metadata.uid)
+      .filter(({ metadata }) => metadata.name !== status.tensorboard?.viewer)
+      // A viewer that somebody else put under the run, to have it deleted with it, is theirs.
+      .filter(({ metadata }) => isViewerName(metadata.name));
+    return { ...rest, status, actions: [...actions, ...unwanted.flatMap((viewer) => leave(run, viewer))] };
+  },
+};
+
+export const viewerFeatures = (): Feature[] => [viewerFeature];
+
+function planRequest(view: RunView): Plan {
+  const request = view.spec.tensorboard;
+  if (!request || isDeleting(view.run)) return {};
+  try {
+    return planViewer(view, wantedViewer(request, view.draft()));
+  } catch (error) {
+    if (!(error instanceof InvalidSpec)) throw error;
+    return { warnings: [error.message] };
+  }
+}
+
+function planViewer({ run, cache, now }: RunView, spec: ViewerSpec): Plan {
+  const name = viewerName(spec, 'runs');
+  const viewer = cache.get(runViewers, { namespace: run.metadata.namespace, name });
+  const status = { tensorboard: { viewer: name, url: viewer?.status?.url } };
+  if (!viewer) return { status, actions: [found(run, name, spec)] };
+  if (isOwnedBy(viewer, run.metadata.uid)) {
+    const { phase, message = '' } = viewer.status ?? {};
+    return { status, warnings: phase === 'Failed' ? [`RunViewer "${name}" failed: ${message}`] : [] };
+  }
+  // Only its owners are told when a viewer goes.
+  if (isDeleting(viewer)) return { status, retry: true };
+  // One that was restored from a backup has lost its owners, but not its spec.
+  if (isOwnedByRuns(viewer) || sameJson(viewer.spec, spec)) return { status, actions: [join(run, viewer, now)] };
+  return { warnings: [`RunViewer "${name}" is in the way, and no run owns it: delete it`], retry: true };
+}

@@ -22,10 +22,10 @@ export function containersOf(pod: Pod): ContainerView[] {
     return status ? [{ kind, label: `${kind} "${spec.name}"`, spec, status }] : [];
   };
   return [
-    ...(pod.spec?.initContainers ?? []).flatMap((spec) =>
+    ...(pod.spec.initContainers ?? []).flatMap((spec) =>
       view(spec, spec.restartPolicy === 'Always' ? 'sidecar' : 'init container'),
     ),
-    ...(pod.spec?.containers ?? []).flatMap((spec) => view(spec, 'container')),
+    ...(pod.spec.containers ?? []).flatMap((spec) => view(spec, 'container')),
   ];
 }
 
@@ -34,9 +34,13 @@ export function podCondition(pod: Pod, type: string): NonNullable<PodStatus['con
 }
 
 /** Neither ended nor being deleted. */
-export function isLive(pod: Pod): boolean {
+export function isActive(pod: Pod): boolean {
   const phase = pod.status?.phase;
   return phase !== 'Succeeded' && phase !== 'Failed' && !pod.metadata.deletionTimestamp;
+}
+
+export function isReady(pod: Pod): boolean {
+  return podCondition(pod, 'Ready')?.status === 'True';
 }
 
 /** Milliseconds since the epoch; a missing time is long ago. */

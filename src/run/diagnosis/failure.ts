@@ -17,7 +17,7 @@ export function whyFailed(job: Job, pods: readonly Pod[], mainContainer: string)
   const [newest] = newestFirst;
 
   if (verdict?.reason === 'DeadlineExceeded') {
-    const seconds = job.spec?.activeDeadlineSeconds;
+    const seconds = job.spec.activeDeadlineSeconds;
     const message = `the Job ran for longer than its activeDeadlineSeconds${seconds ? ` of ${seconds}` : ''}`;
     return { reason: 'TimedOut', message, ...(newest && traceOf(newest, mainContainer)) };
   }

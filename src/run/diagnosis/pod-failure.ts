@@ -1,5 +1,5 @@
 import type { Pod } from '../../kube/objects.js';
-import { containersOf, isLive, millis, podCondition, type ContainerView, type Termination } from './containers.js';
+import { containersOf, isActive, millis, podCondition, type ContainerView, type Termination } from './containers.js';
 import { explainExit } from './exit.js';
 import type { Failure } from './finding.js';
 import { withDetail } from './text.js';
@@ -9,7 +9,7 @@ export function whyPodFailed(pod: Pod, mainContainer: string): Failure | undefin
   if (pod.status?.phase === 'Succeeded') return undefined;
   const stopped = whyStopped(pod);
   if (stopped) return { ...stopped, ...traceOf(pod, mainContainer) };
-  if (isLive(pod) && pod.spec?.restartPolicy === 'Never') return undefined;
+  if (isActive(pod) && pod.spec.restartPolicy === 'Never') return undefined;
 
   // Kubernetes ignores how a sidecar ends. Of the rest, the main container is the likeliest cause.
   const suspects = containersOf(pod).filter(({ kind }) => kind !== 'sidecar');
@@ -19,12 +19,12 @@ export function whyPodFailed(pod: Pod, mainContainer: string): Failure | undefin
 
 /** What the cluster did to the pod, which outranks the exit codes that came of it. */
 function whyStopped(pod: Pod): Failure | undefined {
-  if (isLive(pod)) return undefined;
+  if (isActive(pod)) return undefined;
   const { reason, message } = pod.status ?? {};
   if (reason === 'DeadlineExceeded') {
     return { reason: 'TimedOut', message: 'the pod ran for longer than its activeDeadlineSeconds' };
   }
-  const node = pod.spec?.nodeName ? `node "${pod.spec.nodeName}"` : 'its node';
+  const node = pod.spec.nodeName ? `node "${pod.spec.nodeName}"` : 'its node';
   const disruption = podCondition(pod, 'DisruptionTarget');
   if (reason === 'Evicted' || disruption?.status === 'True') {
     const verb = disruption?.reason === 'PreemptionByScheduler' ? 'preempted on' : 'evicted from';

@@ -5,15 +5,15 @@ import { withDetail } from './text.js';
 
 /** Why a pod has no node yet. */
 export function whyUnscheduled(pod: Pod): Finding | undefined {
-  const gates = pod.spec?.schedulingGates?.map(({ name }) => name) ?? [];
+  const gates = pod.spec.schedulingGates?.map(({ name }) => name) ?? [];
   if (gates.length > 0) return { reason: 'Queued', message: `scheduling gates hold the pod: ${gates.join(', ')}` };
 
   const scheduled = podCondition(pod, 'PodScheduled');
-  if (scheduled?.status !== 'False' || pod.spec?.nodeName) return undefined;
+  if (scheduled?.status !== 'False' || pod.spec.nodeName) return undefined;
   const causes = schedulerCauses(scheduled.message ?? '');
 
   if (causes.some((cause) => cause.includes('unbound immediate PersistentVolumeClaims'))) {
-    const claims = pod.spec?.volumes?.flatMap(({ persistentVolumeClaim: claim }) => claim?.claimName ?? []) ?? [];
+    const claims = pod.spec.volumes?.flatMap(({ persistentVolumeClaim: claim }) => claim?.claimName ?? []) ?? [];
     const which = claims.length > 0 ? `claim ${claims.map((claim) => `"${claim}"`).join(' or ')}` : 'a claim';
     return { reason: 'VolumeError', message: `${which} is not bound to a volume; check its storage class and size` };
   }
@@ -40,7 +40,7 @@ function schedulerCauses(message: string): string[] {
 function requestsFor(pod: Pod, cause: string): string {
   const [, resource] = /^Insufficient (\S+)$/.exec(cause) ?? [];
   if (!resource) return '';
-  const containers = [...(pod.spec?.initContainers ?? []), ...(pod.spec?.containers ?? [])];
+  const containers = [...(pod.spec.initContainers ?? []), ...(pod.spec.containers ?? [])];
   const requests = containers.flatMap(({ name, resources }) => {
     const amount = resources?.requests?.[resource];
     return amount ? [`"${name}" asks for ${amount}`] : [];

@@ -1,5 +1,5 @@
 import type { KubeEvent, Pod } from '../../kube/objects.js';
-import { containersOf, isLive, millis } from './containers.js';
+import { containersOf, isActive, millis } from './containers.js';
 import type { Finding, WarningOf } from './finding.js';
 import { whyRefused } from './refusal.js';
 import { whyUnscheduled } from './scheduling.js';
@@ -8,7 +8,7 @@ import { withDetail } from './text.js';
 
 /** Why a pod has not started, if it is more than the moment that every pod needs. */
 export function whyPodWaits(pod: Pod, warningOf: WarningOf): Finding | undefined {
-  if (!isLive(pod)) return undefined;
+  if (!isActive(pod)) return undefined;
   return (
     whyUnscheduled(pod) ??
     mostTelling(containersOf(pod).map(whyContainerWaits)) ??
@@ -20,7 +20,7 @@ export function whyPodWaits(pod: Pod, warningOf: WarningOf): Finding | undefined
 /** Why a Job or a ReplicaSet waits: for one of its pods, or because it may not create one. */
 export function whyWaiting(ownerUid: string, pods: readonly Pod[], warningOf: WarningOf): Finding | undefined {
   // By name, so that the answer does not depend on the order of a cache.
-  const live = pods.filter(isLive).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  const live = pods.filter(isActive).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   return mostTelling([...live.map((pod) => whyPodWaits(pod, warningOf)), whyNoPod(warningOf(ownerUid), pods)]);
 }
 

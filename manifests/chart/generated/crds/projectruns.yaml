@@ -337,17 +337,18 @@ spec:
                     logdir:
                       type: string
                       minLength: 1
-                      description: pvc://claim/path, a URL that TensorBoard reads, or a path in the main container.
+                      maxLength: 4096
+                      description: pvc://claim/path, a URL that TensorBoard reads, or a path in the main container that lies on a claim.
                     expiresAfter:
                       type: string
                       maxLength: 32
-                      description: "When the viewer scales to zero. Default: 24h."
+                      description: "How long the viewer stays up after it was made or last woken. Default: 24h."
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                           message: must be a duration such as 90s, 1h30m or 7d
                   required:
                     - logdir
-                  description: Asks for a RunViewer.
+                  description: Asks for a TensorBoard. Runs that ask for the same one share a RunViewer.
                 retries:
                   description: "Further attempts after a failure. Default: the Job template's backoffLimit, else 0."
                   type: integer

@@ -1,0 +1,45 @@
+import { projectRuns, runViewers, type ProjectRun } from '../api/kinds.js';
+import type { RunViewer, ViewerSpec } from '../api/viewer.js';
+import { create, remove, update, type Action } from '../kube/actions.js';
+import type { PatchOperation } from '../kube/client.js';
+import { timestamp } from '../kube/objects.js';
+import { sharedOwner } from '../run/children.js';
+import { WOKEN_AT } from './names.js';
+
+// Each run that asks for a viewer is one of its owners, so Kubernetes deletes it with the last of them.
+
+export function isOwnedByRuns(viewer: RunViewer): boolean {
+  return viewer.metadata.ownerReferences?.some(({ kind }) => kind === projectRuns.kind) ?? false;
+}
+
+export function found(run: ProjectRun, name: string, spec: ViewerSpec): Action {
+  const metadata = { name, namespace: run.metadata.namespace, ownerReferences: [sharedOwner(projectRuns, run)] };
+  return create(runViewers, { metadata, spec });
+}
+
+/** Also wakes the viewer: a run that joins has new curves to show. */
+export function join(run: ProjectRun, viewer: RunViewer, now: number): Action {
+  const { uid, ownerReferences, annotations } = viewer.metadata;
+  const owner = sharedOwner(projectRuns, run);
+  if (!ownerReferences || !annotations) {
+    const metadata = {
+      ownerReferences: [...(ownerReferences ?? []), owner],
+      annotations: { [WOKEN_AT]: timestamp(now) },
+    };
+    return update(runViewers, viewer, { metadata });
+  }
+  // Appending needs no precondition on the version, so the runs of a sweep do not conflict with each other.
+  const patch: PatchOperation[] = [
+    { op: 'test', path: '/metadata/uid', value: uid },
+    { op: 'add', path: '/metadata/ownerReferences/-', value: owner },
+    { op: 'add', path: `/metadata/annotations/${WOKEN_AT.replace('/', '~1')}`, value: timestamp(now) },
+  ];
+  return { verb: 'patch', resource: runViewers, object: viewer, patch };
+}
+
+/** The last to leave deletes the viewer, unless another has joined meanwhile. */
+export function leave(run: ProjectRun, viewer: RunViewer): Action[] {
+  const ownerReferences = viewer.metadata.ownerReferences?.filter(({ uid }) => uid !== run.metadata.uid) ?? [];
+  if (ownerReferences.length > 0) return [update(runViewers, viewer, { metadata: { ownerReferences } })];
+  return remove(runViewers, viewer).map((action) => ({ ...action, ifUnchanged: true }));
+}

@@ -1,0 +1,55 @@
+import { posix } from 'node:path';
+import type { ViewerSpec } from '../api/viewer.js';
+import type { PodSpec } from '../kube/objects.js';
+import type { Draft } from '../run/draft.js';
+import { credentialsOf } from './credentials.js';
+import { badLogdir, formatLogdir, mountUnder, parseLogdir, type Logdir } from './logdir.js';
+import { DEFAULT_EXPIRY } from './names.js';
+
+type RunPod = Pick<Draft, 'pod' | 'main'>;
+
+/**
+ * The viewer that a run asks for. It takes no more from the run than reading the logs needs, so that the runs of a
+ * sweep come to the same one. Throws `InvalidSpec` when no viewer could reach the logs.
+ */
+export function wantedViewer(request: { logdir: string; expiresAfter?: string }, run: RunPod): ViewerSpec {
+  const given = parseLogdir(request.logdir);
+  const logdir = given.kind === 'path' ? onClaim(given.path, run) : given;
+  const { env, envFrom, pod } = logdir.kind === 'url' ? credentialsOf(run) : {};
+  const spec = { ...pod, securityContext: identityOf(run, logdir) };
+  return {
+    logdir: formatLogdir(logdir),
+    expiresAfter: request.expiresAfter ?? DEFAULT_EXPIRY,
+    env,
+    envFrom,
+    podTemplate: unlessEmpty({ spec: unlessEmpty(spec) }),
+  };
+}
+
+function onClaim(path: string, { pod, main }: RunPod): Logdir {
+  const absolute = posix.isAbsolute(path) ? path : posix.join(main.workingDir ?? '', path);
+  const { mount, within = '' } = mountUnder(absolute, main) ?? {};
+  const claim = pod.volumes?.find(({ name }) => name === mount?.name)?.persistentVolumeClaim?.claimName;
+  if (!mount || !claim) {
+    throw badLogdir(path, `lies on no claim of container "${main.name}": mount one there, or give a URL`);
+  }
+  if (mount.subPathExpr ?? path.includes('$(')) {
+    throw badLogdir(path, `depends on variables of the pod: write it as pvc://${claim}/path`);
+  }
+  return parseLogdir(`pvc://${claim}/${mount.subPath ?? ''}/${within}`);
+}
+
+/** The user and groups that the run writes as, which may be the only ones that can read its files. */
+function identityOf({ pod, main }: RunPod, logdir: Logdir): PodSpec['securityContext'] {
+  const { runAsUser, runAsGroup } = { ...pod.securityContext, ...main.securityContext };
+  const { fsGroup, supplementalGroups } = pod.securityContext ?? {};
+  if (logdir.kind !== 'claim' || fsGroup === undefined) {
+    return unlessEmpty({ runAsUser, runAsGroup, fsGroup, supplementalGroups });
+  }
+  // An fsGroup would have the kubelet change the owner of every file on the claim.
+  return { runAsUser, runAsGroup, supplementalGroups: [...(supplementalGroups ?? []), fsGroup] };
+}
+
+function unlessEmpty<T extends object>(fields: T): T | undefined {
+  return Object.values(fields).some((value) => value !== undefined) ? fields : undefined;
+}
