@@ -33,6 +33,7 @@ export async function startOperator(options: OperatorOptions = {}) {
   const env = {
     ...(await declarations()).settings,
     KUBECONFIG: options.kubeconfig ?? (await operatorKubeconfig({ server })),
+    PROJECTRUN_HTTP_HOST: '127.0.0.1',
     PROJECTRUN_HTTP_PORT: String(port),
     ...options.env,
   };

@@ -37,7 +37,7 @@ export async function demoOnContext(context: string, keep: boolean) {
     await kubectl('create', 'namespace', namespace);
 
     heading('Starting the operator as a local process');
-    const args = [CLI, 'operator', ...target, '--http-port=0', '--log-level=warn'];
+    const args = [CLI, 'operator', ...target, '--http-host=127.0.0.1', '--http-port=0', '--log-level=warn'];
     // Detached, so that Ctrl-C leaves it to see the runs out.
     operator = execa(process.execPath, args, {
       stdio: ['ignore', 'inherit', 'inherit'],
