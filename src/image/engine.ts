@@ -8,10 +8,8 @@ import { ImageError } from './error.js';
 const silenceMs = 10 * 60_000;
 const pingMs = 15_000;
 
-/** The engine that `docker` would use: DOCKER_HOST, else the current context, else the default socket. */
 export async function connectToEngine(): Promise<Docker> {
-  const context = process.env.DOCKER_HOST ? undefined : process.env.DOCKER_CONTEXT || readDockerConfig().currentContext;
-  const options = context && context !== 'default' ? contextOptions(context) : {};
+  const options = engineOptions();
   try {
     await new Docker({ ...options, timeout: pingMs }).ping();
   } catch (error) {
@@ -22,7 +20,10 @@ export async function connectToEngine(): Promise<Docker> {
   return new Docker({ ...options, timeout: silenceMs });
 }
 
-function contextOptions(name: string): Docker.DockerOptions {
+/** The engine of Docker's current context. dockerode knows only DOCKER_HOST, which wins, and the default socket. */
+export function engineOptions(): Docker.DockerOptions {
+  const name = process.env.DOCKER_HOST ? undefined : process.env.DOCKER_CONTEXT || readDockerConfig().currentContext;
+  if (!name || name === 'default') return {};
   const id = createHash('sha256').update(name).digest('hex');
   const path = dockerConfigPath('contexts', 'meta', id, 'meta.json');
   if (!existsSync(path)) throw new ImageError(`Docker context "${name}" does not exist: see \`docker context ls\``);

@@ -48,7 +48,7 @@ export function randomSuffix(): string {
 
 export function manifestsOf(submission: Submission, suffix: string, namespace?: string): Manifests {
   const { stem, name = `${slug(stem)}-${suffix}`, labels, annotations, spec, code } = submission;
-  const codeName = `${slug(submission.name ?? stem)}-${suffix}-code`;
+  const codeName = `${slug(submission.name ?? stem)}-${suffix}-upload`;
   return {
     run: {
       apiVersion: projectRuns.apiVersion,

@@ -1,0 +1,148 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { BUSYBOX, PRIVATE_REGISTRY, REGISTRY, useNamespace } from '../harness/index.js';
+import { useFolders, writeFiles } from '../support/folders.js';
+import { createRepository, gitEnv } from '../support/git-repository.js';
+import { useGitServer } from '../support/git-server.js';
+import { nonRootImage, strangerImage } from '../support/project.tools.js';
+import { mlproject } from '../support/projects.js';
+
+const ns = useNamespace({ others: 1 });
+const folder = useFolders();
+const gitServer = useGitServer();
+
+const { host, username, password } = PRIVATE_REGISTRY;
+const login = (secret: string) => JSON.stringify({ auths: { [host]: { auth: btoa(`${username}:${secret}`) } } });
+const loggedIn = folder({ 'config.json': login(password) });
+const newRepository = (registry = host) => `${registry}/${randomUUID()}`;
+
+const run = (args: string[], env = {}, cwd = loggedIn) =>
+  ns.cli(['run', ...args], { cwd, env: { ...gitEnv, DOCKER_CONFIG: loggedIn, ...env } });
+
+async function publish(project: string, repository: string, env = {}, ...args: string[]) {
+  const result = await run([project, '--repository', repository, '--dry-run', ...args], env);
+  expect(result).toMatchObject({ exitCode: 0 });
+  return { stderr: String(result.stderr), image: parse(String(result.stdout)).spec.image };
+}
+
+const jobTemplate = (namespace: string) => `apiVersion: batch/v1
+kind: Job
+metadata:
+  name: "{replaced with the project's name}"
+  namespace: ${namespace}
+spec:
+  ttlSecondsAfterFinished: 100
+  backoffLimit: 0
+  template:
+    spec:
+      imagePullSecrets: [{name: registry}]
+      restartPolicy: Never
+      containers:
+      - name: "{replaced with the project's name}"
+        image: "{replaced with the image that was built}"
+        command: ["{replaced with the entry point's command}"]
+        env: ["{appended with MLflow's variables}"]
+`;
+
+test.concurrent("mlflow run's command line and files work unchanged", async () => {
+  const team = ns.others[0]!;
+  const secret = { type: 'kubernetes.io/dockerconfigjson', stringData: { '.dockerconfigjson': login(password) } };
+  await team.create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'registry' }, ...secret });
+  const repository = newRepository();
+  const project = folder();
+  const name = 'a_name_that_is_longer_than_37_characters';
+  const { first: commit } = await createRepository(project, {
+    MLproject: mlproject('pwd && find . -type f | sort && echo {alpha}', { alpha: 'float' }, { name }),
+    '.dockerignore': '.env\nkubernetes_*',
+    'kubernetes_config.json': JSON.stringify({
+      'kube-context': 'test',
+      'kube-job-template-path': 'kubernetes_job_template.yaml',
+      'repository-uri': repository,
+    }),
+    'kubernetes_job_template.yaml': jobTemplate(team.name),
+  });
+  writeFiles(project, { '.env': 'secret', 'new.py': '' });
+
+  const args = '. --backend kubernetes --backend-config kubernetes_config.json --build-image -P alpha=0.50'.split(' ');
+  const { exitCode, stdout, stderr } = await run(args, {}, project);
+  expect(stderr).toMatch(/uncommitted changes[^]*Step 2\/3[^]*digest: sha256[^]*Succeeded/);
+  expect({ exitCode, stdout }).toEqual({
+    exitCode: 0,
+    stdout: '/mlflow/projects/code\n./.dockerignore\n./MLproject\n./new.py\n0.50',
+  });
+  const [{ metadata, spec }] = await team.list('ProjectRun');
+  expect(spec.image).toMatch(new RegExp(`^${repository}:[\\da-f]{24}@sha256:[\\da-f]{64}$`));
+  expect(metadata.annotations).toEqual({ 'projectrun.dev/git-commit': commit, 'projectrun.dev/git-dirty': 'true' });
+
+  const elsewhere = await run([...args, '-n', 'other', '--dry-run'], {}, project);
+  expect(parse(String(elsewhere.stdout)).metadata.namespace).toBe('other');
+  expect(elsewhere.stdout).not.toContain(team.name);
+});
+
+test.concurrent('identical submissions, side by side, share one image and one push', async () => {
+  const repository = newRepository();
+  const files = { MLproject: mlproject('true'), unique: randomUUID() };
+  const results = await Promise.all([1, 2, 3].map((seed) => publish(folder(files), repository, {}, '-P', `seed=${seed}`)));
+  expect(new Set(results.map(({ image }) => image)).size).toBe(1);
+  expect(results.filter(({ stderr }) => stderr.includes('digest: sha256'))).toHaveLength(1);
+  expect(results.filter(({ stderr }) => stderr.includes('in the registry already'))).toHaveLength(2);
+
+  await publish(folder({ ...files, unique: 'edited' }), repository);
+  const headers = { authorization: `Basic ${btoa(`${username}:${password}`)}` };
+  const listed: any = await (await fetch(`http://${repository.replace('/', '/v2/')}/tags/list`, { headers })).json();
+  expect(listed.tags).toHaveLength(2);
+});
+
+test.concurrent("a Git URL is built at its version and subdirectory, for the base image's own user", async () => {
+  const repository = await gitServer.repository({ 'sub/MLproject': mlproject('touch out && cat word'), 'sub/word': 'tagged' });
+  await repository.git('tag', 'v1');
+  await repository.commit({ 'sub/word': 'later' });
+  const args = [`${repository.url}#sub`, '--repository', newRepository(REGISTRY), '--image', nonRootImage.ref];
+  expect(await run([...args, '-v', 'v1'])).toMatchObject({ exitCode: 0, stdout: 'tagged' });
+
+  const onBranch = await run([...args, '-v', 'main', '--dry-run', '--experiment-name', 'e'], { LOGNAME: 'me' });
+  expect(parse(String(onBranch.stdout)).spec.tracking.tags).toEqual({
+    'mlflow.user': 'me',
+    'mlflow.source.name': `${repository.url}#sub`,
+    'mlflow.source.git.repoURL': repository.url,
+    'mlflow.source.git.branch': 'main',
+    'mlflow.source.git.commit': await repository.git('rev-parse', 'HEAD'),
+  });
+  expect(await run([...args, '-v', 'v9'])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('has no branch, tag or commit "v9"'),
+  });
+});
+
+test.concurrent('-v on a local repository takes the commit, not the working files', async () => {
+  const project = folder();
+  const { first } = await createRepository(project, { 'sub/MLproject': mlproject('committed') });
+  writeFiles(project, { 'sub/MLproject': mlproject('edited') });
+  const { stdout } = await run([join(project, 'sub'), '-v', 'HEAD', '--code-in-image', '--dry-run']);
+  const { metadata, spec } = parse(String(stdout));
+  expect(spec.project.mlproject).toBe(mlproject('committed'));
+  expect(metadata.annotations).toEqual({ 'projectrun.dev/git-commit': first });
+});
+
+test.concurrent('the password can come from a credential helper', async () => {
+  const home = folder({
+    'config.json': JSON.stringify({ credHelpers: { [host]: 'test' } }),
+    'docker-credential-test': `#!/bin/sh\necho '${JSON.stringify({ Username: username, Secret: password })}'`,
+  });
+  const env = { DOCKER_CONFIG: home, PATH: `${home}:${gitEnv.PATH}` };
+  expect((await publish(folder({ MLproject: mlproject('true') }), newRepository(), env)).image).toContain('@sha256:');
+});
+
+test.concurrent.for<[string, object, string, RegExp]>([
+  ['wrong-password', { DOCKER_CONFIG: folder({ 'config.json': login('wrong') }) }, BUSYBOX, /pushing .* failed: .*docker login/],
+  ['no-base', {}, `${REGISTRY}/nothing:1`, /pulling .*nothing:1 failed: .*(not found|unknown)/],
+  ['no-engine', { DOCKER_HOST: `unix://${join(folder(), 'none.sock')}` }, BUSYBOX, /cannot reach Docker .*ENOENT/],
+  ['no-build', {}, strangerImage.ref, /building on .* failed: .*chown/],
+])('%s is an error, and no run is created', async ([name, env, image, message]) => {
+  const project = folder({ MLproject: mlproject('true') });
+  const { exitCode, stderr } = await run([project, '--name', name, '--image', image, '--repository', newRepository()], env);
+  expect({ exitCode, stderr }).toEqual({ exitCode: 1, stderr: expect.stringMatching(message) });
+  expect(await ns.get('ProjectRun', name)).toBeUndefined();
+});

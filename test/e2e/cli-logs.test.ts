@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import { shellRun, useNamespace } from '../harness/index.js';
+import { listenTo } from '../support/projects.js';
+
+const ns = useNamespace();
+
+test.concurrent('logs -f goes on across a retry, and logs prints the same afterwards', async () => {
+  await ns.create(shellRun('retried', 'hostname; exit 1', { retries: 1 }));
+  const followed = await ns.cli(['logs', '-f', 'retried']);
+  const names = (await ns.pods('retried')).map(({ metadata }) => metadata.name);
+  expect(names).toHaveLength(2);
+  expect(followed).toMatchObject({ exitCode: 0, stdout: names.join('\n') });
+  expect(followed.stderr).toContain(`next attempt, in pod ${names[1]}`);
+  expect((await ns.cli(['logs', 'retried'])).stdout).toBe(followed.stdout);
+});
+
+test.concurrent('a container that restarts in its pod has its attempts too', async () => {
+  const script = '[ -e /state/tried ] && echo second && exit; touch /state/tried; echo first; exit 1';
+  const containers = [{ name: 'main', volumeMounts: [{ name: 'state', mountPath: '/state' }] }];
+  const spec = { restartPolicy: 'OnFailure', containers, volumes: [{ name: 'state', emptyDir: {} }] };
+  await ns.create(shellRun('restarted', script, { retries: 3, jobTemplate: { spec: { template: { spec } } } }));
+  expect((await ns.cli(['logs', '-f', 'restarted'])).stdout).toBe('first\nsecond');
+});
+
+test.concurrent('when the pods are gone, logs prints the kept tail', async () => {
+  await ns.create(shellRun('swept', 'echo the cause; exit 1', { ttlAfterFinished: '0s' }));
+  await ns.waitForRun('swept', 'Failed');
+  await ns.waitForPods('swept', (pods) => pods.length === 0);
+  expect(await ns.cli(['logs', 'swept'])).toMatchObject({ exitCode: 0, stdout: 'the cause' });
+});
+
+test.concurrent('--rank picks a node of a torch run', async () => {
+  await ns.create(shellRun('ranks', 'echo rank $PET_NODE_RANK', { torch: { nodes: 2 } }));
+  await ns.waitForRun('ranks', 'Succeeded');
+  expect((await ns.cli(['logs', 'ranks'])).stdout).toBe('rank 0');
+  expect((await ns.cli(['logs', 'ranks', '--rank', '1'])).stdout).toBe('rank 1');
+  expect(await ns.cli(['logs', 'ranks', '--rank', '2'])).toMatchObject({
+    exitCode: 2,
+    stderr: 'projectrun: the run has no rank 2: its highest is 1',
+  });
+});
+
+test.concurrent('logs returns while the run goes on; logs -f returns when it is cancelled', async () => {
+  await ns.create(shellRun('live', 'echo started; sleep 600'));
+  const following = ns.cli(['logs', '-f', 'live']);
+  await listenTo(following.stdout)('started');
+  expect((await ns.cli(['logs', 'live'])).stdout).toBe('started');
+  expect((await ns.cli(['logs', 'live', '-c', 'mian'])).stderr).toContain('no container "mian": it has main');
+  expect(await ns.cli(['cancel', 'live', '--wait'])).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/^live: cancelling\nlive: Cancelled/),
+  });
+  expect(await following).toMatchObject({ exitCode: 0, stdout: 'started' });
+});

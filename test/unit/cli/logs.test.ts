@@ -1,0 +1,38 @@
+import { Readable } from 'node:stream';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { LogCursor } from '../../../src/cli/follow/log-cursor.js';
+import { tameEscapes } from '../../../src/cli/follow/log-printer.js';
+
+const read = async (cursor: LogCursor, chunks: string[]) => (await Readable.from(cursor.newText(chunks)).toArray()).join('');
+const stamp = (index: number) => `2026-01-01T00:00:00.${String(index).padStart(9, '0')}Z `;
+
+test('however a log is cut and opened again, every byte is printed once', async () => {
+  const line = fc.string({ unit: fc.constantFrom('a', ' ', '\r', '\xff', '2026-') });
+  const cuts = fc.array(fc.tuple(fc.nat(400), fc.integer({ min: 1, max: 50 })));
+  const property = fc.asyncProperty(fc.array(line, { minLength: 1 }), cuts, async (lines, reads) => {
+    const stream = lines.map((text, index) => stamp(index) + text).join('\n');
+    const cursor = new LogCursor();
+    let printed = '';
+    for (const [length, size] of [...reads, [Infinity, 7]]) {
+      printed += await read(cursor, stream.slice(0, length).match(new RegExp(`[^]{1,${size}}`, 'g')) ?? []);
+    }
+    expect(printed).toBe(lines.join('\n'));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test('standard output and error may be out of order in a stream that was never cut', async () => {
+  expect(await read(new LogCursor(), [`${stamp(2)}out\n${stamp(1)}err\n`])).toBe('out\nerr\n');
+});
+
+test("the kubelet's own words are not the program's", async () => {
+  expect(await read(new LogCursor(), ['unable to retrieve container logs for containerd://1'])).toBe('');
+});
+
+test('a terminal gets colours and progress bars, but no title, clipboard or reset', () => {
+  const tame = (text: string) => Buffer.from(tameEscapes(Buffer.from(text).toString('latin1')), 'latin1').toString();
+  const harmless = '\x1b[1;31mred\x1b[0m\r\x1b[A\x1b[K\t█ é😀\n';
+  expect(tame(harmless)).toBe(harmless);
+  expect(tame('\x1b]52;c;eA==\x07\x1bc\u009b2J')).toBe(']52;c;eA==c2J');
+});
