@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { scalars, text } from './fields.js';
+import { scalars } from './fields.js';
 
 export const projectSpec = z
   .strictObject({
@@ -12,9 +12,5 @@ export const projectSpec = z
     parameters: scalars('Parameters of the entry point.').optional(),
   })
   .describe('An MLflow project to run. Excludes command and args.');
-
-export const projectStatus = z
-  .object({ entryPoint: text('The entry point that runs.') })
-  .describe('What was read from the project.');
 
 export type ProjectSpec = z.infer<typeof projectSpec>;

@@ -84,7 +84,9 @@ test.concurrent("mlflow run's command line and files work unchanged", async () =
 test.concurrent('identical submissions, side by side, share one image and one push', async () => {
   const repository = newRepository();
   const files = { MLproject: mlproject('true'), unique: randomUUID() };
-  const results = await Promise.all([1, 2, 3].map((seed) => publish(folder(files), repository, {}, '-P', `seed=${seed}`)));
+  const results = await Promise.all(
+    [1, 2, 3].map((seed) => publish(folder(files), repository, {}, '-P', `seed=${seed}`)),
+  );
   expect(new Set(results.map(({ image }) => image)).size).toBe(1);
   expect(results.filter(({ stderr }) => stderr.includes('digest: sha256'))).toHaveLength(1);
   expect(results.filter(({ stderr }) => stderr.includes('in the registry already'))).toHaveLength(2);
@@ -96,7 +98,10 @@ test.concurrent('identical submissions, side by side, share one image and one pu
 });
 
 test.concurrent("a Git URL is built at its version and subdirectory, for the base image's own user", async () => {
-  const repository = await gitServer.repository({ 'sub/MLproject': mlproject('touch out && cat word'), 'sub/word': 'tagged' });
+  const repository = await gitServer.repository({
+    'sub/MLproject': mlproject('touch out && cat word'),
+    'sub/word': 'tagged',
+  });
   await repository.git('tag', 'v1');
   await repository.commit({ 'sub/word': 'later' });
   const args = [`${repository.url}#sub`, '--repository', newRepository(REGISTRY), '--image', nonRootImage.ref];
@@ -136,13 +141,21 @@ test.concurrent('the password can come from a credential helper', async () => {
 });
 
 test.concurrent.for<[string, object, string, RegExp]>([
-  ['wrong-password', { DOCKER_CONFIG: folder({ 'config.json': login('wrong') }) }, BUSYBOX, /pushing .* failed: .*docker login/],
+  [
+    'wrong-password',
+    { DOCKER_CONFIG: folder({ 'config.json': login('wrong') }) },
+    BUSYBOX,
+    /pushing .* failed: .*docker login/,
+  ],
   ['no-base', {}, `${REGISTRY}/nothing:1`, /pulling .*nothing:1 failed: .*(not found|unknown)/],
   ['no-engine', { DOCKER_HOST: `unix://${join(folder(), 'none.sock')}` }, BUSYBOX, /cannot reach Docker .*ENOENT/],
   ['no-build', {}, strangerImage.ref, /building on .* failed: .*chown/],
 ])('%s is an error, and no run is created', async ([name, env, image, message]) => {
   const project = folder({ MLproject: mlproject('true') });
-  const { exitCode, stderr } = await run([project, '--name', name, '--image', image, '--repository', newRepository()], env);
+  const { exitCode, stderr } = await run(
+    [project, '--name', name, '--image', image, '--repository', newRepository()],
+    env,
+  );
   expect({ exitCode, stderr }).toEqual({ exitCode: 1, stderr: expect.stringMatching(message) });
   expect(await ns.get('ProjectRun', name)).toBeUndefined();
 });

@@ -84,7 +84,12 @@ test.concurrent('it says why the run waits, and the run outlives a submitter tha
   await listenTo(command.stderr)('Pending (WaitingForTemplate)');
   command.kill('SIGKILL');
   const spec = { env: [{ name: 'WORD', value: 'alive' }] };
-  await ns.create({ apiVersion: 'projectrun.dev/v1alpha1', kind: 'ProjectRunTemplate', metadata: { name: 'team' }, spec });
+  await ns.create({
+    apiVersion: 'projectrun.dev/v1alpha1',
+    kind: 'ProjectRunTemplate',
+    metadata: { name: 'team' },
+    spec,
+  });
   await ns.waitForRun('orphan', 'Succeeded');
   expect(await ns.logs('orphan')).toBe('alive\n');
 });

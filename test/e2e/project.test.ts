@@ -29,7 +29,10 @@ test.concurrent.for(shells)('under %s, values arrive byte for byte and the shell
 test.concurrent.for(shells)('under %s, SIGTERM reaches the program, which has time to save', async ([shell, image]) => {
   const name = `term-${shell}`;
   const train = `trap "sleep 1; echo saved; exit 0" TERM; echo ready; while :; do sleep 0.1; done`;
-  const project = { mlproject: mlproject('true && sh -c {train} && echo went on', { train: 'str' }), parameters: { train } };
+  const project = {
+    mlproject: mlproject('true && sh -c {train} && echo went on', { train: 'str' }),
+    parameters: { train },
+  };
   const jobTemplate = { spec: { template: { spec: { terminationGracePeriodSeconds: 600 } } } };
   await ns.create(projectRun(name, { image, project, jobTemplate }));
   const log = ns.cli(['logs', '-f', name]);

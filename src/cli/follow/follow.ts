@@ -23,9 +23,11 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
     if (!watched.run.status?.phase) say(`no operator has taken the run up yet: is one watching ${session.namespace}?`);
   }, operatorPatienceMs);
   // The result does not depend on the logs.
+  let warned = false;
   const withoutLogs = (error: unknown): void => {
     if (error instanceof CliError) throw error;
-    say(`warning: cannot show the logs: ${messageOf(error)}`);
+    if (!warned) say(`warning: cannot show the logs: ${messageOf(error)}`);
+    warned = true;
   };
   try {
     await streamLogs(observer, watched, printer, {}).catch(withoutLogs);

@@ -22,6 +22,7 @@ export async function streamLogs(
   printer: LogPrinter,
   choice: LogChoice,
 ): Promise<void> {
+  await observer.checkAccess(pods);
   const store = observer.watch(pods, podsOf(watched.run));
   const unfinished = (): ReturnType<typeof attemptsOf> => printer.unfinished(attemptsOf(store.values(), choice));
   // A stream from a node that has died would stay open after the run.

@@ -54,6 +54,13 @@ export class Observer {
     }
   }
 
+  /** Throws if the user may not list these. A watch that is refused ends all the others. */
+  async checkAccess(resource: Resource): Promise<void> {
+    await this.listOne(resource).catch((error: unknown) => {
+      if (hasStatus(error, 403)) throw error;
+    });
+  }
+
   wake(): void {
     this.changes.emit('change');
   }
@@ -63,16 +70,20 @@ export class Observer {
     this.wake();
   }
 
+  private async listOne(resource: Resource): Promise<void> {
+    const { client, namespace } = this.session;
+    await client.pages(resource, namespace, { query: { limit: 1 }, signal: this.signal }).next();
+  }
+
   /** After a watch has failed, asks the server directly: a quiet watch and a dead one look the same from here. */
   private async probe(resource: Resource, cause: unknown): Promise<void> {
     if (this.probing) return;
     this.probing = true;
-    const { client, namespace } = this.session;
     const deadline = performance.now() + patienceSeconds * 1000;
     let error = cause;
     while (!hasStatus(error, 403) && performance.now() < deadline && !this.signal.aborted) {
       try {
-        await client.pages(resource, namespace, { query: { limit: 1 }, signal: this.signal }).next();
+        await this.listOne(resource);
         this.probing = false;
         return;
       } catch (failure) {

@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import { parseReference } from '../../image/reference.js';
+import { emptyCache } from '../../kube/cache.js';
 import { messageOf } from '../../kube/errors.js';
-import { type JobManifest, mainContainerOf, type PodTemplate } from '../../run/draft.js';
+import { draftJob } from '../../run/job/make.js';
 import { CliError } from '../errors.js';
 import { say } from '../follow/report.js';
 
@@ -13,6 +13,8 @@ export interface BackendConfig {
   repository?: string;
   namespace?: string;
   jobTemplate?: Record<string, unknown>;
+  /** The image in the Job template, if it has a real one. */
+  image?: string;
 }
 
 const text = z.string().nullish();
@@ -42,15 +44,19 @@ export function readBackendConfig(given: string | undefined): BackendConfig {
   // The namespace moves to the run, so that -n can overrule it.
   const namespace = job.metadata?.namespace;
   delete job.metadata?.namespace;
-  return { ...config, namespace: namespace?.startsWith('{') ? undefined : namespace, jobTemplate: job };
+  return {
+    ...config,
+    namespace: namespace?.startsWith('{') ? undefined : namespace,
+    jobTemplate: job,
+    image: imageIn(job),
+  };
 }
 
-/** The image of the template's main container, unless that is one of MLflow's placeholders. */
-export function imageIn(job: BackendConfig['jobTemplate']): string | undefined {
-  const pod = (job as Partial<JobManifest> | undefined)?.spec?.template as Partial<PodTemplate> | undefined;
-  if (!Array.isArray(pod?.spec?.containers)) return undefined;
-  const image = mainContainerOf({ ...pod, spec: pod.spec })?.image;
-  return typeof image === 'string' && parseReference(image) ? image : undefined;
+/** The image of the template's main container, unless that is a placeholder. Throws `InvalidSpec` as the operator would. */
+function imageIn(jobTemplate: BackendConfig['jobTemplate']): string | undefined {
+  const metadata = { name: 'run', namespace: 'default', uid: '', resourceVersion: '', creationTimestamp: '' };
+  const spec = { jobTemplate };
+  return draftJob({ run: { metadata, spec }, spec, status: {}, cache: emptyCache }, []).main.image;
 }
 
 function readText(path: string): string {

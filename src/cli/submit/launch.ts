@@ -1,7 +1,7 @@
 import { type ProjectRun, projectRuns } from '../../api/kinds.js';
 import { ApiError, hasStatus, messageOf } from '../../kube/errors.js';
-import type { Query } from '../../kube/resources.js';
-import { configMaps } from '../../kube/resources.js';
+import { configMaps, type Query } from '../../kube/resources.js';
+import { sameJson } from '../../kube/same.js';
 import { sharedOwner } from '../../run/children.js';
 import type { Session } from '../cluster.js';
 import { CliError, EXIT } from '../errors.js';
@@ -74,6 +74,9 @@ async function createRun({ client, namespace }: Session, { run }: Manifests, que
       throw new CliError('the cluster does not know ProjectRuns: install the operator first');
     }
     if (query || (error instanceof ApiError && error.status < 500)) throw error;
+    // Perhaps only the reply was lost.
+    const found = await client.find(projectRuns, { namespace, name }).catch(() => undefined);
+    if (found && sameJson(found.spec, run.spec)) return found;
     throw new CliError(`run ${name} may or may not have been created: ${messageOf(error)}`, EXIT.unknown);
   }
 }

@@ -7,7 +7,7 @@ import { connect } from '../cluster.js';
 import { CliError, EXIT } from '../errors.js';
 import { say } from '../follow/report.js';
 import type { RunOptions } from '../run.js';
-import { imageIn, readBackendConfig } from './backend-config.js';
+import { type BackendConfig, readBackendConfig } from './backend-config.js';
 import { buildImage, checkRepository } from './build.js';
 import { launch, rehearse } from './launch.js';
 import { checkScript, localCode, readMlproject } from './local-code.js';
@@ -41,7 +41,7 @@ export async function submitProject(uri: string, options: RunOptions): Promise<n
   const { submission, build } =
     'url' in location && repository === undefined && !options.codeInImage
       ? fetchedByCluster(location, spec, options)
-      : await sentFromHere(location, spec, options, repository);
+      : await sentFromHere(location, spec, options, { ...config, repository });
   Object.assign(submission, { name: options.name, labels: parsePairs(options.label, '--label') });
 
   const namespace = options.namespace ?? config.namespace;
@@ -88,7 +88,7 @@ async function sentFromHere(
   location: Location,
   flagged: RunSpec,
   options: RunOptions,
-  repository?: string,
+  { repository, image }: BackendConfig,
 ): Promise<Prepared> {
   if (options.gitSecret) say('warning: --git-secret is ignored: the code is read on this machine');
   const { folder, origin } = await localCode(location, options.version);
@@ -104,7 +104,7 @@ async function sentFromHere(
     options.entryPoint !== undefined && !mlproject.entryPoints.has(options.entryPoint) && options.entryPoint;
   if (script && !options.codeInImage) checkScript(folder, script);
 
-  const baseImage = options.image ?? mlproject.image ?? imageIn(spec.jobTemplate);
+  const baseImage = options.image ?? mlproject.image ?? image;
   if (baseImage === undefined && (repository !== undefined || !options.template)) {
     throw new CliError('the project names no image: give --image, or set docker_env.image in the MLproject');
   }

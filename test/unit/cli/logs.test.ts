@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { LogCursor } from '../../../src/cli/follow/log-cursor.js';
 import { tameEscapes } from '../../../src/cli/follow/log-printer.js';
 
-const read = async (cursor: LogCursor, chunks: string[]) => (await Readable.from(cursor.newText(chunks)).toArray()).join('');
+const read = async (cursor: LogCursor, chunks: string[]) =>
+  (await Readable.from(cursor.newText(chunks)).toArray()).join('');
 const stamp = (index: number) => `2026-01-01T00:00:00.${String(index).padStart(9, '0')}Z `;
 
 test('however a log is cut and opened again, every byte is printed once', async () => {

@@ -56,6 +56,7 @@ describe('the backend config', () => {
       context: 'c',
       repository: 'r/a',
       namespace: 'ml',
+      image: undefined,
       jobTemplate: { metadata: {}, spec: { mode: 0o644 } },
     });
   });
@@ -64,6 +65,7 @@ describe('the backend config', () => {
     [{}, /cannot read .*c.json: ENOENT/],
     [{ 'c.json': '{"a": 1,}' }, /cannot read .*c.json: .*JSON/],
     [{ 'c.json': '{"repository-uri": 5}' }, /repository-uri: .*expected string/],
+    [{ 'c.json': config, 'job.yaml': 'kind: Deployment' }, /jobTemplate.kind/],
     [{ 'c.json': config }, /cannot read job.yaml: ENOENT/],
     [{ 'c.json': config, 'job.yaml': 'a: [' }, /cannot read .*job.yaml: .* at line 1[^\n]*$/],
   ])('%j is refused', ([files, message]) => {
