@@ -91,6 +91,20 @@ describe.concurrent('a run says why it failed', () => {
     });
   });
 
+  test('but an error exit that a suspension caused is no failed attempt', async () => {
+    // As torchrun does.
+    await training('paused', {
+      command: ['sh', '-c', 'trap "exit 1" TERM; echo epoch 1; sleep 600 & wait'],
+      retries: 1,
+    });
+    await ns.patch('ProjectRun', 'paused', { spec: { suspend: true } });
+    await ns.waitForPods('paused', (pods) => pods.length === 0);
+    await ns.patch('ProjectRun', 'paused', { spec: { suspend: false } });
+    const { status } = await ns.waitForRun('paused', ({ status }) => status.phase === 'Running' && status.runningSince);
+    expect(status).toMatchObject({ reason: 'Running', message: 'running', attempts: 1 });
+    expect(status.exitCode).toBeUndefined();
+  });
+
   test("the Job's deadline", async () => {
     await training('deadline');
     const [job] = await ns.jobs('deadline');

@@ -56,9 +56,11 @@ function isMadeUp(exit: Termination): boolean {
 }
 
 function endedByDeletion({ metadata }: Pod, exit: Termination): boolean {
-  if (!metadata.deletionTimestamp) return false;
-  const askedAt = millis(metadata.deletionTimestamp) - (metadata.deletionGracePeriodSeconds ?? 0) * 1000;
-  return millis(exit.finishedAt) >= askedAt;
+  const { deletionTimestamp, deletionGracePeriodSeconds: grace = 0 } = metadata;
+  if (!deletionTimestamp) return false;
+  // The kubelet's confirmation sets the grace period to 0 and the time to now, which leaves only the signal to go by.
+  const wasSignalled = grace === 0 && exit.reason !== 'OOMKilled' && [137, 143].includes(exit.exitCode);
+  return wasSignalled || millis(exit.finishedAt) >= millis(deletionTimestamp) - grace * 1000;
 }
 
 /** The log and exit code that a pod stopped from outside leaves: those of the last container to have got going. */

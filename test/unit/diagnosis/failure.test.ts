@@ -68,6 +68,14 @@ describe('a pod', () => {
     expect(whyPodFailed(failed({ main: exited(143) }, { metadata: deletedAt(4) }), 'main')).toBeUndefined();
     expect(whyPodFailed(failed({ main: exited(1) }, { metadata: deletedAt(6) }), 'main')?.exitCode).toBe(1);
   });
+
+  test('that holds once the kubelet has confirmed the deletion, which overwrites its time', () => {
+    const metadata = { deletionTimestamp: at(8), deletionGracePeriodSeconds: 0 };
+    const reasons = [exited(137), exited(143), outOfMemory(), exited(1)].map(
+      (main) => whyPodFailed(failed({ main }, { metadata }), 'main')?.reason,
+    );
+    expect(reasons).toEqual([undefined, undefined, 'OOMKilled', 'NonZeroExit']);
+  });
 });
 
 describe('a Job', () => {
