@@ -6,21 +6,21 @@ export const git = condaEnv('git', ['git=2.56', 'openssh=10.5p1']);
 export const buildah = condaEnv('buildah', ['buildah=1.43', 'libsqlite']);
 export const netavark = debs('netavark', ['netavark']);
 
-const users = {
-  '/etc/passwd': 'root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n',
-  '/etc/group': 'root:x:0:\nnobody:x:65534:\n',
-};
+export const gitImage = toolImage('git', { tools: [git] });
 
-export const gitImage = toolImage('git', { tools: [git], files: users });
+export const nonRootImage = toolImage('non-root', { user: '1000' });
 
 export const builderImage = toolImage('buildah', {
   tools: [buildah, netavark],
   links: { '/usr/libexec/podman/netavark': `${netavark.path}/usr/lib/podman/netavark` },
   files: {
-    ...users,
     '/etc/containers/policy.json': JSON.stringify({ default: [{ type: 'insecureAcceptAnything' }] }),
-    '/etc/containers/registries.conf': [REGISTRY, PRIVATE_REGISTRY.host]
-      .map((location) => `[[registry]]\nlocation = "${location}"\ninsecure = true\n`)
+    '/etc/containers/registries.conf': Object.entries({
+      'docker.io': REGISTRY,
+      [REGISTRY]: REGISTRY,
+      [PRIVATE_REGISTRY.host]: PRIVATE_REGISTRY.host,
+    })
+      .map(([prefix, location]) => `[[registry]]\nprefix = "${prefix}"\nlocation = "${location}"\ninsecure = true\n`)
       .join(''),
   },
 });

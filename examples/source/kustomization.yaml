@@ -1,0 +1,10 @@
+# kubectl apply -k examples/source
+resources:
+  - config-map.yaml
+configMapGenerator:
+  - name: countdown
+    files:
+      - project/MLproject
+      - project/train.sh
+configurations:
+  - name-reference.yaml

@@ -1,0 +1,3 @@
+for epoch in $(seq "$1"); do
+  echo "epoch $epoch of $1" | tee -a progress.txt
+done
