@@ -80,6 +80,7 @@ export const buildSpec = z
 export const sourceStatus = z
   .object({
     commit: text('The commit that every pod gets.'),
+    branch: text('The branch that the revision named, if it named one.'),
     configMap: text("The run's own copy of its ConfigMap, which every pod gets."),
     digest: text('A hash of what that copy holds.'),
     mlproject: text("What the run's entry point needs of the source's MLproject."),

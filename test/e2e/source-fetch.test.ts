@@ -49,7 +49,7 @@ async function fetchSource(
     dir,
     stderr,
     /** The last line of a failure; else the commit. */
-    result: failed ? stderr.split('\n').at(-1) : (await readFile(env.SOURCE_REPORT, 'utf8')).split(' ')[0],
+    result: failed ? stderr.split('\n').at(-1) : (await readFile(env.SOURCE_REPORT, 'utf8')).slice(0, 40),
     mlproject: Buffer.from(stdout, 'base64').toString(),
     read: (path: string) => readFile(join(env.SOURCE_DIR, path), 'utf8'),
     files: () => readdir(env.SOURCE_DIR, { recursive: true }),

@@ -24,7 +24,7 @@ describe.concurrent('a run from Git', () => {
     await ns.kubectlApply((await example('git.yaml')).replace('https://git.example.com/ml/train.git', repo.url));
 
     const run = await ns.waitForRun('from-git', 'Succeeded');
-    expect(run.status.source.commit).toBe(repo.first);
+    expect(run.status.source).toMatchObject({ commit: repo.first, branch: 'main' });
     expect(await ns.logs('from-git')).toContain('epoch 3 of 3');
     expect(ns.history('from-git').map(({ status }) => status.reason)).toContain('Preparing');
     await ns.waitForPods('from-git', (pods) => pods.length === 1);
@@ -42,6 +42,7 @@ describe.concurrent('a run from Git', () => {
 
     const run = await ns.waitForRun('private', 'Succeeded');
     expect(await ns.logs('private')).toBe('searched\n');
+    expect(run.status.source.branch).toBeUndefined();
     expect(JSON.stringify(run.status).length).toBeLessThan(4000);
     const seen = [ns.history('private'), await ns.events('private'), await ns.jobs('private'), await ns.operatorLog()];
     expect(JSON.stringify(seen)).not.toContain(login.password.slice(0, 6));

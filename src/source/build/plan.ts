@@ -10,7 +10,7 @@ import { FETCHER } from '../fetcher.js';
 import { outcomeOf } from '../helper-outcome.js';
 import { BUILDER, builderPod, buildJob, sharedCopyName, type Images } from './job.js';
 import { buildNamed, isBuilding, type BuildFacts } from './observe.js';
-import { amend, isBuild, join, leave, otherOwners, sharedMetadata } from './sharing.js';
+import { amend, isBuild, join, leave, sharedMetadata } from './sharing.js';
 
 /** On a finished build's Job, for runs that come after its pod is gone. */
 const DIGEST = 'projectrun.dev/image-digest';
@@ -41,9 +41,8 @@ function planRest({ run, status, stage, cache }: RunView): Plan {
     .filter((job) => isBuild(job) && !(keeps && job.metadata.name === jobName));
   return {
     actions: left.flatMap((job) => leave(job, run)),
-    pods: left
-      .filter((job) => otherOwners(job, run).length === 0)
-      .flatMap((job) => cache.ownedBy(podResource, job.metadata.uid)),
+    // A stop waits for these until the run has left, or as the last owner until they are gone.
+    pods: left.flatMap((job) => cache.ownedBy(podResource, job.metadata.uid)),
     ...(status.build?.buildingSince && { status: { build: { ...status.build, buildingSince: undefined } } }),
   };
 }

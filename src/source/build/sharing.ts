@@ -38,14 +38,10 @@ export function join(resource: Resource, object: KubeObject, run: ProjectRun): A
     : [update(resource, object, { metadata: { ownerReferences: [owner] } })];
 }
 
-export function otherOwners(job: Job, run: ProjectRun): NonNullable<Job['metadata']['ownerReferences']> {
-  return job.metadata.ownerReferences?.filter(({ uid }) => uid !== run.metadata.uid) ?? [];
-}
-
 /** Both ways out hold only if nobody has joined or left meanwhile, so exactly the last owner deletes the Job. */
 export function leave(job: Job, run: ProjectRun): Action[] {
   if (isDeleting(job)) return [];
-  const ownerReferences = otherOwners(job, run);
+  const ownerReferences = job.metadata.ownerReferences?.filter(({ uid }) => uid !== run.metadata.uid) ?? [];
   if (ownerReferences.length > 0) return [update(jobs, job, { metadata: { ownerReferences } })];
   // In the foreground, the Job ties its pod to the run until that has stopped.
   return [{ verb: 'delete', resource: jobs, object: job, propagation: 'Foreground', ifUnchanged: true }];

@@ -1,5 +1,6 @@
 # Checks out $SOURCE_REVISION of $SOURCE_URL into $SOURCE_DIR. $HOME is private to this container.
-# With $SOURCE_REPORT it writes the commit to that file; with $SOURCE_MLPROJECT_LIMIT it also prints the MLproject.
+# With $SOURCE_REPORT it writes "COMMIT [HASH] [branch]" to that file;
+# with $SOURCE_MLPROJECT_LIMIT it also prints the MLproject.
 set -eu
 umask 077
 
@@ -92,6 +93,7 @@ check_out() {
   git remote add -- origin "$SOURCE_URL"
   if remote fetch -q --depth=1 --no-tags -- origin "$SOURCE_REVISION"; then
     wanted=FETCH_HEAD
+    ! grep -q "[[:space:]]branch '" .git/FETCH_HEAD || kind=branch
   elif printf %s "$SOURCE_REVISION" | grep -Eqx '[0-9a-fA-F]{4,40}'; then
     # No server looks up an abbreviated commit, and some hand out only the tips of branches.
     remote fetch -q --tags origin || fetch_failed "$SOURCE_URL"
@@ -133,15 +135,15 @@ fetch() {
   rm -rf "$SOURCE_DIR"
   mkdir "$SOURCE_DIR"
   cd "$SOURCE_DIR"
+  hash= kind=
   check_out
   : >"$HOME/output"
   find . -name .git -prune -exec rm -rf {} +
   [ -d "./$SOURCE_SUBPATH" ] || fail "subPath \"$SOURCE_SUBPATH\" is not a directory of commit $commit"
   inside "./$SOURCE_SUBPATH" "subPath \"$SOURCE_SUBPATH\""
   cd "./$SOURCE_SUBPATH"
-  hash=
   [ -z "${SOURCE_MLPROJECT_LIMIT:-}" ] || print_mlproject
-  [ -z "${SOURCE_REPORT:-}" ] || printf '%s %s' "$commit" "${hash%% *}" >"$SOURCE_REPORT"
+  [ -z "${SOURCE_REPORT:-}" ] || echo "$commit" ${hash%% *} $kind >"$SOURCE_REPORT"
 }
 
 # A server may echo what it was sent, and .gitmodules may hold a password.

@@ -70,7 +70,8 @@ function resolve(
     case 'done': {
       const report = parseReport(outcome.report);
       if (!report) return sourceFailed('the pod that fetched the source reported no commit: check --git-image');
-      if (!report.mlprojectHash || mlproject) return prepared({ commit: report.commit }, mlproject, view);
+      const branch = report.branch && revisionOf(git).replace(/^(refs\/)?heads\//, '');
+      if (!report.mlprojectHash || mlproject) return prepared({ commit: report.commit, branch }, mlproject, view);
       return {
         hold: { ...hold, message: `reading the MLproject from the log of pod "${outcome.pod.metadata.name}"` },
         retry: true,

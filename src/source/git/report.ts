@@ -9,10 +9,13 @@ export interface Report {
   commit: string;
   /** The SHA-256 of the MLproject that the pod's log holds. */
   mlprojectHash?: string;
+  /** Set when the revision named a branch. */
+  branch?: string;
 }
 
 export function parseReport(message: string): Report | undefined {
-  return /^(?<commit>[0-9a-f]{40})(?: (?<mlprojectHash>[0-9a-f]{64}))?$/.exec(message)?.groups as Report | undefined;
+  return /^(?<commit>[0-9a-f]{40})(?: (?<mlprojectHash>[0-9a-f]{64}))?(?<branch> branch)?$/.exec(message)?.groups as
+    Report | undefined;
 }
 
 /** The MLproject in a prepare pod's log; undefined unless it is there whole. */

@@ -682,6 +682,9 @@ spec:
                     commit:
                       description: The commit that every pod gets.
                       type: string
+                    branch:
+                      description: The branch that the revision named, if it named one.
+                      type: string
                     configMap:
                       description: The run's own copy of its ConfigMap, which every pod gets.
                       type: string
