@@ -1,6 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
-import { createSecureContext } from 'node:tls';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { ConnectionError, KubeconfigError, messageOf } from './errors.js';
 import { loadKubeconfig, type KubeconfigChoice } from './kubeconfig.js';
@@ -19,12 +19,18 @@ export interface Request {
   guard?: () => void;
 }
 
+interface Pool {
+  identity: string;
+  agent: http.Agent;
+  secureContext: SecureContext;
+}
+
 /** Kept connections to one API server, with credentials that are refreshed. */
 export class Connection {
   config: KubeConfig;
   private options?: Promise<https.RequestOptions>;
   private optionsExpire = 0;
-  private agent?: { identity: string; agent: http.Agent };
+  private pool?: Pool;
 
   constructor(private readonly choice: KubeconfigChoice) {
     this.config = loadKubeconfig(choice);
@@ -82,22 +88,20 @@ export class Connection {
     await this.config.applyToHTTPSOptions(applied);
     const { protocol, hostname, port, pathname } = new URL(this.server);
     const host = hostname.replace(/^\[|\]$/g, '');
-    const { headers, auth } = applied;
-    return { protocol, host, port, path: pathname.replace(/\/$/, ''), headers, auth, agent: this.keptAgent(applied) };
+    const { headers, auth, rejectUnauthorized, servername } = applied;
+    const path = pathname.replace(/\/$/, '');
+    return { protocol, host, port, path, headers, auth, rejectUnauthorized, servername, ...this.keptPool(applied) };
   }
 
   /** The library makes a new agent at each call. Keep the first until the TLS identity changes. */
-  private keptAgent({ agent, ca, cert, key }: https.RequestOptions): http.Agent {
+  private keptPool({ agent, ca, cert, key }: https.RequestOptions): Pool {
     const identity = [ca, cert, key].map((part) => (part as Buffer | undefined)?.toString()).join();
-    if (this.agent?.identity !== identity) {
-      const fresh = agent as https.Agent;
-      // Given with each request instead, the certificates would be parsed for each connection and
-      // concatenated into the pool's key for each request.
-      const { ca: trusted, cert: own, key: secret, pfx, ...rest } = fresh.options;
-      const secureContext = createSecureContext({ ca: trusted, cert: own, key: secret, pfx });
-      fresh.options = { ...rest, secureContext, keepAlive: true };
-      this.agent = { identity, agent: Object.assign(fresh, { keepAlive: true }) };
+    if (this.pool?.identity !== identity) {
+      // As options, the certificates would be parsed for each connection, and joined into a key for each request.
+      const options = { ...(agent as https.Agent).options, ca: undefined, cert: undefined, key: undefined };
+      const kept = Object.assign(agent as https.Agent, { keepAlive: true, options: { ...options, keepAlive: true } });
+      this.pool = { identity, agent: kept, secureContext: createSecureContext({ ca, cert, key }) };
     }
-    return this.agent.agent;
+    return this.pool;
   }
 }

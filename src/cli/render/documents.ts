@@ -1,4 +1,4 @@
-import { parseAllDocuments } from 'yaml';
+import { parseAllDocuments, type Tags } from 'yaml';
 import * as z from 'zod';
 import { GROUP, projectRuns, runTemplates, runViewers } from '../../api/kinds.js';
 import { runSpec, templateSpec } from '../../api/run-spec.js';
@@ -31,7 +31,7 @@ interface Document {
 
 /** The runs and templates in a YAML or JSON file, read as kubectl and the API server would. Other kinds are passed over. */
 export function readDocuments(text: string): { runs: RunDocument[]; templates: TemplateDocument[] } {
-  const documents = parseAllDocuments(text, { version: '1.1', customTags: withoutTimes }).flatMap((document) => {
+  const documents = parseAllDocuments(text, { version: '1.1', customTags: asKubectl }).flatMap((document) => {
     const [error] = document.errors;
     if (error) throw new CliError(`not valid YAML: ${error.message.split(/:?\n/)[0] ?? ''}`);
     return flatten(withoutNulls(document.toJS()));
@@ -54,9 +54,14 @@ export function readDocuments(text: string): { runs: RunDocument[]; templates: T
   return { runs: all(projectRuns.kind, runDocument), templates: all(runTemplates.kind, templateDocument) };
 }
 
-/** kubectl leaves dates and `1:30` as text. */
-function withoutTimes<Tag extends string | { tag: string; format?: string }>(tags: Tag[]): Tag[] {
-  return tags.filter((tag) => typeof tag === 'string' || (!tag.tag.endsWith(':timestamp') && tag.format !== 'TIME'));
+/** kubectl leaves dates and `1:30` as text, and `.` and `e1` too, which the library takes for numbers. */
+function asKubectl(tags: Tags): Tags {
+  return tags.flatMap((tag): Tags => {
+    if (typeof tag === 'string' || tag.collection) return [tag];
+    if (tag.tag.endsWith(':timestamp') || tag.format === 'TIME') return [];
+    if (!tag.tag.endsWith(':float') || !tag.test) return [tag];
+    return [{ ...tag, test: new RegExp(`(?=[-+]?\\.?\\d)${tag.test.source}`) }];
+  });
 }
 
 function flatten(value: unknown): Document[] {

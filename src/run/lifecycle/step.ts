@@ -24,7 +24,8 @@ export function unchanged({ phase = 'Pending', reason = 'Starting', message = ''
   return { phase, reason, message };
 }
 
-/** Carries a failure's exit code and culprit into a step. */
+/** Carries a failure's exit code and culprit into a step, in place of an earlier attempt's. */
 export function withTrace(step: Step, { exitCode, culprit }: Pick<Failure, 'exitCode' | 'culprit'>): Step {
-  return { ...step, culprit, fields: { ...step.fields, ...(exitCode !== undefined && { exitCode }) } };
+  if (!culprit && exitCode === undefined) return step;
+  return { ...step, culprit, fields: { ...step.fields, exitCode } };
 }

@@ -1,0 +1,83 @@
+import { afterEach, expect, test, vi } from 'vitest';
+import { KeyedQueue } from '../../../src/controller/queue.js';
+
+afterEach(() => vi.useRealTimers());
+
+/** A queue whose work ends when the test says so. A key's group is its first letter. */
+function manual(concurrency: number) {
+  vi.useFakeTimers();
+  const started: string[] = [];
+  const ends = new Map<string, (outcome: object) => void>();
+  const work = (key: string) => {
+    started.push(key);
+    return new Promise<object>((resolve) => ends.set(key, resolve));
+  };
+  const queue = new KeyedQueue({ concurrency, work, groupOf: (key) => key[0]! });
+  const pass = (milliseconds = 0) => vi.advanceTimersByTimeAsync(milliseconds);
+  const add = (...keys: string[]) => (keys.forEach((key) => queue.add(key)), pass());
+  const end = (key: string, outcome = {}) => (ends.get(key)!(outcome), pass());
+  return { queue, started, add, end, pass };
+}
+
+test('runs keys side by side, one turn per key at a time, and folds repeats', async () => {
+  const { started, add, end } = manual(4);
+  await add('a', 'a', 'b');
+  await add('a', 'a');
+  expect(started).toEqual(['a', 'b']);
+  await end('a');
+  await end('a');
+  expect(started).toEqual(['a', 'b', 'a']);
+});
+
+test('takes an urgent key first, then the groups in turn', async () => {
+  const { queue, started, add, end } = manual(1);
+  await add('a0', 'a1', 'a2', 'a3', 'b1');
+  queue.add('a3', 'urgent');
+  for (let turn = 0; turn < 4; turn++) await end(started[turn]!);
+  expect(started).toEqual(['a0', 'a3', 'b1', 'a1', 'a2']);
+});
+
+test('keeps room for other groups beside a stuck one, and uses it up when that is freed', async () => {
+  const { started, add, end } = manual(4);
+  await add('a1', 'a2', 'a3', 'a4', 'a5');
+  await add('b1');
+  expect(started).toEqual(['a1', 'a2', 'a3', 'b1']);
+  await end('a1');
+  await end('a2');
+  expect(started.slice(4)).toEqual(['a4', 'a5']);
+});
+
+test('backs off per key, no less than it is told to, and starts afresh after a success', async () => {
+  const { started, add, end, pass } = manual(1);
+  const waitAfter = async (outcome: object) => {
+    const [turns, since] = [started.length, Date.now()];
+    await end('a', outcome);
+    await vi.advanceTimersToNextTimerAsync();
+    await pass();
+    expect(started).toHaveLength(turns + 1);
+    return Date.now() - since;
+  };
+  await add('a');
+  expect(await waitAfter({ retry: true })).toBeLessThanOrEqual(100);
+  expect(await waitAfter({ retry: true })).toBeGreaterThanOrEqual(150);
+  expect(await waitAfter({ retry: true, retryAfterMs: 7000 })).toBe(7000);
+  expect(await waitAfter({ againAt: Date.now() + 60_000 })).toBe(60_000);
+  expect(await waitAfter({ retry: true })).toBeLessThanOrEqual(100);
+});
+
+test('a wait too long for a timer does not fire at once', async () => {
+  const { started, add, end, pass } = manual(1);
+  await add('a');
+  await end('a', { againAt: Date.now() + 90 * 86_400_000 });
+  await pass(86_400_000);
+  expect(started).toEqual(['a']);
+});
+
+test('stopping finishes what is under way and starts nothing', async () => {
+  const { queue, started, add, end } = manual(1);
+  await add('a', 'b');
+  const stopped = queue.stop();
+  await end('a');
+  await stopped;
+  expect(started).toEqual(['a']);
+});

@@ -1,0 +1,161 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { InvalidSpec } from '../../../src/api/invalid-spec.js';
+import { emptyCache } from '../../../src/kube/cache.js';
+import { childLabels, childName } from '../../../src/run/children.js';
+import { makeJob } from '../../../src/run/job/make.js';
+import { aRun } from './builders.js';
+
+const make = (spec: any, metadata?: any) =>
+  makeJob({ run: aRun(spec, metadata), spec, status: {}, cache: emptyCache }, []);
+const withPod = (spec: any, metadata?: any) => ({ spec: { template: { metadata, spec } } });
+
+test('the smallest run makes a Job that never retries', () => {
+  const { job, main, warnings } = make({ image: 'img', command: ['go'] });
+  expect(job.spec).toMatchObject({
+    backoffLimit: 0,
+    podReplacementPolicy: 'Failed',
+    template: { spec: { restartPolicy: 'Never' } },
+  });
+  expect(main).toEqual({ name: 'main', image: 'img', command: ['go'] });
+  expect(job.metadata.ownerReferences).toMatchObject([{ kind: 'ProjectRun', uid: 'run-uid', controller: true }]);
+  expect(warnings).toEqual([]);
+});
+
+test.each([
+  ['the annotation', { annotations: { 'kubectl.kubernetes.io/default-container': 'c' } }, ['a', 'main', 'c'], 'c'],
+  ['the name main', {}, ['a', 'main'], 'main'],
+  ['being first', {}, ['a', 'b'], 'a'],
+])('the main container is chosen by %s', (_how, metadata, names, chosen) => {
+  const jobTemplate = withPod({ containers: names.map((name) => ({ name, image: 'x' })) }, metadata);
+  expect(make({ jobTemplate }).main.name).toBe(chosen);
+});
+
+test("the run's fields go onto the main container, and what they displace is told", () => {
+  const env = [
+    { name: 'A', value: '1' },
+    { name: 'B', value: '$(A)' },
+    { name: 'C', value: 'c' },
+  ];
+  const jobTemplate = withPod({ containers: [{ name: 'main', image: 'x', command: ['a'], args: ['b'], env }] });
+  const { main, warnings } = make({
+    jobTemplate,
+    command: ['go'],
+    env: [
+      { name: 'C', value: '$(B)' },
+      { name: 'A', value: '2' },
+    ],
+  });
+  expect(main).toEqual({
+    name: 'main',
+    image: 'x',
+    command: ['go'],
+    env: [{ name: 'A', value: '2' }, env[1], { name: 'C', value: '$(B)' }],
+  });
+  expect(warnings).toEqual([expect.stringContaining('command, args')]);
+});
+
+test.each([
+  ['quoted', (text: string) => `{${text}}`],
+  ['unquoted', (text: string) => ({ [text]: null })],
+  ['unquoted and emptied by client-side apply', () => ({})],
+])("MLflow's placeholders may be %s", (_how, hole) => {
+  const container = {
+    name: hole('replaced with a name'),
+    image: hole('replaced with an image'),
+    command: [hole('replaced with a command')],
+    env: [hole('appended with variables')],
+  };
+  const jobTemplate = {
+    metadata: { name: hole('replaced with a name'), namespace: 'ml' },
+    ...withPod({ containers: [container] }),
+  };
+  const { main, warnings } = make({ jobTemplate, image: 'img' });
+  expect(main).toEqual({ name: 'main', image: 'img' });
+  expect(warnings).toEqual([]);
+});
+
+test('a Job read back from a cluster loses what is not its own, and keeps fields that we do not know', () => {
+  const labels = {
+    team: 'a',
+    'controller-uid': 'x',
+    'batch.kubernetes.io/job-name': 'old',
+    'projectrun.dev/role': 'worker',
+  };
+  const { spec } = withPod(
+    { containers: [{ name: 'main', image: 'x' }], future: true },
+    { labels, creationTimestamp: null },
+  );
+  const { job, warnings } = make({
+    jobTemplate: {
+      metadata: { name: 'old', uid: 'x', labels, finalizers: ['theirs'] },
+      spec: { ...spec, selector: {}, suspend: true, ttlSecondsAfterFinished: 5, activeDeadlineSeconds: 9 },
+      status: { succeeded: 1 },
+    },
+  });
+  const ours = { team: 'a', ...childLabels(aRun(), 'main') };
+  expect([job.metadata.labels, job.spec.template.metadata.labels]).toEqual([ours, ours]);
+  expect(Object.keys(job.spec).sort()).toEqual([
+    'activeDeadlineSeconds',
+    'backoffLimit',
+    'podReplacementPolicy',
+    'template',
+  ]);
+  expect(job.spec.template.spec).toHaveProperty('future', true);
+  expect(job).not.toHaveProperty('status');
+  expect(job.metadata.finalizers).toEqual(['projectrun.dev/record']);
+  expect(warnings.join()).toMatch(/status.*metadata\.name.*spec\.selector, spec\.suspend/);
+});
+
+test("only the run's Kueue labels reach the Job, which then starts suspended", () => {
+  const { job } = make({ image: 'x' }, { labels: { 'kueue.x-k8s.io/queue-name': 'q', team: 'a' } });
+  expect(job.metadata.labels).toEqual({ 'kueue.x-k8s.io/queue-name': 'q', ...childLabels(aRun(), 'main') });
+  expect(job.spec.suspend).toBe(true);
+});
+
+test.each([
+  [{ metadata: { namespace: 'other' } }, /"other".*"ml"/],
+  [{ spec: { managedBy: 'x' } }, /spec\.jobTemplate\.spec\.managedBy/],
+  [{ kind: 'Pod' }, /kind: must be Job/],
+  [{ spec: { containers: [] } }, /belongs under spec\.template\.spec/],
+  [withPod({ containers: 'main' }), /spec\.template\.spec\.containers: expected array/],
+  [withPod({ containers: [{ args: [1] }] }), /containers\[0\]\.args\[0\]: must be a string/],
+  [withPod({ containers: [{ name: 'a' }] }), /spec\.image: container "a" has no image/],
+])('the template %j is refused by name', (jobTemplate, message) => {
+  expect(() => make({ jobTemplate })).toThrow(message);
+});
+
+test('any template makes a Job or an InvalidSpec, and is left as it was', () => {
+  const junk = fc.jsonValue({ maxDepth: 2 });
+  const some = (fields: Record<string, fc.Arbitrary<unknown>>) =>
+    fc.oneof(junk, { weight: 9, arbitrary: fc.record(fields, { requiredKeys: [] }) });
+  const metadata = some({ name: junk, labels: junk, namespace: junk });
+  const pod = some({ containers: fc.oneof(junk, fc.array(some({ name: junk, env: junk, command: junk }))) });
+  const template = fc.record(
+    { metadata, spec: some({ backoffLimit: junk, template: some({ metadata, spec: pod }) }) },
+    { requiredKeys: [] },
+  );
+  const property = fc.property(template, (jobTemplate) => {
+    const before = JSON.stringify(jobTemplate);
+    let outcome;
+    try {
+      outcome = make({ jobTemplate, image: 'img', env: [{ name: 'A' }] }).main.image;
+    } catch (error) {
+      outcome = error instanceof InvalidSpec ? 'refused' : error;
+    }
+    expect(['img', 'refused']).toContain(outcome);
+    expect(JSON.stringify(jobTemplate)).toBe(before);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test.each(['a', '9.lives', `${'a'.repeat(39)}.b`, `${'a'.repeat(53)}.${'b'.repeat(199)}`])(
+  'the name %s gives valid names and labels',
+  (name) => {
+    const run = aRun({}, { name });
+    for (const suffix of ['', 'a-rather-long-suffix'])
+      expect(childName(run, suffix)).toMatch(/^[a-z][-a-z0-9]{0,61}[a-z0-9]$/);
+    expect(childLabels(run, 'main')['projectrun.dev/run']).toMatch(/^[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?$/);
+    expect(childName(run)).not.toBe(childName(aRun({}, { name, uid: 'another' })));
+  },
+);
