@@ -8,7 +8,7 @@ export { credentials, writeKubeconfig } from './credentials.js';
 export { bashImage, pythonImage } from './images.js';
 export { installApi, OPERATOR, SYSTEM_NAMESPACE } from './install.js';
 export { Namespace } from './namespace.js';
-export { type Operator, operatorKubeconfig, startOperator } from './operator.js';
+export { type Operator, type OperatorOptions, operatorKubeconfig, startOperator } from './operator.js';
 export { CLI, ROOT, scratchDir } from './paths.js';
 export { cli, docker, kubectl } from './programs.js';
 export { freePort, startServer } from './servers.js';

@@ -17,6 +17,11 @@ const clip = (text: string, lines: number) =>
     .map((line) => line.slice(0, 1000))
     .join('\n');
 
+function summary({ spec, status: { conditions = [], ...status } }: any) {
+  const brief = conditions.map((entry: any) => `${entry.type}=${entry.status} (${entry.reason})`).join(', ');
+  return clip(`spec: ${JSON.stringify(spec)}\n${stringify({ status: { ...status, conditions: brief } })}`, 100);
+}
+
 async function describePod(namespace: Namespace, pod: any) {
   const { phase, reason, message, initContainerStatuses = [], containerStatuses = [] } = pod.status;
   const lines = [`Pod ${pod.metadata.name}: ${[phase, reason, message].filter(Boolean).join(' ')}`];
@@ -38,7 +43,7 @@ export async function describeRun(namespace: Namespace, name: string) {
   const events = (await Promise.all(names.map((object) => namespace.events(object)))).flat();
   return [
     `--- Run ${namespace.name}/${name}`,
-    run ? clip(stringify({ spec: run.spec, status: run.status }), 200) : 'does not exist',
+    run ? summary(run) : 'does not exist',
     ...jobs.map((job) => `Job ${job.metadata.name}: ${JSON.stringify(job.status)}`),
     ...(await Promise.all(pods.slice(0, 5).map((pod) => describePod(namespace, pod)))),
     ...events.map((event) => `Event on ${event.involvedObject.kind}: ${event.reason}: ${event.message}`),

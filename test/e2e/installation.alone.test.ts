@@ -1,0 +1,112 @@
+import { execa } from 'execa';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { tsx } from '../harness/cluster/cluster.js';
+import {
+  admin,
+  condition,
+  kubectl,
+  OPERATOR,
+  ROOT,
+  shellRun,
+  SYSTEM_NAMESPACE,
+  useNamespace,
+} from '../harness/index.js';
+import { installOperator } from '../harness/install.js';
+import { operatorPodLog, operatorPods, readyOperatorPods } from '../harness/operator-pod.js';
+import { declarations } from '../harness/tools/declared.js';
+import { operatorIsInPod } from '../harness/use-namespace.js';
+
+beforeAll(() => {
+  if (!operatorIsInPod())
+    throw new Error('These tests uninstall the operator: run them with `npm test`, on a new cluster');
+});
+const ns = useNamespace();
+
+const system = (...args: string[]) => kubectl(['-n', SYSTEM_NAMESPACE, ...args]);
+const reinstall = async () => installOperator((await declarations()).settings);
+
+async function startHeldRun(name: string) {
+  await ns.kubectlApply(shellRun(name, 'echo started; until [ -e /tmp/release ]; do sleep 0.2; done'));
+  const { status } = await ns.waitForRun(name, 'Running');
+  const [pod] = await ns.pods(name);
+  const release = async () => {
+    // The pod may end before exec has reported back.
+    await ns.kubectl(['exec', pod.metadata.name, '--', 'touch', '/tmp/release'], { reject: false });
+    await ns.waitFor('Job', status.jobName, (job) => condition(job, 'Complete'));
+  };
+  return { pod, release };
+}
+
+describe('the operator in its pod', () => {
+  test('runs as an ordinary user on Node 24, and passes the restricted Pod Security level', async () => {
+    const [pod] = await readyOperatorPods();
+    const facts = await system(
+      'exec',
+      pod.metadata.name,
+      '--',
+      'node',
+      '-p',
+      '`${process.getuid()} ${process.version}`',
+    );
+    expect(facts.stdout).toMatch(/^65532 v24\./);
+    const { metadata } = await admin().get('Namespace', SYSTEM_NAMESPACE);
+    expect(metadata.labels['pod-security.kubernetes.io/enforce']).toBe('restricted');
+  });
+
+  test('has needed no right that it lacks, and no restart, in all the tests so far', async () => {
+    expect(await operatorPodLog()).not.toMatch(/is forbidden: User \\?"system:serviceaccount:projectrun-system/);
+    const restarts = (await operatorPods()).map((pod) => pod.status.containerStatuses[0].restartCount);
+    expect(new Set(restarts)).toEqual(new Set([0]));
+  });
+
+  test('carries a run through a restart, without running it again', async () => {
+    const { pod, release } = await startHeldRun('restarted');
+    const before = (await operatorPods()).map(({ metadata }) => metadata.uid);
+    await system('delete', 'pods', '-l', `app.kubernetes.io/name=${OPERATOR}`);
+    for (const { metadata } of await readyOperatorPods()) expect(before).not.toContain(metadata.uid);
+    await release();
+
+    await ns.waitForRun('restarted', { phase: 'Succeeded', attempts: 1 });
+    expect((await ns.pods('restarted')).map(({ metadata }) => metadata.uid)).toEqual([pod.metadata.uid]);
+    expect(await ns.jobs('restarted')).toHaveLength(1);
+  });
+});
+
+describe('an uninstall', () => {
+  let held: Awaited<ReturnType<typeof startHeldRun>>;
+  let runs: any[];
+
+  beforeAll(async () => {
+    await ns.kubectlApply(shellRun('finished', 'true'));
+    await ns.waitForRun('finished', 'Succeeded');
+    held = await startHeldRun('underway');
+    runs = await ns.list('ProjectRun');
+    await kubectl(['delete', '-k', 'manifests/operator', '--timeout=120s']);
+  });
+  afterAll(reinstall);
+
+  test('leaves no pod in projectrun-system, and keeps every run', async () => {
+    expect((await system('get', 'pods', '-o', 'name')).stdout).toBe('');
+    expect(await ns.list('ProjectRun')).toEqual(runs);
+    expect((await ns.get('Pod', held.pod.metadata.name)).status.phase).toBe('Running');
+  });
+
+  // This is the one time that the cluster has a node and no operator, as a user's own has.
+  test('leaves a cluster on which the demo works with --context, and cleans up after itself', async () => {
+    const { stdout } = await execa(process.execPath, [...tsx('test/harness/demo.ts'), '--context', 'test'], {
+      cwd: ROOT,
+    });
+    expect(stdout).toMatch(/endless +Cancelled[^]*failing +Failed[^]*hello +Succeeded/);
+    const namespaces = (await admin().list('Namespace')).map(({ metadata }) => metadata.name);
+    expect(namespaces.filter((name) => name.startsWith('projectrun-demo'))).toEqual([]);
+    expect(await ns.list('ProjectRun')).toEqual(runs);
+  });
+
+  test('is undone by a new install, which learns how the runs ended meanwhile', async () => {
+    await held.release();
+    await reinstall();
+    await ns.waitForRun('underway', { phase: 'Succeeded', attempts: 1 });
+    expect(await ns.logs('underway')).toBe('started\n');
+    expect(await ns.pods('finished')).toHaveLength(1);
+  });
+});
