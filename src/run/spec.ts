@@ -1,6 +1,7 @@
 import { BUILD_NEEDS_SOURCE, exclusions, TORCH_RETRIES } from '../api/exclusions.js';
 import { InvalidSpec } from '../api/invalid-spec.js';
 import type { ProjectRun } from '../api/kinds.js';
+import { checkQuantities } from '../api/quantities.js';
 import type { RunSpec, TemplateSpec } from '../api/run-spec.js';
 import { mergeEnv } from './draft.js';
 
@@ -40,6 +41,8 @@ export function checkSpec(spec: RunSpec): void {
       `spec is ${Math.ceil(bytes / 1024)} KiB, over the limit of ${LARGEST_SPEC_BYTES / 1024} KiB; put large values in a ConfigMap`,
     );
   }
+  const { resources, jobTemplate, build, ray } = spec;
+  checkQuantities({ resources, jobTemplate, build, ray }, 'spec');
   const clash = exclusions.find(({ field, other }) => spec[field] && spec[other]);
   if (clash) throw new InvalidSpec(`spec.${clash.field} excludes ${clash.other}: ${clash.why}`);
   if (spec.torch && spec.retries) throw new InvalidSpec(`spec.${TORCH_RETRIES}`);

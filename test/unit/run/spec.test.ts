@@ -32,6 +32,8 @@ test("a run's editable fields are read live, and fall back on the template's", (
 
 test.each([
   [{ project, args: ['a'] }, /project excludes args/],
+  [{ resources: { limits: { cpu: '0.5', memory: '2GB' } } }, /spec\.resources\.limits\.memory: "2GB"/],
+  [{ jobTemplate: { volumes: [{ emptyDir: { sizeLimit: '1 Gi' } }] } }, /volumes\[0\]\.emptyDir\.sizeLimit/],
   [{ torch: {}, retries: 1 }, /torch excludes retries/],
   [{ build: { repository: 'r' } }, /build needs source/],
   [{ args: ['x'.repeat(400 * 1024)] }, /over the limit of 384 KiB/],
