@@ -40,8 +40,9 @@ export async function observe(run: ProjectRun, { cluster, features, departed }: 
       return situation;
     }
     const applying = features.filter((feature) => feature.appliesTo(view));
-    if (isNew) checkRun(view, applying);
     if (applying.length > 0) situation.advice = await advise(applying, view, client);
+    // After the advice, which an ending needs too. Its actions are not taken for a run that is refused.
+    if (isNew) checkRun(view, applying);
   } catch (error) {
     situation.trouble = { error };
   }
