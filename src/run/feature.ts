@@ -36,6 +36,8 @@ export interface RunView extends Blueprint {
   job?: Job;
   /** The main Job's pods. */
   pods: readonly Pod[];
+  /** The last that was seen of that Job and its pods, where they are gone. */
+  departed: { job?: Job; pods: readonly Pod[] };
   now: number;
   /** A fresh draft of the Job, as the features before this one shape it. Throws `InvalidSpec`. */
   draft(): Draft;
@@ -85,7 +87,7 @@ export interface Feature<Facts = unknown> {
   shape?(draft: Draft, blueprint: Blueprint): void;
   /** The run is gone: drop what is remembered of it. */
   forget?(run: ProjectRun): void;
-  /** Improves on why the main Job failed. */
+  /** Improves on why the main Job failed. The view has the departed pods too, and the feature's own planned status. */
   explainFailure?(failure: Failure, view: RunView): Failure;
   /** Improves on why the main Job's pods, or some of them, wait; `finding` is undefined when they are simply starting. */
   explainWait?(finding: Finding | undefined, view: RunView): Finding | undefined;

@@ -23,8 +23,8 @@ export async function observe(run: ProjectRun, { cluster, features, departed }: 
   const now = Date.now();
   const { job, pods, strays } = ownOf(run, cache);
   const stage = stageOf(spec, status, job !== undefined, now);
-  const view = { run, spec, status, cache, stage, job, pods, now };
-  const situation: Situation = { ...view, strays, departed: departed.of(status.jobUid), advice: [] };
+  const view = { run, spec, status, cache, stage, job, pods, departed: departed.of(status.jobUid), now };
+  const situation: Situation = { ...view, strays, advice: [] };
   const isNew = !job && status.jobUid === undefined && status.phase !== 'Stopping' && !hasEnded(status.phase);
 
   try {

@@ -1,6 +1,6 @@
 import type { RunSpec } from '../api/run-spec.js';
 import type { Action } from '../kube/actions.js';
-import type { Job, Pod } from '../kube/objects.js';
+import type { Job } from '../kube/objects.js';
 import type { Feature, Plan, RunView } from './feature.js';
 
 /** Something that went wrong in this reconcile. */
@@ -21,8 +21,6 @@ export interface Advice {
 export interface Situation extends Omit<RunView, 'draft'> {
   /** While a run with a template has not stored the merge: the merge, or that the template is missing. */
   unresolved?: { merged?: RunSpec };
-  /** The last that was seen of its Job and pods, where they are gone. */
-  departed: { job?: Job; pods: readonly Pod[] };
   /** Jobs that claim to be the run's but are not the recorded one: a deposed leader made them late. */
   strays: Job[];
   /** From the features that apply, in their order. */

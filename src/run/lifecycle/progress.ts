@@ -1,5 +1,6 @@
-import type { Job, Pod } from '../../kube/objects.js';
+import { isDeleting, type Job, type Pod } from '../../kube/objects.js';
 import { viewFor } from '../advise.js';
+import { podCondition } from '../diagnosis/containers.js';
 import { whyPodFailed } from '../diagnosis/failure.js';
 import { keepDetail, type Failure, type Finding } from '../diagnosis/finding.js';
 import { lingeringSidecar } from '../diagnosis/sidecar.js';
@@ -24,7 +25,7 @@ export function progress(situation: Situation, job: Job, clock: Clock): Step {
   if (sidecar) return { phase: 'Running', reason: sidecar.reason, message: sidecar.message };
 
   const hasStarted = waitingSince(situation, clock) === undefined;
-  const failure = lastFailure(situation);
+  const failure = lastFailure(situation, job);
   if (!failure) {
     if (!hasStarted) return pending(wait ?? { reason: 'Starting', message: 'waiting for the pod to start' });
     const isBetween = clock.runningSince === undefined && wait !== undefined;
@@ -65,9 +66,14 @@ function explainWait(situation: Situation, job: Job): Finding | undefined {
   return finding && keepDetail(finding, status);
 }
 
-function lastFailure({ pods, departed }: Situation): Failure | undefined {
+function lastFailure({ pods, departed }: Situation, job: Job): Failure | undefined {
+  // A pod that a suspension deleted may have exited with an error. Only the Job's count tells that from a failure.
+  const counted = (job.status?.failed ?? 0) + (job.status?.uncountedTerminatedPods?.failed?.length ?? 0);
+  const lostOne = counted > pods.filter((pod) => !isDeleting(pod) && pod.status?.phase === 'Failed').length;
+  const isSuspect = (pod: Pod): boolean =>
+    lostOne || !isDeleting(pod) || podCondition(pod, 'DisruptionTarget') !== undefined;
   const age = (pod: Pod): string => pod.metadata.creationTimestamp + pod.metadata.name;
-  const newestFirst = [...pods, ...departed.pods].toSorted((a, b) => age(b).localeCompare(age(a)));
+  const newestFirst = [...pods, ...departed.pods].filter(isSuspect).toSorted((a, b) => age(b).localeCompare(age(a)));
   for (const pod of newestFirst) {
     const failure = whyPodFailed(pod, mainName(pod));
     if (failure) return failure;

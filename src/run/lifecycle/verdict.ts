@@ -41,9 +41,11 @@ export function verdict(situation: Situation): Step | undefined {
 function explainFailure(job: Job, situation: Situation): Failure {
   const pods = [...situation.pods, ...situation.departed.pods];
   const features = situation.advice.map(({ feature }) => feature);
-  return features.reduce(
-    (failure, feature) =>
-      feature.explainFailure?.(failure, viewFor(feature, features, { ...situation, pods })) ?? failure,
+  return situation.advice.reduce(
+    (failure, { feature, plan }) => {
+      const view = viewFor(feature, features, { ...situation, pods, status: { ...situation.status, ...plan.status } });
+      return feature.explainFailure?.(failure, view) ?? failure;
+    },
     whyFailed(job, pods, (pods[0] && mainContainerOf(pods[0])?.name) ?? 'main'),
   );
 }
