@@ -2,9 +2,7 @@ import { posix } from 'node:path';
 import type { Container, EnvVar, Volume } from '../kube/objects.js';
 import { literal, type PodTemplate } from '../run/draft.js';
 import { overlay } from '../run/overlay.js';
-
-/** The name of the container that puts the code in place, and of the volume that holds it. */
-export const FETCHER = 'projectrun-source';
+import { FETCHER } from '../run/resources.js';
 
 /** Where MLflow's own images have the code. It lies below the mount, so that the fetching user owns the folder. */
 export const CODE_DIR = '/mlflow/projects/code';

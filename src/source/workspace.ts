@@ -3,7 +3,8 @@ import type { Container } from '../kube/objects.js';
 import type { Failure } from '../run/diagnosis/finding.js';
 import type { Draft } from '../run/draft.js';
 import type { RunView } from '../run/feature.js';
-import { codeMount, FETCHER, install, NOBODY, type Fetcher } from './fetcher.js';
+import { cpuAndMemory, FETCHER } from '../run/resources.js';
+import { codeMount, install, NOBODY, type Fetcher } from './fetcher.js';
 import { withLastWords } from './helper-outcome.js';
 
 /** The user to fetch as: the main container's where that is known, so that the files are its own. */
@@ -28,16 +29,10 @@ export function addWorkspace(draft: Draft, fetcher: Fetcher, workingDir: string)
   main.workingDir = workingDir;
   main.volumeMounts = [codeMount, ...(main.volumeMounts ?? [])];
 
-  // With the main container's CPU and memory it changes neither the pod's size nor its quality of service.
-  const { requests, limits } = main.resources ?? {};
-  fetcher.container.resources = { requests: cpuAndMemory(requests), limits: cpuAndMemory(limits) };
+  fetcher.container.resources = cpuAndMemory(main.resources);
   // First, so that it has ended before any container of the user's starts.
   const others = pod.initContainers?.filter(({ name }) => name !== FETCHER) ?? [];
   pod.initContainers = [install(draft.job.spec.template, fetcher, fetcherSettings(draft)), ...others];
-}
-
-function cpuAndMemory(amounts: Record<string, string> | undefined): Record<string, string> | undefined {
-  return amounts && Object.fromEntries(Object.entries(amounts).filter(([name]) => name === 'cpu' || name === 'memory'));
 }
 
 /** The main Job's pods fetch for themselves, and can fail at it though preparing went well. */

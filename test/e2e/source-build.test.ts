@@ -46,7 +46,7 @@ describe.concurrent('a build under the baseline Pod Security level', () => {
   test("follows a private repository's Dockerfile, and pushes as the service account", async () => {
     const repo = await server.repository({
       'docker/-train': `FROM ${BUSYBOX}\nWORKDIR /app\nCOPY . .\nRUN echo made >made && chown 1000 made\n`,
-      '.dockerignore': 'docker\n.*ignore\n.env\n',
+      '.dockerignore': '\uFEFF.env\r\ndocker\r\n.*ignore\r\n',
       '.env': 'KEY=1',
       kept: '',
     });

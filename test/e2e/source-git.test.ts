@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { BUSYBOX, projectRun, runLabel, shellRun, useNamespace } from '../harness/index.js';
+import { BUSYBOX, projectRun, runLabel, shellRun, until, useNamespace } from '../harness/index.js';
 import { login } from '../support/git-http.js';
 import { useGitServer } from '../support/git-server.js';
 import { example, exampleProject, secret, withPod } from '../support/source-objects.js';
@@ -66,7 +66,7 @@ describe.concurrent('a run from Git', () => {
     await ns.kubectl(['exec', first.metadata.name, '--', 'touch', 'stop'], { reject: false });
     const isRetry = (pod: any) => running(pod) && pod.metadata.uid !== first.metadata.uid;
     const retry = (await ns.waitForPods('moved', (pods) => pods.some(isRetry))).find(isRetry);
-    await expect.poll(() => ns.podLog(retry)).toBe(`first library ${commit}\n`);
+    expect(await until('its output', () => ns.podLog(retry))).toBe(`first library ${commit}\n`);
   });
 
   test.each([
@@ -103,7 +103,7 @@ describe.concurrent('a run from Git', () => {
   test('waits for a missing Secret, says so, and can be cancelled while the server hangs', async () => {
     const url = `${server.web.http}/stalled/cancelled`;
     await ns.create(shellRun('hangs', 'true', { source: { git: { url, secretRef: { name: 'late' } } } }));
-    expect((await ns.waitForRun('hangs', { reason: 'ConfigError' })).status.message).toContain('"late"');
+    expect((await ns.waitForRun('hangs', { reason: 'VolumeError' })).status.message).toContain('"late"');
     await ns.create(secret('late', login));
     await ns.waitForPods('hangs', ([pod]) => pod?.status.phase === 'Running');
     await ns.waitForRun('hangs', { reason: 'Preparing' });

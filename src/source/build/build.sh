@@ -60,9 +60,13 @@ fi
 
 ignore=.dockerignore
 [ ! -f "./$dockerfile.dockerignore" ] || ignore=$dockerfile.dockerignore
-[ ! -f "./$ignore" ] || set -- "$@" --ignorefile "./$ignore"
+if [ -f "./$ignore" ]; then
+  # Buildah would take a byte-order mark for part of the first pattern, and push what that was to keep out.
+  LC_ALL=C sed "1s/^$(printf '\357\273\277')//" "./$ignore" >"$HOME/ignore"
+  set -- "$@" --ignorefile "$HOME/ignore"
+fi
 # Buildah would raise these two limits, which takes a capability.
-files=$(ulimit -Hn) processes=$(awk '/^Max processes/ { print $4 == "unlimited" ? -1 : $4 }' /proc/self/limits)
+files=$(ulimit -Hn) processes=$(sed -En 's/unlimited/-1/g; s/^Max processes +[^ ]+ +([^ ]+).*/\1/p' /proc/self/limits)
 if ! buildah --log-level=error build --format=docker --network=host \
   --ulimit "nofile=$files:$files" --ulimit "nproc=$processes:$processes" "$@" --file "$recipe" --tag "$image" .; then
   # Where a node's security profile is the cause, Buildah's own words do not lead to it.

@@ -1,6 +1,6 @@
 import type { Draft } from '../../run/draft.js';
 import type { Blueprint, Feature } from '../../run/feature.js';
-import { FETCHER } from '../fetcher.js';
+import { FETCHER } from '../../run/resources.js';
 import type { Images } from './job.js';
 import { observeBuild, type BuildFacts } from './observe.js';
 import { planBuild } from './plan.js';

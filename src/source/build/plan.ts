@@ -4,9 +4,9 @@ import { isDeleting, isOwnedBy, timestamp, type ConfigMap, type Job } from '../.
 import { configMaps, jobs, pods as podResource } from '../../kube/resources.js';
 import type { Failure } from '../../run/diagnosis/finding.js';
 import type { Plan, RunView } from '../../run/feature.js';
+import { FETCHER } from '../../run/resources.js';
 import { frozenCopy } from '../config-map/contents.js';
 import { withinLimit } from '../deadline.js';
-import { FETCHER } from '../fetcher.js';
 import { outcomeOf } from '../helper-outcome.js';
 import { BUILDER, builderPod, buildJob, sharedCopyName, type Images } from './job.js';
 import { buildNamed, isBuilding, type BuildFacts } from './observe.js';

@@ -1,7 +1,8 @@
 import { hasStatus } from '../../kube/errors.js';
 import { mergeEnv } from '../../run/draft.js';
 import type { Feature } from '../../run/feature.js';
-import { FETCHER, projectDir } from '../fetcher.js';
+import { FETCHER } from '../../run/resources.js';
+import { projectDir } from '../fetcher.js';
 import { outcomeOf } from '../helper-outcome.js';
 import { addWorkspace, explainFetchFailure, fetchingUser } from '../workspace.js';
 import { gitFetcher } from './fetcher.js';

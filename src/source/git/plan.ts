@@ -5,8 +5,8 @@ import { isDeleting, isOwnedBy, timestamp, type Job } from '../../kube/objects.j
 import { jobs, pods as podResource } from '../../kube/resources.js';
 import { childName } from '../../run/children.js';
 import type { Plan, RunView } from '../../run/feature.js';
+import { FETCHER } from '../../run/resources.js';
 import { withinLimit } from '../deadline.js';
-import { FETCHER } from '../fetcher.js';
 import { outcomeOf } from '../helper-outcome.js';
 import { prepared, sourceFailed } from '../prepared.js';
 import { PREPARE, prepareJob, revisionOf } from './prepare-job.js';

@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import type { KubeClient } from '../../kube/client.js';
 import type { Pod } from '../../kube/objects.js';
 import { maxMlprojectBytes } from '../../project/mlproject.js';
-import { FETCHER } from '../fetcher.js';
+import { FETCHER } from '../../run/resources.js';
 
 export interface Report {
   commit: string;
