@@ -54,4 +54,10 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+          volumeMounts:
+            - { name: tls, mountPath: /etc/projectrun/tls, readOnly: true }
           terminationMessagePolicy: FallbackToLogsOnError
+      volumes:
+        # For MLFLOW_TRACKING_SERVER_CERT_PATH and MLFLOW_TRACKING_CLIENT_CERT_PATH, which name files.
+        - name: tls
+          secret: { secretName: projectrun-operator-tls, optional: true }
