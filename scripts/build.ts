@@ -15,15 +15,15 @@ const rawText: Plugin = {
   },
 };
 
-/** The library's kubeconfig reader imports every generated API class, for calls that we never make. */
+/** The library's kubeconfig reader imports every generated API class and node-fetch, for calls that we never make. */
 const withoutGeneratedApis: Plugin = {
   name: 'without-generated-apis',
   setup(bundler) {
-    bundler.onResolve({ filter: /^\.\/gen\/index\.js$/ }, ({ importer, path }) =>
+    bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ importer, path }) =>
       importer.endsWith('client-node/dist/config.js') ? { path, namespace: 'unused' } : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({
-      contents: 'export const createConfiguration = undefined, ServerConfiguration = undefined;',
+      contents: 'export const createConfiguration = undefined, ServerConfiguration = undefined, Headers = undefined;',
     }));
   },
 };
