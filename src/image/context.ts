@@ -3,7 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { Header } from 'tar';
 import { archive, fixedTime } from './archive.js';
-import { listFolder } from './folder.js';
+import type { FolderEntry } from './folder.js';
 
 /** Where MLflow puts the code. */
 const codePath = '/mlflow/projects/code/';
@@ -19,14 +19,18 @@ export interface BaseImage {
  * Writes the build context to `file` and returns its hash. dockerode would send what .dockerignore excludes, and
  * hashing the very bytes that are built means that an edit made meanwhile cannot end up under the wrong tag.
  */
-export async function writeContext(folder: string, base: BaseImage, file: string): Promise<string> {
+export async function writeContext(
+  folder: string,
+  entries: FolderEntry[],
+  base: BaseImage,
+  file: string,
+): Promise<string> {
   const hash = createHash('sha256').update(base.id);
   const owner = /^[\w.-]+(?::[\w.-]+)?$/.test(base.user) ? `--chown=${base.user} ` : '';
   const dockerfile = `FROM ${base.name}\nCOPY ${owner}code/ ${codePath}\nWORKDIR ${codePath}\n`;
-  const entries = [{ path: '.', size: 0 }, ...listFolder(folder, { gitignore: false })];
   await pipeline(async function* () {
     yield tarMember('Dockerfile', Buffer.from(dockerfile));
-    for await (const chunk of archive(folder, entries, { prefix: 'code' })) {
+    for await (const chunk of archive(folder, [{ path: '.', size: 0 }, ...entries], { prefix: 'code' })) {
       hash.update(chunk);
       yield chunk;
     }

@@ -1,5 +1,5 @@
-import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, posix, relative, sep } from 'node:path';
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join, posix, relative, sep } from 'node:path';
 import dockerignore from '@balena/dockerignore';
 import ignore, { type Ignore } from 'ignore';
 
@@ -7,6 +7,8 @@ export interface FolderEntry {
   /** Relative to the folder, with forward slashes. */
   path: string;
   size: number;
+  /** It is a link to something outside the folder. */
+  leadsOut?: boolean;
 }
 
 /** The rules of one .gitignore, and the directory that they are relative to. */
@@ -32,10 +34,16 @@ export function listFolder(folder: string, { gitignore }: { gitignore: boolean }
       if (stat.isDirectory()) {
         if (!excluded) yield { path, size: 0 };
         if (!excluded || exceptions.some((pattern) => mayReachInto(pattern, path))) yield* walk(path, git);
-      } else if (!excluded && (stat.isFile() || stat.isSymbolicLink())) yield { path, size: stat.size };
+      } else if (!excluded && stat.isFile()) yield { path, size: stat.size };
+      else if (!excluded && stat.isSymbolicLink()) yield { path, size: 0, leadsOut: leadsOut(folder, path) };
     }
   }
   return [...walk('', gitignore ? rulesAbove(folder) : [])];
+}
+
+function leadsOut(folder: string, link: string): boolean {
+  const target = readlinkSync(join(folder, link));
+  return isAbsolute(target) || join(dirname(link), target).split(sep)[0] === '..';
 }
 
 function mayReachInto(exception: string, directory: string): boolean {

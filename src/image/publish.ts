@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { tmpdir, userInfo } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { lock } from 'proper-lockfile';
@@ -9,24 +9,25 @@ import { credentialsFor } from './credentials.js';
 import { connectToEngine } from './engine.js';
 import { ImageError } from './error.js';
 import { followEvents, type Progress } from './events.js';
+import type { FolderEntry } from './folder.js';
 import { parseReference } from './reference.js';
 
-interface Publication {
+export interface Build {
   folder: string;
+  entries: FolderEntry[];
   baseImage: string;
   repository: string;
-  /** A directory for the build context, which the caller removes. */
-  scratch: string;
 }
 
 /** Builds the folder onto the base image and pushes it, unless the registry has it. Returns `repository:tag@digest`. */
 export async function publishImage(
-  { folder, baseImage, repository, scratch }: Publication,
+  { folder, entries, baseImage, repository }: Build,
+  scratch: string,
   progress: Progress,
 ): Promise<string> {
   const docker = await connectToEngine();
   const context = join(scratch, 'context.tar');
-  const hash = await writeContext(folder, await findBase(docker, baseImage, progress), context);
+  const hash = await writeContext(folder, entries, await findBase(docker, baseImage, progress), context);
   const image = `${repository}:${hash.slice(0, 24)}`;
   const authconfig = credentialsFor(image);
 
@@ -78,7 +79,10 @@ async function digestInRegistry(
 
 /** Identical submissions from this machine go one at a time, so that the later ones find the first one's push. */
 function takeTurn(image: string): Promise<() => Promise<void>> {
-  const key = createHash('sha256').update(`${userInfo().uid} ${image}`).digest('hex').slice(0, 24);
+  const key = createHash('sha256')
+    .update(`${process.getuid?.() ?? ''} ${image}`)
+    .digest('hex')
+    .slice(0, 24);
   return lock(join(tmpdir(), `projectrun-${key}`), {
     realpath: false,
     retries: { retries: 36_000, factor: 1, minTimeout: 100 },

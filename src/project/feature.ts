@@ -2,7 +2,7 @@ import { InvalidSpec } from '../api/invalid-spec.js';
 import type { Container, EnvVar } from '../kube/objects.js';
 import { literal, mergeEnv } from '../run/draft.js';
 import type { Feature } from '../run/feature.js';
-import { launcher } from './launcher.js';
+import { launcherFor } from './launcher.js';
 import type { Mlproject } from './mlproject.js';
 import { listNames } from './names.js';
 import { projectOf } from './of-run.js';
@@ -20,7 +20,7 @@ const projectFeature: Feature = {
   shape({ main, warnings }, blueprint) {
     const { spec } = blueprint;
     const project = projectOf(blueprint);
-    main.command = launcher.map(literal);
+    main.command = launcherFor(spec.project?.entryPoint ?? 'main').map(literal);
     if (!project) {
       // Only a preview gets this far: the source holds the Job back until it has been read.
       main.args = ['{the command of the entry point}'];

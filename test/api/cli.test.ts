@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { expect, test, type TestContext } from 'vitest';
+import { expect, test } from 'vitest';
 import { calls } from '../faults/call.js';
 import { loseReply, refuse, reset } from '../faults/faults.js';
-import { FaultProxy } from '../faults/proxy.js';
-import { credentials, shellRun, standInKubelet, until, useNamespace, writeKubeconfig } from '../harness/index.js';
+import { shellRun, standInKubelet, useNamespace } from '../harness/index.js';
+import { behindProxy } from '../support/cli-proxy.js';
 import { useFolders } from '../support/folders.js';
 import { listenTo, mlproject } from '../support/projects.js';
 
@@ -13,18 +12,6 @@ const project = useFolders()({ MLproject: mlproject('true') });
 
 const end = async (name: string, exitCode: number) => kubelet.finish(await kubelet.start(name), { exitCode });
 const lines = ({ stdout }: any) => stdout.split('\n').sort();
-
-async function behindProxy(afterwards: TestContext['onTestFinished']) {
-  const { server, ca, keyFile } = credentials();
-  const proxy = await FaultProxy.start({ url: server, ca, cert: ca, key: readFileSync(keyFile, 'utf8') });
-  afterwards(() => proxy.close());
-  const KUBECONFIG = writeKubeconfig({ server: proxy.url, namespace: ns.name });
-  return {
-    proxy,
-    cli: (args: string[], env = {}) => ns.cli(args, { env: { KUBECONFIG, ...env } }),
-    watching: () => until('a watch to open', () => Promise.resolve(proxy.openWatches('projectruns').length > 0)),
-  };
-}
 
 test.concurrent('wait -l prints each ending, and exits with 1 if any run did not succeed', async () => {
   for (const name of ['good', 'bad']) await ns.create(shellRun(name, 'true', {}, { labels: { sweep: 'wait' } }));
@@ -82,7 +69,7 @@ test.concurrent("a rerun has the run's labels, but not those by which a deployer
 });
 
 test.concurrent('wait rides out an outage, and finds the ending that it missed', async ({ onTestFinished }) => {
-  const { proxy, cli, watching } = await behindProxy(onTestFinished);
+  const { proxy, cli, watching } = await behindProxy(ns, onTestFinished);
   await ns.create(shellRun('outage', 'true'));
   const waiting = cli(['wait', 'outage']);
   await watching();
@@ -95,7 +82,7 @@ test.concurrent('wait rides out an outage, and finds the ending that it missed',
 });
 
 test.concurrent('wait does not take a new run of the same name for the old', async ({ onTestFinished }) => {
-  const { cli, watching } = await behindProxy(onTestFinished);
+  const { cli, watching } = await behindProxy(ns, onTestFinished);
   await ns.create(shellRun('replaced', 'true', { suspend: true }));
   const waiting = cli(['wait', 'replaced']);
   await watching();
@@ -106,7 +93,7 @@ test.concurrent('wait does not take a new run of the same name for the old', asy
 });
 
 test.concurrent('a connection that stays lost is exit status 3, and the run goes on', async ({ onTestFinished }) => {
-  const { proxy, cli, watching } = await behindProxy(onTestFinished);
+  const { proxy, cli, watching } = await behindProxy(ns, onTestFinished);
   const running = cli(['run', project, '--name', 'lost', '--code-in-image'], { PROJECTRUN_RECONNECT_SECONDS: '1' });
   await watching();
   proxy.always(() => true, reset);
@@ -116,7 +103,7 @@ test.concurrent('a connection that stays lost is exit status 3, and the run goes
 });
 
 test.concurrent('a submission whose reply is lost makes one run, which owns its code', async ({ onTestFinished }) => {
-  const { proxy, cli } = await behindProxy(onTestFinished);
+  const { proxy, cli } = await behindProxy(ns, onTestFinished);
   void proxy.inject(calls('create', 'projectruns'), loseReply());
   const { exitCode, stdout } = await cli(['run', project, '--detach', '-l', 'case=reply']);
   const runs = await ns.list('ProjectRun', { case: 'reply' });
@@ -126,7 +113,7 @@ test.concurrent('a submission whose reply is lost makes one run, which owns its 
 });
 
 test.concurrent("without the right to read logs, run still exits with the run's result", async ({ onTestFinished }) => {
-  const { proxy, cli } = await behindProxy(onTestFinished);
+  const { proxy, cli } = await behindProxy(ns, onTestFinished);
   proxy.always(calls('list', 'pods'), refuse(403));
   const running = cli(['run', project, '--name', 'unseen', '--code-in-image']);
   await listenTo(running.stderr)('cannot show the logs');

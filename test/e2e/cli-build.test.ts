@@ -24,7 +24,7 @@ const run = (args: string[], env = {}, cwd = loggedIn) =>
 async function publish(project: string, repository: string, env = {}, ...args: string[]) {
   const result = await run([project, '--repository', repository, '--dry-run', ...args], env);
   expect(result).toMatchObject({ exitCode: 0 });
-  return { stderr: String(result.stderr), image: parse(String(result.stdout)).spec.image };
+  return { stderr: result.stderr, image: parse(result.stdout).spec.image };
 }
 
 const jobTemplate = (namespace: string) => `apiVersion: batch/v1
@@ -77,7 +77,7 @@ test.concurrent("mlflow run's command line and files work unchanged", async () =
   expect(metadata.annotations).toEqual({ 'projectrun.dev/git-commit': commit, 'projectrun.dev/git-dirty': 'true' });
 
   const elsewhere = await run([...args, '-n', 'other', '--dry-run'], {}, project);
-  expect(parse(String(elsewhere.stdout)).metadata.namespace).toBe('other');
+  expect(parse(elsewhere.stdout).metadata.namespace).toBe('other');
   expect(elsewhere.stdout).not.toContain(team.name);
 });
 
@@ -108,7 +108,7 @@ test.concurrent("a Git URL is built at its version and subdirectory, for the bas
   expect(await run([...args, '-v', 'v1'])).toMatchObject({ exitCode: 0, stdout: 'tagged' });
 
   const onBranch = await run([...args, '-v', 'main', '--dry-run', '--experiment-name', 'e'], { LOGNAME: 'me' });
-  expect(parse(String(onBranch.stdout)).spec.tracking.tags).toEqual({
+  expect(parse(onBranch.stdout).spec.tracking.tags).toEqual({
     'mlflow.user': 'me',
     'mlflow.source.name': `${repository.url}#sub`,
     'mlflow.source.git.repoURL': repository.url,
@@ -126,7 +126,7 @@ test.concurrent('-v on a local repository takes the commit, not the working file
   const { first } = await createRepository(project, { 'sub/MLproject': mlproject('committed') });
   writeFiles(project, { 'sub/MLproject': mlproject('edited') });
   const { stdout } = await run([join(project, 'sub'), '-v', 'HEAD', '--code-in-image', '--dry-run']);
-  const { metadata, spec } = parse(String(stdout));
+  const { metadata, spec } = parse(stdout);
   expect(spec.project.mlproject).toBe(mlproject('committed'));
   expect(metadata.annotations).toEqual({ 'projectrun.dev/git-commit': first });
 });

@@ -1,5 +1,9 @@
+import { once } from 'node:events';
 import { expect, test } from 'vitest';
+import { calls } from '../faults/call.js';
+import type { Fault } from '../faults/proxy.js';
 import { shellRun, useNamespace } from '../harness/index.js';
+import { behindProxy } from '../support/cli-proxy.js';
 import { listenTo } from '../support/projects.js';
 
 const ns = useNamespace();
@@ -15,11 +19,36 @@ test.concurrent('logs -f goes on across a retry, and logs prints the same afterw
 });
 
 test.concurrent('a container that restarts in its pod has its attempts too', async () => {
-  const script = '[ -e /state/tried ] && echo second && exit; touch /state/tried; echo first; exit 1';
+  const script = '[ -e /state/tried ] && echo second && sleep 600; touch /state/tried; echo first; exit 1';
   const containers = [{ name: 'main', volumeMounts: [{ name: 'state', mountPath: '/state' }] }];
-  const spec = { restartPolicy: 'OnFailure', containers, volumes: [{ name: 'state', emptyDir: {} }] };
+  const spec = {
+    restartPolicy: 'OnFailure',
+    terminationGracePeriodSeconds: 1,
+    containers,
+    volumes: [{ name: 'state', emptyDir: {} }],
+  };
   await ns.create(shellRun('restarted', script, { retries: 3, jobTemplate: { spec: { template: { spec } } } }));
-  expect((await ns.cli(['logs', '-f', 'restarted'])).stdout).toBe('first\nsecond');
+  // The kubelet keeps the log of an earlier attempt only while the next one runs.
+  const following = ns.cli(['logs', '-f', 'restarted']);
+  await listenTo(following.stdout)('second');
+  await ns.patch('ProjectRun', 'restarted', { spec: { cancel: true } });
+  expect((await following).stdout).toBe('first\nsecond');
+});
+
+test.concurrent('a log stream that is cut goes on, with no line lost or repeated', async ({ onTestFinished }) => {
+  const { proxy, cli } = await behindProxy(ns, onTestFinished);
+  const cutShort: Fault = async ({ forward, response }) => {
+    const reply = await forward();
+    const [chunk] = await once(reply, 'data');
+    reply.destroy();
+    response.writeHead(reply.statusCode!).write(chunk.subarray(0, -2), () => response.destroy());
+  };
+  const cuts = proxy.inject(calls('get', 'pods/log'), cutShort, 2);
+  await ns.create(shellRun('cut', 'seq 2000; sleep 600'));
+  const following = cli(['logs', '-f', 'cut']);
+  await Promise.all([cuts, listenTo(following.stdout)('2000\n')]);
+  await ns.patch('ProjectRun', 'cut', { spec: { cancel: true } });
+  expect((await following).stdout).toBe(Array.from({ length: 2000 }, (_, index) => index + 1).join('\n'));
 });
 
 test.concurrent('when the pods are gone, logs prints the kept tail', async () => {

@@ -40,8 +40,8 @@ test.concurrent('a folder goes as a ConfigMap that the run owns, and a rerun get
   const again = await ns.cli(['rerun', 'folder', '-P', 'word=second', '--detach']);
   expect(again).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^folder-[\da-f]{8}$/) });
   await ns.delete('ProjectRun', 'folder');
-  await ns.waitForRun(String(again.stdout), 'Succeeded');
-  expect(await ns.logs(String(again.stdout))).toBe('./MLProject\n./show.sh\nsecond --n 1.0 $(HOME)\n');
+  await ns.waitForRun(again.stdout, 'Succeeded');
+  expect(await ns.logs(again.stdout)).toBe('./MLProject\n./show.sh\nsecond --n 1.0 $(HOME)\n');
 });
 
 test.concurrent('a Git URL goes as source.git, and a rerun gets that commit though the branch has moved', async () => {
@@ -104,7 +104,7 @@ test.concurrent('--dry-run needs no cluster, and prints the same manifest each t
   expect(nameIn(first)).toMatch(/^dry-run-[\da-f]{8}$/);
   expect(nameIn(other)).not.toBe(nameIn(first));
 
-  await ns.kubectlApply(String(first.stdout));
+  await ns.kubectlApply(first.stdout);
   await ns.waitForRun(nameIn(first), 'Succeeded');
   expect(await ns.logs(nameIn(first))).toBe('applied --n on --x 0o10\n');
 });

@@ -22,7 +22,7 @@ const INDEX = 'batch.kubernetes.io/job-completion-index';
 export function attemptsOf(pods: Iterable<Pod>, { rank = 0, container }: LogChoice): Attempt[] {
   // Times are in whole seconds. Of two pods made in one, the earlier attempt is the one that has ended.
   const order = ({ metadata, status }: Pod): string =>
-    metadata.creationTimestamp + (status?.phase === 'Failed' ? 0 : 1);
+    metadata.creationTimestamp + (status?.phase === 'Failed' ? '0' : '1');
   return [...pods]
     .filter((pod) => Number(pod.metadata.annotations?.[INDEX] ?? 0) === rank)
     .sort((a, b) => order(a).localeCompare(order(b)))

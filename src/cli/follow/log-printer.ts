@@ -18,14 +18,16 @@ export function tameEscapes(latin1: string): string {
 
 /** Writes the logs of a run's attempts to standard output, each once. */
 export class LogPrinter {
+  /** By pod, not by attempt: just after a restart, a request for one attempt can be answered with the next. */
   private readonly cursors = new Map<string, LogCursor>();
+  private readonly begun = new Set<string>();
   private readonly finished = new Set<string>();
   private recent = '';
 
   constructor(private readonly client: KubeClient) {}
 
   get hasRead(): boolean {
-    return this.cursors.size > 0;
+    return this.begun.size > 0;
   }
 
   unfinished(attempts: Attempt[]): Attempt[] {
@@ -38,7 +40,7 @@ export class LogPrinter {
 
   /** Goes on from where it was. A stream can end early with no error, so only a read after the end finishes a log. */
   async print({ id, pod, container, previous, ended }: Attempt, following?: AbortSignal): Promise<void> {
-    const cursor = this.cursors.get(id) ?? new LogCursor();
+    const cursor = this.cursors.get(pod.metadata.uid) ?? new LogCursor();
     const follow = following !== undefined && !ended;
     const query = { container, previous, follow, timestamps: true, sinceTime: cursor.time };
     try {
@@ -47,8 +49,9 @@ export class LogPrinter {
         signal: following,
         timeoutMs: follow ? 300_000 : 60_000,
       });
-      if (this.hasRead && !this.cursors.has(id)) say(`--- next attempt, in pod ${pod.metadata.name} ---`);
-      this.cursors.set(id, cursor);
+      if (this.hasRead && !this.begun.has(id)) say(`--- next attempt, in pod ${pod.metadata.name} ---`);
+      this.begun.add(id);
+      this.cursors.set(pod.metadata.uid, cursor);
       for await (const text of cursor.newText(log.setEncoding('latin1'))) await this.write(text);
       if (!follow) this.finished.add(id);
     } catch (error) {

@@ -1,5 +1,6 @@
 import { ImageError } from '../../image/error.js';
 import type { Progress } from '../../image/events.js';
+import type { Build } from '../../image/publish.js';
 import { parseReference } from '../../image/reference.js';
 import { oneLine } from '../../run/diagnosis/text.js';
 import { CliError, EXIT } from '../errors.js';
@@ -14,12 +15,12 @@ export function checkRepository(repository: string): void {
   }
 }
 
-export async function buildImage(folder: string, baseImage: string, repository: string): Promise<string> {
+export async function buildImage(build: Build): Promise<string> {
   const { publishImage } = await import('../../image/publish.js');
   try {
-    return await publishImage({ folder, baseImage, repository, scratch: scratchDirectory() }, progress());
+    return await publishImage(build, scratchDirectory(), progress());
   } catch (error) {
-    throw error instanceof ImageError ? new CliError(error.message, EXIT.failed) : error;
+    throw error instanceof ImageError ? new CliError(oneLine(error.message), EXIT.failed) : error;
   }
 }
 

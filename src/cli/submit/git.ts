@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
+import { oneLine } from '../../run/diagnosis/text.js';
 import { CliError } from '../errors.js';
 import { withoutCredentials } from './location.js';
 
@@ -20,7 +21,7 @@ async function git(directory: string, ...args: string[]): Promise<string> {
     return stdout.trim();
   } catch (error) {
     const { code, stderr = '' } = error as { code?: string; stderr?: string };
-    const cause = code === 'ENOENT' ? 'Git is not installed' : withoutCredentials(stderr.trim());
+    const cause = code === 'ENOENT' ? 'Git is not installed' : oneLine(withoutCredentials(stderr));
     throw new CliError(`git ${args[0] ?? ''} failed: ${cause}`);
   }
 }

@@ -1,7 +1,9 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import { type FolderEntry, listFolder } from '../../image/folder.js';
 import { isMlprojectName, maxMlprojectBytes } from '../../project/mlproject.js';
+import { listNames } from '../../project/names.js';
 import { CliError } from '../errors.js';
 import { say } from '../follow/report.js';
 import { checkOut, type Origin, originOf, workTreeOf } from './git.js';
@@ -60,4 +62,13 @@ export function checkScript(folder: string, script: string): void {
   if (!isAbsolute(script) && !existsSync(join(folder, script))) {
     throw new CliError(`"${script}" is neither an entry point nor a file in ${folder}`);
   }
+}
+
+/** What goes to the cluster. An image, as with `docker build`, holds what Git ignores too. */
+export function filesToSend(folder: string, into: 'image' | 'ConfigMap'): FolderEntry[] {
+  const entries = listFolder(folder, { gitignore: into === 'ConfigMap' });
+  const links = entries.filter(({ leadsOut }) => leadsOut).map(({ path }) => path);
+  if (links.length > 0)
+    say(`warning: what these links point to is outside the folder, and not sent: ${listNames(links)}`);
+  return entries;
 }

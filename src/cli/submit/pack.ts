@@ -1,5 +1,5 @@
 import { archive } from '../../image/archive.js';
-import { type FolderEntry, listFolder } from '../../image/folder.js';
+import type { FolderEntry } from '../../image/folder.js';
 import { CliError } from '../errors.js';
 
 /** A ConfigMap holds 1 MiB. */
@@ -7,8 +7,7 @@ const maxPackedBytes = 1_000_000;
 const maxUnpackedBytes = 50_000_000;
 
 /** The folder as the `binaryData` of a ConfigMap. */
-export async function packFolder(folder: string): Promise<Record<string, string>> {
-  const entries = listFolder(folder, { gitignore: true });
+export async function packFolder(folder: string, entries: FolderEntry[]): Promise<Record<string, string>> {
   if (totalSize(entries) > maxUnpackedBytes) throw tooLarge(entries);
   const chunks: Buffer[] = [];
   let size = 0;

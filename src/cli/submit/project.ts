@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { RunSpec } from '../../api/run-spec.js';
+import type { Build } from '../../image/publish.js';
 import { parseMlproject } from '../../project/mlproject.js';
 import { projectOf } from '../../project/of-run.js';
 import { literal } from '../../run/draft.js';
@@ -10,7 +11,7 @@ import type { RunOptions } from '../run.js';
 import { type BackendConfig, readBackendConfig } from './backend-config.js';
 import { buildImage, checkRepository } from './build.js';
 import { launch, rehearse } from './launch.js';
-import { checkScript, localCode, readMlproject } from './local-code.js';
+import { checkScript, filesToSend, localCode, readMlproject } from './local-code.js';
 import { type Location, parseLocation, withoutCredentials } from './location.js';
 import { parsePairs } from './options.js';
 import { packFolder } from './pack.js';
@@ -19,8 +20,8 @@ import { checkName, printManifests, type Submission } from './submission.js';
 
 interface Prepared {
   submission: Submission;
-  /** The folder and base image of a build that is still to be done. */
-  build?: { folder: string; baseImage: string; repository: string };
+  /** A build that is still to be done. */
+  build?: Build;
 }
 
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
@@ -49,7 +50,7 @@ export async function submitProject(uri: string, options: RunOptions): Promise<n
   const session = options.dryRun ? undefined : await connect({ ...options, namespace, context });
   if (build) {
     if (session) await rehearse(session, submission);
-    submission.spec.image = await buildImage(build.folder, build.baseImage, build.repository);
+    submission.spec.image = await buildImage(build);
   }
   process.off('SIGINT', abandon);
   if (session) return launch(session, submission, options.detach);
@@ -110,9 +111,11 @@ async function sentFromHere(
   }
   if (origin.dirty) say('The folder has uncommitted changes; the run records that');
   const submission = { stem: mlproject.name ?? stemOf(location), annotations: annotationsFor(origin), spec };
-  if (repository !== undefined && baseImage !== undefined)
-    return { submission, build: { folder, baseImage, repository } };
+  if (options.codeInImage) return { submission };
+  if (repository !== undefined && baseImage !== undefined) {
+    return { submission, build: { folder, entries: filesToSend(folder, 'image'), baseImage, repository } };
+  }
   return {
-    submission: options.codeInImage ? submission : { ...submission, code: { binaryData: await packFolder(folder) } },
+    submission: { ...submission, code: { binaryData: await packFolder(folder, filesToSend(folder, 'ConfigMap')) } },
   };
 }

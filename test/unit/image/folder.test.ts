@@ -39,14 +39,21 @@ describe('what leaves the machine', () => {
     const root = folder();
     symlinkSync(folder(empty('outside')), join(root, 'link'));
     execFileSync('mkfifo', [join(root, 'pipe')]);
-    expect(paths(root, true)).toEqual(['link']);
+    symlinkSync('./link', join(root, 'near'));
+    symlinkSync('a/../../b', join(root, 'up'));
+    expect(listFolder(root, { gitignore: true })).toMatchObject([
+      { path: 'link', leadsOut: true },
+      { path: 'near', leadsOut: false },
+      { path: 'up', leadsOut: true },
+    ]);
   });
 });
 
 describe('the build context', () => {
   const base = { name: 'python:3.12', id: 'sha256:1', user: '' };
   const files = { 'a.py': 'same', 'lib/b.py': 'same', 'run.sh': '#!/bin/sh' };
-  const hash = (root: string, image = base) => writeContext(root, image, join(folder(), 'context.tar'));
+  const hash = (root: string, image = base, file = join(folder(), 'context.tar')) =>
+    writeContext(root, listFolder(root, { gitignore: false }), image, file);
 
   test('has one hash whatever the place, times, umask and hard links', async () => {
     const other = folder({ 'lib/b.py': 'same', 'run.sh': '#!/bin/sh', '.git/HEAD': 'x' });
@@ -72,7 +79,7 @@ describe('the build context', () => {
   test("holds our Dockerfile beside the project's files, whatever their names", async () => {
     const long = `${'é'.repeat(100)}.txt`;
     const file = join(folder(), 'context.tar');
-    await writeContext(folder({ Dockerfile: '', '@list': '', [long]: '', 'run.sh': '#!' }), base, file);
+    await hash(folder({ Dockerfile: '', '@list': '', [long]: '', 'run.sh': '#!' }), base, file);
     const members: string[] = [];
     await list({ file, onReadEntry: ({ path, mode }) => members.push(`${mode!.toString(8)} ${path}`) });
     expect(members).toEqual([

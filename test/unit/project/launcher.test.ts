@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { resolveInvocation } from '../../../src/project/invocation.js';
-import { launcher } from '../../../src/project/launcher.js';
+import { launcherFor } from '../../../src/project/launcher.js';
 import { parseMlproject } from '../../../src/project/mlproject.js';
 import { useFolders } from '../../support/folders.js';
 
@@ -15,13 +15,17 @@ const folder = useFolders();
 const saver = `trap 'sleep 0.3; echo saved >&2; exit 7' TERM; echo ready >&2; while :; do sleep 0.05; done`;
 
 describe.for(['bash', 'sh'])('in an image whose best shell is %s', (shell) => {
-  const bin = folder({ train: `#!/bin/sh\n${saver}`, outer: '#!/bin/sh\ntrain\necho went on' });
+  const bin = folder({
+    'a.sh': 'echo "$2" $PYTHONUNBUFFERED',
+    train: `#!/bin/sh\n${saver}`,
+    outer: '#!/bin/sh\ntrain\necho went on',
+  });
   for (const program of new Set(['sh', 'setsid', 'sleep', 'cat', shell])) {
     const path = execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' });
     symlinkSync(path.trim(), join(bin, program));
   }
-  const run = (line: string) =>
-    execa('sh', [...launcher.slice(1), line], {
+  const run = (line: string, entryPoint = 'main') =>
+    execa('sh', [...launcherFor(entryPoint).slice(1), line], {
       env: { PATH: bin, GREETING: 'hello' },
       extendEnv: false,
       stdin: 'ignore',
@@ -32,6 +36,12 @@ describe.for(['bash', 'sh'])('in an image whose best shell is %s', (shell) => {
   test('that shell runs the line, with its operators, variables and line breaks', async () => {
     const { stdout, stderr, exitCode } = await run('echo "${BASH_VERSION:+ba}sh" && echo $GREETING | cat\nexit 42');
     expect({ stdout, stderr, exitCode }).toEqual({ stdout: `${shell}\nhello\n`, stderr: '', exitCode: 42 });
+  });
+
+  test('a .sh entry point runs, and Python would not buffer', async () => {
+    const entryPoint = join(bin, 'a.sh');
+    const { line } = resolveInvocation(parseMlproject(undefined), { entryPoint, parameters: { k: 'v w' } });
+    expect((await run(line, entryPoint)).stdout).toBe('v w 1\n');
   });
 
   test('values and undeclared names arrive byte for byte', async () => {
