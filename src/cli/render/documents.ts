@@ -55,7 +55,7 @@ export function readDocuments(text: string): { runs: RunDocument[]; templates: T
 }
 
 /** kubectl leaves dates and `1:30` as text, and `.` and `e1` too, which the library takes for numbers. */
-function asKubectl(tags: Tags): Tags {
+export function asKubectl(tags: Tags): Tags {
   return tags.flatMap((tag): Tags => {
     if (typeof tag === 'string' || tag.collection) return [tag];
     if (tag.tag.endsWith(':timestamp') || tag.format === 'TIME') return [];
