@@ -42,3 +42,19 @@ export function calls(verb: Call['verb'] | 'write', resource: string, text = '')
   return (call) =>
     (verb === 'write' ? isWrite(call) : call.verb === verb) && call.resource === resource && call.body.includes(text);
 }
+
+/** What a write is for, whichever run it is for: `create jobs main`, `patch projectruns/status Stopping`. */
+export function kindOfWrite({ verb, resource, body }: Call) {
+  const detail = /"projectrun\.dev\/role":"(\w+)"|"phase":"(\w+)"|(finalizers|suspend|ownerReferences)/.exec(body);
+  return [verb, resource, detail?.slice(1).find(Boolean)].filter(Boolean).join(' ');
+}
+
+/** Matches the first call with each key, and remembers the keys. */
+export function firstOfEach(keyOf: (call: Call) => string | false) {
+  const seen = new Set<string>();
+  const matches: Matcher = (call) => {
+    const key = keyOf(call);
+    return key !== false && !seen.has(key) && Boolean(seen.add(key));
+  };
+  return { seen, matches };
+}

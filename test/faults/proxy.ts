@@ -1,17 +1,11 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { credentials } from '../harness/credentials.js';
 import { type Call, type Matcher, parseCall } from './call.js';
-
-export interface Upstream {
-  url: string;
-  ca: string;
-  /** The API server's own certificate and key, so that clients verify the proxy as they would the server. */
-  cert: string;
-  key: string;
-}
 
 /** One request in the hands of a fault. A fault that neither answers nor cuts leaves the client waiting. */
 export interface Exchange {
@@ -42,18 +36,17 @@ export class FaultProxy {
   private readonly agent;
   private readonly server;
 
-  private constructor(private readonly upstream: Upstream) {
-    this.agent = new Agent({ ca: upstream.ca, keepAlive: true });
-    this.server = createServer(
-      { cert: upstream.cert, key: upstream.key, keepAliveTimeout: 0 },
-      (incoming, response) => {
-        this.serve(incoming, response).catch(() => response.destroy());
-      },
-    );
+  private constructor(private readonly upstream: string) {
+    // With the API server's own key pair, clients verify the proxy as they would the server.
+    const { ca, keyFile } = credentials();
+    this.agent = new Agent({ ca, keepAlive: true });
+    this.server = createServer({ cert: ca, key: readFileSync(keyFile), keepAliveTimeout: 0 }, (incoming, response) => {
+      this.serve(incoming, response).catch(() => response.destroy());
+    });
   }
 
-  static async start(upstream: Upstream) {
-    const proxy = new FaultProxy(upstream);
+  static async start({ url = credentials().server } = {}) {
+    const proxy = new FaultProxy(url);
     await once(proxy.server.listen(0, '127.0.0.1'), 'listening');
     return proxy;
   }
@@ -120,7 +113,7 @@ export class FaultProxy {
   }
 
   private forward({ method, url, headers }: IncomingMessage, call: Call, query: Record<string, string> = {}) {
-    const target = new URL(this.upstream.url + url!);
+    const target = new URL(this.upstream + url!);
     for (const [name, value] of Object.entries(query)) target.searchParams.set(name, value);
     return new Promise<IncomingMessage>((resolve, reject) => {
       request(target, { method, headers, agent: this.agent }, resolve).on('error', reject).end(call.body);

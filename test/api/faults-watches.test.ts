@@ -1,0 +1,167 @@
+import type { ServerResponse } from 'node:http';
+import { expect, test } from 'vitest';
+import { type Call, calls, isWrite } from '../faults/call.js';
+import { expireWatch, refuse, reset } from '../faults/faults.js';
+import { ENDLESS, script } from '../faults/kubelet.js';
+import { withRig } from '../faults/rig.js';
+import { tell } from '../faults/stories.js';
+import { rotatingToken } from '../faults/token.js';
+import { Api, credentials, ROOT, shellRun, startApiServer, until } from '../harness/index.js';
+
+const isWatch = ({ verb }: Call) => verb === 'watch';
+const count = (all: Call[], verb: Call['verb'], resource: string) => all.filter(calls(verb, resource)).length;
+
+test.concurrent('a watch that stays silent is replaced', () =>
+  withRig(async (rig) => {
+    const { proxy } = await (await rig.replica()).start();
+    await until('the watch', () => proxy.openWatches('projectruns').length);
+    proxy.stallWatches('projectruns');
+    await tell(rig, ['succeeds']);
+  }),
+);
+
+test.concurrent('a watch that is cut, then refused, resumes where it stopped', () =>
+  withRig(async (rig) => {
+    const { proxy } = await (await rig.replica()).start();
+    const run = await rig.submit(shellRun('across', ENDLESS));
+    await run.until((trace) => trace.status.phase === 'Running');
+    const lists = count(proxy.calls, 'list', 'projectruns');
+    const refusals = [reset, refuse(500), refuse(429)].map((fault) =>
+      proxy.inject(calls('watch', 'projectruns'), fault),
+    );
+    expect(proxy.cutWatches()).toBeGreaterThan(3);
+    await run.edit({ cancel: true });
+
+    await Promise.all([...refusals, run.ends('Cancelled/Cancelled')]);
+    expect(count(proxy.calls, 'list', 'projectruns')).toBe(lists);
+  }),
+);
+
+test.concurrent.for([
+  ['an error event', expireWatch],
+  ['a status', refuse(410)],
+] as const)('after 410 as %s, a new list shows what was missed', ([, expire]) =>
+  withRig(async (rig) => {
+    const { proxy } = await (await rig.replica()).start();
+    const [orphan, replaced] = await Promise.all(
+      ['orphan', 'remade'].map((name) => rig.submit(shellRun(name, ENDLESS))),
+    );
+    for (const run of [orphan!, replaced!]) await run.until((trace) => trace.status.phase === 'Running');
+
+    const reconnect = proxy.always(isWatch, reset);
+    proxy.cutWatches();
+    await rig.namespace.delete('Job', orphan!.trace.status.jobName);
+    await rig.namespace.delete('ProjectRun', 'remade');
+    const remade = await rig.submit(shellRun('remade', script(0)));
+    await orphan!.until((trace) => trace.children.every((child) => child.gone));
+    const expired = ['projectruns', 'jobs', 'pods'].map((resource) => proxy.inject(calls('watch', resource), expire));
+    reconnect();
+
+    await Promise.all([...expired, orphan!.ends('Failed/JobDeleted'), remade.ends('Succeeded/Completed')]);
+  }),
+);
+
+test.concurrent.for(['projectruns', 'jobs', 'pods'])('a delayed watch of %s repeats nothing', (resource) =>
+  withRig(async (rig) => {
+    const { proxy } = await (await rig.replica()).start();
+    await until('the watch', () => proxy.openWatches(resource).length);
+    const early = await rig.submit(shellRun('early', script(1)));
+    await early.until((trace) => trace.status.jobName);
+    const deliver = proxy.stallWatches(resource);
+    const stories = tell(rig, ['succeeds', 'job-deleted', 'remade', 'cancelled-at-once', 'git', 'ray']);
+
+    // The stale cache lasts for a whole run's life, and is then told of it all at once.
+    await early.until((trace) => trace.all('Job')[0]!.last.status.completionTime);
+    deliver();
+    await Promise.all([stories, early.ends('Succeeded/Completed')]);
+  }),
+);
+
+test.concurrent('a cancelled run does not end on the word of a pod cache that is behind', () =>
+  withRig(async (rig) => {
+    const { proxy } = await (await rig.replica()).start();
+    await until('the watch', () => proxy.openWatches('pods').length);
+    const deliver = proxy.stallWatches('pods');
+    const run = await rig.submit(shellRun('unseen', ENDLESS));
+    await run.until((trace) => trace.running().length);
+    await run.edit({ cancel: true });
+    await run.until((trace) => trace.children.every((child) => child.gone));
+    deliver();
+    await run.ends('Cancelled/Cancelled');
+  }),
+);
+
+test.concurrent('the operator outlives its API server, stays healthy, and catches up', async () => {
+  const apiServer = await startApiServer();
+  await withRig(async (rig) => {
+    const replica = await (await rig.replica({ upstream: apiServer.url })).start();
+    const run = await rig.submit(shellRun('across', ENDLESS));
+    await run.until((trace) => trace.status.phase === 'Running');
+
+    await apiServer.stop();
+    await run.edit({ cancel: true });
+    const stories = tell(rig, ['succeeds', 'fails']);
+    const tries = count(replica.proxy.calls, 'watch', 'projectruns');
+    await until('three tries', () => count(replica.proxy.calls, 'watch', 'projectruns') >= tries + 3);
+    expect(await replica.probe('/healthz')).toBe(200);
+
+    await apiServer.start();
+    await Promise.all([stories, run.ends('Cancelled/Cancelled')]);
+  }).finally(() => apiServer.stop());
+});
+
+test.concurrent('a rotated token is picked up when the old one is refused', () =>
+  withRig(async (rig) => {
+    const token = await rotatingToken();
+    const replica = await (await rig.replica({ kubeconfig: token.kubeconfig })).start();
+    const revoked = await token.rotate();
+    const stale = new Api(rig.namespace.name, { ...credentials(), token: revoked });
+    const refusal = () => stale.list('ProjectRun').catch((error: any) => error.status);
+    await until('the old token to be refused', async () => (await refusal()) === 401);
+
+    await tell(rig, ['succeeds']);
+    expect(replica.proxy.calls[0]!.token).toBe(revoked);
+    expect(replica.proxy.calls.findLast(isWrite)!.token).not.toBe(revoked);
+  }),
+);
+
+test.concurrent('/readyz waits for every cache, and /healthz does not', () =>
+  withRig(async (rig) => {
+    const replica = await rig.replica();
+    const { proxy } = replica;
+    const allow = proxy.always(calls('list', 'pods'), refuse(500));
+    const run = await rig.submit(shellRun('waits', script(0)));
+    await replica.start({ ready: false });
+    await until('three tries', () => count(proxy.calls, 'list', 'pods') >= 3);
+    expect([await replica.probe('/readyz'), await replica.probe('/healthz')]).toEqual([503, 200]);
+    expect(proxy.calls.filter(isWrite).filter(({ resource }) => !resource.startsWith('selfsubject'))).toEqual([]);
+
+    allow();
+    await run.ends('Succeeded/Completed');
+    expect(await replica.probe('/readyz')).toBe(200);
+  }),
+);
+
+test.concurrent('/healthz fails while a reconcile is stuck, and recovers', () =>
+  withRig(async (rig) => {
+    const env = { NODE_OPTIONS: `--import=${ROOT}/test/faults/leap.mjs` };
+    const replica = await (await rig.replica({ env })).start();
+    let drip: NodeJS.Timeout | undefined;
+    let stuck: ServerResponse | undefined;
+    // An answer that never ends and is never silent escapes the time limit on requests.
+    const wedged = replica.proxy.inject(calls('create', 'jobs'), ({ response }) => {
+      stuck = response.writeHead(201);
+      drip = setInterval(() => response.write(' '), 1000);
+    });
+    const run = await rig.submit(shellRun('wedged', script(0)));
+    await wedged;
+    expect(await replica.probe('/healthz')).toBe(200);
+
+    replica.signal('SIGUSR2');
+    await until('/healthz to fail', async () => (await replica.probe('/healthz')) === 503);
+    clearInterval(drip);
+    stuck!.destroy();
+    await run.ends('Succeeded/Completed');
+    expect(await replica.probe('/healthz')).toBe(200);
+  }),
+);

@@ -1,0 +1,57 @@
+import { ApiError } from '../harness/api.js';
+import { sha256 } from '../harness/digest.js';
+import type { Namespace } from '../harness/namespace.js';
+import { standInKubelet } from '../harness/stand-in-kubelet.js';
+import { type Life, type Record, roleOf } from './record.js';
+
+/** A Git URL or an image repository with this in it makes its pod fail. */
+export const BROKEN = 'unreachable';
+/** Long enough to show a run that is called stopped while its pod still runs. */
+const SHUTDOWN_MS = 200;
+
+/** The script of a main container, which this kubelet acts out. */
+export const script = (seconds: number, exitCode = 0) => `sleep ${seconds}; exit ${exitCode}`;
+export const ENDLESS = 'sleep infinity';
+
+function conductOf(pod: any) {
+  const containers = JSON.stringify(pod.spec.containers);
+  // Each pod reports its own commit or digest, as if the branch had moved, so that a second pinning shows.
+  const hash = sha256(pod.metadata.uid);
+  const result = { prepare: hash.slice(0, 40), build: `sha256:${hash}` }[roleOf(pod)!];
+  if (result)
+    return { ms: 200, ...(containers.includes(BROKEN) ? { exitCode: 1, message: BROKEN } : { message: result }) };
+  const [, seconds, exitCode] = /sleep ([\d.]+); exit (\d+)/.exec(containers) ?? [];
+  return seconds && roleOf(pod) === 'main' ? { ms: Number(seconds) * 1000, exitCode: Number(exitCode) } : undefined;
+}
+
+/** Plays the kubelet for every pod of a namespace, unattended. Failures of its own go to `onError`. */
+export function runPods(namespace: Namespace, record: Record, onError: (error: unknown) => void) {
+  const kubelet = standInKubelet(namespace, { confirmDeletions: false });
+
+  const deletion = (life: Life, ms?: number) =>
+    new Promise<boolean>((resolve) => {
+      const look = () => (life.gone || life.last.metadata.deletionTimestamp) && resolve(true);
+      record.on(life.last.metadata.uid, look);
+      look();
+      if (ms !== undefined) setTimeout(resolve, ms, false);
+    });
+
+  async function run(life: Life) {
+    const conduct = conductOf(life.last);
+    // A pod that was deleted before it had a node cannot be bound, and needs no kubelet.
+    const pod = await kubelet.start(life.last).catch((error: unknown) => {
+      if (!(error instanceof ApiError && error.message.includes('is being deleted'))) throw error;
+    });
+    if (!pod) return;
+    if (await deletion(life, conduct?.ms)) await new Promise((resolve) => setTimeout(resolve, SHUTDOWN_MS));
+    else await kubelet.finish(pod, conduct);
+    await deletion(life);
+    await kubelet.remove(pod);
+  }
+
+  record.on('new Pod', (life: Life) => {
+    run(life).catch((error: unknown) => {
+      if (!(error instanceof ApiError && error.status === 404) && !namespace.signal.aborted) onError(error);
+    });
+  });
+}
