@@ -6,6 +6,7 @@ export const rayImage = toolImage('ray', {
   standsInFor: ['rayproject/ray:2.54.0'],
   env: {
     HOME: '/home/ray',
+    PYTHONPATH: '/opt/minimal',
     RAY_USAGE_STATS_ENABLED: '0',
     RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES: '80000000',
     AUTOSCALER_UPDATE_INTERVAL_S: '1',
@@ -13,8 +14,13 @@ export const rayImage = toolImage('ray', {
     RAY_health_check_failure_threshold: '30',
     MLFLOW_DISABLE_TELEMETRY: 'true',
   },
-  // Even with usage statistics off, a head asks the clouds' metadata servers where it runs, unless it finds this file.
-  files: { '/home/ray/ray_bootstrap_config.yaml': '{}' },
+  files: {
+    // Even with usage statistics off, a head asks the clouds' metadata servers where it runs, unless it finds this file.
+    '/home/ray/ray_bootstrap_config.yaml': '{}',
+    // Hides the extras of ray[default], whose dozen processes take longer to start than all the rest.
+    '/opt/minimal/aiohttp.py': 'raise ImportError("not installed")',
+    '/opt/minimal/grpc.py': 'raise ImportError("not installed")',
+  },
 });
 
 export const torchImage = toolImage('torch', {

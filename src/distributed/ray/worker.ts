@@ -4,6 +4,7 @@ import type { Container, KubeObject, Manifest } from '../../kube/objects.js';
 import { childMetadata, childName } from '../../run/children.js';
 import { DEFAULT_CONTAINER, type Draft, type PodTemplate } from '../../run/draft.js';
 import { overlay } from '../../run/overlay.js';
+import { cpuAndMemory, FETCHER } from '../../run/resources.js';
 import { headAddress } from './network.js';
 import { offerOf, runRay, startFlags } from './node.js';
 
@@ -24,7 +25,13 @@ export function groupTemplate(draft: Draft, group: WorkerGroup): { template: Pod
   const own = { name, ...shared, resources: group.resources ?? resources };
   const { hostname, ...pod } = draft.pod;
   const containers = pod.containers.map((container) => (container === draft.main ? own : container));
-  const base = { ...draft.job.spec.template, spec: { ...pod, containers } } as PodTemplate;
+  // The fetcher is as large as the main container, and would have a small worker scheduled at the head's size.
+  const initContainers = pod.initContainers?.map((container) =>
+    container.name === FETCHER
+      ? { ...container, resources: cpuAndMemory(own.resources as Container['resources']) }
+      : container,
+  );
+  const base = { ...draft.job.spec.template, spec: { ...pod, containers, initContainers } } as PodTemplate;
 
   const field = `${fieldOf(group)}.podTemplate`;
   const template: Partial<PodTemplate> = overlay(base, group.podTemplate, field);

@@ -3,14 +3,18 @@ import { watchChildren } from '../../run/children.js';
 import type { Feature } from '../../run/feature.js';
 import { headlessService, planCompanions } from '../companions.js';
 import { shapeNodes } from './nodes.js';
-import { nameFailedRank, nameWaitingRank, rankStatus } from './ranks.js';
+import { findFailedRank, nameFailedRank, nameWaitingRank } from './ranks.js';
 
-export const torchFeature: Feature = {
+export const torchFeature: Feature<number | undefined> = {
   name: 'torch',
   watches: [watchChildren(services)],
   appliesTo: ({ spec }) => spec.torch !== undefined,
   shape: shapeNodes,
-  plan: (view) => ({ ...planCompanions(view, [headlessService(view.run)], view.pods), status: rankStatus(view) }),
+  observe: findFailedRank,
+  plan: (view, failedRank) => ({
+    ...planCompanions(view, [headlessService(view.run)], view.pods),
+    status: { torch: failedRank === undefined ? undefined : { failedRank } },
+  }),
   explainFailure: nameFailedRank,
   explainWait: nameWaitingRank,
 };

@@ -1,23 +1,40 @@
+import type { KubeClient } from '../../kube/client.js';
+import { findTrue } from '../../kube/conditions.js';
 import type { Pod } from '../../kube/objects.js';
 import { whyFailed } from '../../run/diagnosis/failure.js';
-import { mainContainerOf } from '../../run/draft.js';
 import type { Failure, Finding } from '../../run/diagnosis/finding.js';
 import { whyPodWaits } from '../../run/diagnosis/waiting.js';
-import type { FeatureStatus, RunView } from '../../run/feature.js';
+import type { RunView } from '../../run/feature.js';
+import { failureOf, firstToFail, logReader, mainName } from './first-failure.js';
 import { RANK_ANNOTATION } from './nodes.js';
 
-export function rankStatus({ stage, job, pods }: RunView): FeatureStatus {
-  const [first] = pods;
-  const hasFailed = job?.status?.conditions?.some(({ type }) => type === 'FailureTarget' || type === 'Failed');
-  if (stage !== 'active' || !job || !hasFailed || !first) return {};
-  const pod = blamed(whyFailed(job, pods, mainContainerOf(first)?.name ?? ''), pods);
-  return pod ? { torch: { failedRank: rankOf(pod) } } : {};
+/** Looks as soon as a pod has failed: once the Job has too, it deletes the others, and their logs with them. */
+export async function findFailedRank(view: RunView, client: KubeClient): Promise<number | undefined> {
+  const { stage, status, job } = view;
+  if (stage === 'suspended') return undefined;
+  if (stage !== 'active' || !job || status.torch) return status.torch?.failedRank;
+
+  const pods = [...view.pods, ...view.departed.pods];
+  const verdict = findTrue(job.status?.conditions, 'FailureTarget') ?? findTrue(job.status?.conditions, 'Failed');
+  if (verdict?.reason === 'DeadlineExceeded') return undefined;
+  const blamed = verdict && pods[0] && whyFailed(job, pods, mainName(pods[0])).culprit?.pod;
+  const pod = (await firstToFail(pods, logReader(client))) ?? pods.find(({ metadata }) => metadata.name === blamed);
+  return pod && rankOf(pod);
 }
 
-/** The diagnosis blames the pod that ended first. */
-export function nameFailedRank(failure: Failure, { pods }: RunView): Failure {
-  const pod = blamed(failure, pods);
-  return pod ? { ...failure, message: `rank ${rankOf(pod)} failed first: ${failure.message}` } : failure;
+export function nameFailedRank(failure: Failure, { status, pods }: RunView): Failure {
+  const rank = status.torch?.failedRank;
+  if (rank === undefined) return failure;
+  const pod = pods.find((each) => rankOf(each) === rank);
+  const isBlamed = pod !== undefined && pod.metadata.name === failure.culprit?.pod;
+  // It may have been stopped, with the others, before it had exited.
+  const unfinished = {
+    reason: failure.reason,
+    message: 'the others lost their connection to it',
+    culprit: pod && { pod: pod.metadata.name, container: mainName(pod) },
+  };
+  const own = isBlamed ? failure : ((pod && failureOf(pod)) ?? unfinished);
+  return { ...own, message: `rank ${rank} failed first: ${own.message}` };
 }
 
 /** One rank that cannot start keeps all the others waiting, though they run. */
@@ -30,10 +47,6 @@ export function nameWaitingRank(finding: Finding | undefined, { pods, cache }: R
   if (first === undefined) return finding;
   const who = others.length === 0 ? `rank ${first} waits` : `rank ${first} and ${others.length} more wait`;
   return { ...finding, message: `${who}: ${finding.message}` };
-}
-
-function blamed({ reason, culprit }: Failure, pods: readonly Pod[]): Pod | undefined {
-  return reason === 'TimedOut' ? undefined : pods.find(({ metadata }) => metadata.name === culprit?.pod);
 }
 
 function rankOf(pod: Pod): number {
