@@ -54,6 +54,7 @@ export function learnedTags({ spec, status }: Subject): Values {
   const ended = hasEnded(status.phase);
   const tags = present({
     'mlflow.source.git.commit': status.source?.commit,
+    'mlflow.source.git.branch': status.source?.branch,
     'mlflow.docker.image.uri': uri,
     'mlflow.docker.image.id': digest ?? status.image?.split('@')[1],
     'projectrun.dev/attempts': status.attempts ? String(status.attempts) : undefined,

@@ -62,7 +62,7 @@ export class Tracker {
   abandon(run: Metadata): void {
     const task = this.tasks.get(keyOf(run));
     if (task?.result?.problem) {
-      const fields = { run: `${run.namespace}/${run.name}`, mlflowRun: task.subject.status.tracking?.runId };
+      const fields = { namespace: run.namespace, name: run.name, mlflowRun: task.subject.status.tracking?.runId };
       this.context.log.warn('the run was deleted before MLflow heard of its ending', fields);
     }
     this.forget(run);
@@ -80,7 +80,7 @@ export class Tracker {
     const { namespace, name } = task.subject.run.metadata;
     const isNews = !task.result || task.result.problem?.message !== result.problem?.message;
     task.result = result;
-    if (isNews && result.problem) this.context.log.warn(result.problem.message, { run: `${namespace}/${name}` });
+    if (isNews && result.problem) this.context.log.warn(result.problem.message, { namespace, name });
     if (isNews) this.context.wake({ namespace, name });
     return { retry: result.problem !== undefined };
   }

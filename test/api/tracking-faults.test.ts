@@ -115,7 +115,7 @@ describe.concurrent('a bad connection', () => {
     await ns.delete('ProjectRun', 'gives-up');
     await ns.waitForGone('ProjectRun', 'gives-up');
     expect((await mlflowRun(runId)).status).toBe('RUNNING');
-    expect(await ns.operatorLog()).toContain('deleted before MLflow heard of its ending');
+    await until('the warning', async () => (await ns.operatorLog()).includes(runId));
   });
 
   test('deletion gives up on a pod that never stops, and still writes KILLED', async ({ expect }) => {

@@ -167,6 +167,14 @@ test.concurrent('records a run that fails before it has a Job', async ({ expect 
   });
 });
 
+test.concurrent('records a run that fails on its source, after MLflow had it as scheduled', async ({ expect }) => {
+  const source = { configMap: { name: 'no-project' } };
+  await ns.create(projectRun('late-invalid', { image: BUSYBOX, source, project: {}, tracking: {} }));
+  await trackedIn(ns, 'late-invalid', 'Pending');
+  await ns.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: source.configMap, data: { 'train.py': '' } });
+  expect((await trackedIn(ns, 'late-invalid', 'Failed')).record.status).toBe('FAILED');
+});
+
 test.concurrent('waits for a deleted experiment to be restored', async ({ expect }) => {
   const experiment = `${ns.name}-deleted`;
   const { experiment_id } = await mlflow('experiments/create', { name: experiment });

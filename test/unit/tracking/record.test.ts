@@ -37,10 +37,16 @@ test('a run from Git learns its commit, its defaults and its image as they come'
     'mlflow.source.type': 'PROJECT',
   });
   expect(stateOf(subject(fromGit))).toEqual({ status: 'SCHEDULED', params: { seed: '1' }, tags: {} });
-  expect(stateOf(subject(fromGit, { source: { commit: 'c0', mlproject }, build: { image: 'r/m@sha256:1' } }))).toEqual({
+  const learned = { source: { commit: 'c0', branch: 'dev', mlproject }, build: { image: 'r/m@sha256:1' } };
+  expect(stateOf(subject(fromGit, learned))).toEqual({
     status: 'SCHEDULED',
     params: { seed: '1', epochs: '3' },
-    tags: { 'mlflow.source.git.commit': 'c0', 'mlflow.docker.image.uri': 'r/m', 'mlflow.docker.image.id': 'sha256:1' },
+    tags: {
+      'mlflow.source.git.commit': 'c0',
+      'mlflow.source.git.branch': 'dev',
+      'mlflow.docker.image.uri': 'r/m',
+      'mlflow.docker.image.id': 'sha256:1',
+    },
   });
 });
 
