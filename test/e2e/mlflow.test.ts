@@ -1,14 +1,18 @@
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { BUSYBOX, projectRun, shellRun, useNamespace } from '../harness/index.js';
+import { BUSYBOX, projectRun, pythonImage, useNamespace } from '../harness/index.js';
+import { login } from '../support/git-http.js';
 import { gitEnv } from '../support/git-repository.js';
+import { useGitServer } from '../support/git-server.js';
 import { AS_IN_MLFLOW, prepareExample } from '../support/mlflow-example.js';
 import { mlflow, mlflowRunsIn, trackedIn, variablesOf } from '../support/mlflow.js';
 import { mlflowServer } from '../support/mlflow.tools.js';
+import { secret } from '../support/source-objects.js';
 import { git } from '../support/source.tools.js';
 
 beforeAll(() => mlflowServer.start());
 const ns = useNamespace();
+const gitServer = useGitServer();
 
 describe.concurrent('the example project, under both commands', () => {
   let example: Awaited<ReturnType<typeof prepareExample>>;
@@ -69,18 +73,36 @@ describe.concurrent('the example project, under both commands', () => {
 
 test.concurrent('a real OOM kill overrules the FINISHED that the program wrote', async ({ expect }) => {
   const script = `
-    wget -qO- --header 'content-type: application/json' $MLFLOW_TRACKING_URI/api/2.0/mlflow/runs/update \\
-      --post-data '{"run_id": "'$MLFLOW_RUN_ID'", "status": "FINISHED"}' && exec tail /dev/zero`;
-  await ns.create(shellRun('oom', script, { tracking: {}, resources: { limits: { memory: '32Mi' } } }));
+import json, os, urllib.request as web
+url = os.environ["MLFLOW_TRACKING_URI"] + "/api/2.0/mlflow/runs/update"
+body = json.dumps({"run_id": os.environ["MLFLOW_RUN_ID"], "status": "FINISHED"}).encode()
+print(json.load(web.urlopen(web.Request(url, body, {"content-type": "application/json"}))), flush=True)
+b"x" * 2**30`;
+  const resources = { limits: { memory: '64Mi' } };
+  await ns.create(
+    projectRun('oom', { image: pythonImage.ref, command: ['python', '-c', script], resources, tracking: {} }),
+  );
   const { run, record } = await trackedIn(ns, 'oom', 'Failed');
-  expect(run.status.logTail).toContain('FINISHED');
+  expect(run.status.logTail).toContain("'status': 'FINISHED'");
   expect(record).toMatchObject({ status: 'FAILED', tags: { 'projectrun.dev/reason': 'OOMKilled' } });
 });
 
-test.concurrent('logs the defaults of an MLproject that is read from the source', async ({ expect }) => {
+test.concurrent('a run from a private Git URL is recorded whole, though its submitter dies', async ({ expect }) => {
   const MLproject = 'entry_points: {main: {parameters: {epochs: {default: 3}}, command: "echo {epochs}"}}';
-  await ns.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'code' }, data: { MLproject } });
-  const spec = { image: BUSYBOX, source: { configMap: { name: 'code' } }, project: {}, tracking: {} };
-  await ns.create(projectRun('from-source', spec));
-  expect((await trackedIn(ns, 'from-source', 'Succeeded')).record.params).toEqual({ epochs: '3' });
+  const repo = await gitServer.repository({ 'model/MLproject': MLproject });
+  await ns.create(secret('git', gitServer.web.secret));
+  const args = ['-v', 'main', '--git-secret', 'git', '--image', BUSYBOX, '-P', "note=it's two", '--name', 'orphan'];
+  const submitter = ns.cli(['run', `${repo.https}#model`, ...args], { env: { MLFLOW_TRACKING_URI: mlflowServer.url } });
+  await ns.waitFor('ProjectRun', 'orphan');
+  submitter.kill('SIGKILL');
+
+  const { record } = await trackedIn(ns, 'orphan', 'Succeeded');
+  expect(record).toMatchObject({ status: 'FINISHED', params: { epochs: '3', note: "it's two" } });
+  expect(record.tags).toMatchObject({
+    'mlflow.source.name': `${repo.https}#model`,
+    'mlflow.source.git.repoURL': repo.https,
+    'mlflow.source.git.commit': repo.first,
+    'mlflow.source.git.branch': 'main',
+  });
+  expect(JSON.stringify(record)).not.toContain(login.password.slice(0, 6));
 });
