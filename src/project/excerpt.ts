@@ -1,9 +1,9 @@
-import { parseMlproject } from './mlproject.js';
 import { findEntryPoint } from './invocation.js';
+import { parseOnce } from './parse-once.js';
 
 /** The part of an MLproject that one entry point needs, as an MLproject. Defaults become strings, so keep their spelling. */
 export function excerptMlproject(text: string, entryPoint = 'main'): string {
-  const project = parseMlproject(text);
+  const project = parseOnce(text);
   const { command, parameters } = findEntryPoint(project, entryPoint);
   const dockerEnv = {
     image: project.image,

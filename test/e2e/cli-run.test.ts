@@ -121,6 +121,7 @@ test.concurrent.for<[string, Record<string, string | Buffer>, string[], RegExp]>
   ['no-image', { 'a.py': '' }, ['-e', 'a.py'], /no image: give --image, or set docker_env.image/],
   ['tagged', valid, ['--repository', `${REGISTRY}/a:v1`], /not the name of a repository/],
   ['no-repository', valid, ['--build-image'], /--build-image needs --repository/],
+  ['zeros', { ...valid, zeros: Buffer.alloc(31e6) }, [], /too large .* zeros \(31.0 MB\)/],
   ['backend', valid, ['-b', 'local'], /choices are kubernetes/],
   [
     'large',

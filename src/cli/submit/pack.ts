@@ -4,7 +4,8 @@ import { CliError } from '../errors.js';
 
 /** A ConfigMap holds 1 MiB. */
 const maxPackedBytes = 1_000_000;
-const maxUnpackedBytes = 50_000_000;
+/** The operator unpacks 32 MiB, which must hold the archive's headers too. */
+const maxUnpackedBytes = 30_000_000;
 
 /** The folder as the `binaryData` of a ConfigMap. */
 export async function packFolder(folder: string, entries: FolderEntry[]): Promise<Record<string, string>> {
@@ -32,7 +33,7 @@ function tooLarge(entries: FolderEntry[]): CliError {
     .slice(0, 5)
     .map(({ path, size }) => `${path.slice(-60)} (${show(size)})`);
   return new CliError(
-    `the folder (${show(totalSize(entries))}) is too large to send: the limit is ${show(maxPackedBytes)} compressed. ` +
+    `the folder (${show(totalSize(entries))}) is too large to send: the limit is ${show(maxPackedBytes)} compressed, from ${show(maxUnpackedBytes)}. ` +
       `Largest files: ${largest.join(', ')}. ` +
       'List them in .gitignore or .dockerignore, build an image with --repository, or run from a Git URL',
   );

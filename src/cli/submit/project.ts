@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import type { RunSpec } from '../../api/run-spec.js';
 import type { Build } from '../../image/publish.js';
-import { parseMlproject } from '../../project/mlproject.js';
 import { projectOf } from '../../project/of-run.js';
+import { parseOnce } from '../../project/parse-once.js';
 import { literal } from '../../run/draft.js';
 import { connect } from '../cluster.js';
 import { CliError, EXIT } from '../errors.js';
@@ -98,7 +98,7 @@ async function sentFromHere(
     throw new CliError(`${origin.name} has no MLproject file: add one, or name a script with -e`);
   }
   const spec = { ...flagged, project: { ...flagged.project, mlproject: text }, tracking: trackingFor(options, origin) };
-  const mlproject = parseMlproject(text);
+  const mlproject = parseOnce(text);
   // A ProjectRunTemplate may hold the entry point and parameters that are missing here.
   if (!options.template) projectOf({ spec, status: {} });
   const script =
