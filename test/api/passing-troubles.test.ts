@@ -1,14 +1,12 @@
-import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { calls } from '../faults/call.js';
 import { refuse, reset } from '../faults/faults.js';
 import { FaultProxy } from '../faults/proxy.js';
-import { credentials, freePort, type Namespace, shellRun, until, useNamespace } from '../harness/index.js';
+import { freePort, type Namespace, shellRun, until, useNamespace } from '../harness/index.js';
 
 let proxy: FaultProxy;
 beforeAll(async () => {
-  const { server, ca, keyFile } = credentials();
-  proxy = await FaultProxy.start({ url: server, ca, cert: ca, key: readFileSync(keyFile, 'utf8') });
+  proxy = await FaultProxy.start();
 });
 afterAll(() => proxy.close());
 const ns = useNamespace({ operator: () => ({ server: proxy.url }), others: 2 });

@@ -59,6 +59,11 @@ describe('the operator in its pod', () => {
     expect(new Set(restarts)).toEqual(new Set([0]));
   });
 
+  test('logs nothing but JSON', async () => {
+    const lines = (await operatorPodLog()).trimEnd().split('\n');
+    expect(lines.filter((line) => !line.startsWith('{"level":'))).toEqual([]);
+  });
+
   test('carries a run through a restart, without running it again', async () => {
     const { pod, release } = await startHeldRun('restarted');
     const before = (await operatorPods()).map(({ metadata }) => metadata.uid);

@@ -22,9 +22,13 @@ export async function operatorPodLog() {
   return (await Promise.all(logs)).join('');
 }
 
+/** The leader's, since a standby does no work to count. */
 export async function operatorPodMetrics() {
-  const [pod] = await readyOperatorPods();
-  return (await fetch(`http://${pod.status.podIP}:8080/metrics`)).text();
+  const leader = await until('a leader', async () => {
+    const { holderIdentity } = (await system.get('Lease', OPERATOR)).spec;
+    return (await operatorPods()).find((pod) => holderIdentity.startsWith(`${pod.metadata.name}_`));
+  });
+  return (await fetch(`http://${leader.status.podIP}:8080/metrics`)).text();
 }
 
 export async function restartOperatorPods(signal: NodeJS.Signals = 'SIGTERM') {

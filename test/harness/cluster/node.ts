@@ -2,6 +2,7 @@ import { NODE_IP, NODE_NAME, POD_RANGE } from '../addresses.js';
 import { admin } from '../api.js';
 import { pushBaseImages } from '../images.js';
 import { clusterPath } from '../paths.js';
+import { givePodsTheirShare } from './cgroups.js';
 import {
   configure,
   CONTAINERD_SOCKET,
@@ -17,6 +18,7 @@ import { shieldMachine } from './isolation.js';
 export async function startEngines() {
   await shieldMachine();
   linkIptables();
+  givePodsTheirShare();
   await Promise.all([startRegistries().then(pushBaseImages), startContainerd().then(startDocker)]);
 }
 

@@ -2,10 +2,11 @@
 // survives whatever ends its owner; the owner's end, even by SIGKILL, closes our standard input.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { clusterPath } from '../paths.js';
+import { removeCgroups } from './cgroups.js';
 
 const init = [process.execPath, ...process.execArgv, join(import.meta.dirname, 'init.ts'), process.argv[2]!];
 // bash is process 1 because it reaps orphans, which Node does not.
@@ -42,15 +43,3 @@ stopping = true;
 removeCgroups();
 rmSync(clusterPath(), { recursive: true, force: true });
 process.exit();
-
-/** Control groups belong to the machine, and containerd had no time to remove those of its containers. */
-function removeCgroups() {
-  const entries = (dir: string) => (existsSync(dir) ? readdirSync(dir) : []);
-  const state = clusterPath('containerd/io.containerd.grpc.v1.cri');
-  const ids = [...entries(join(state, 'containers')), ...entries(join(state, 'sandboxes'))];
-  for (const controller of ['', ...entries('/sys/fs/cgroup')]) {
-    const parent = join('/sys/fs/cgroup', controller, 'k8s.io');
-    if (!existsSync(parent)) continue;
-    for (const id of ids.filter((name) => existsSync(join(parent, name)))) rmdirSync(join(parent, id));
-  }
-}
