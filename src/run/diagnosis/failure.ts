@@ -44,7 +44,7 @@ function rootCause(newestFirst: Pod[], mainContainer: string): Failure | undefin
   // Times are in whole seconds. In a tie, a plain exit is more likely the effect than the cause.
   const isPlain = ({ reason }: Failure): number => Number(reason === 'NonZeroExit');
   const [first] = failed
-    .filter((other) => other === last || other.endedAt >= createdAt(last.pod))
+    .filter((other) => createdAt(other.pod) === createdAt(last.pod) || other.endedAt > createdAt(last.pod))
     .sort((a, b) => a.endedAt - b.endedAt || isPlain(a.failure) - isPlain(b.failure));
   return first?.failure;
 }

@@ -83,7 +83,7 @@ describe('a Job', () => {
   const blamed = (pods) => [pods, pods.toReversed()].map((order) => whyFailed(failedJob(), order, 'main').culprit?.pod);
 
   test('of attempts in a row, the last explains', () => {
-    const pods = [attempt('first', 0, outOfMemory()), attempt('second', 15, exited(1, { finishedAt: at(20) }))];
+    const pods = [attempt('first', 0, outOfMemory()), attempt('second', 5, exited(1, { finishedAt: at(20) }))];
     expect(blamed(pods)).toEqual(['second', 'second']);
   });
 
