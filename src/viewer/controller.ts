@@ -55,8 +55,11 @@ async function perform(actions: Action[], cluster: Cluster): Promise<Finding | u
       if (!(error instanceof ApiError)) throw error;
       const admission = whyRefused(error.message);
       if (admission) return admission;
-      if ([400, 422].includes(error.status))
-        return { reason: 'InvalidSpec', message: oneLine(error.message), fatal: true };
+      if ([400, 422].includes(error.status)) {
+        // The refusal of a patch quotes the whole object before it comes to the fault.
+        const fault = error.message.replace(/^.*strict decoding error: |^.*? is invalid: /s, '');
+        return { reason: 'InvalidSpec', message: oneLine(fault), fatal: true };
+      }
       return { reason: 'Starting', message: withDetail(`cannot write the ${action.resource.kind}`, error.message) };
     }
   }

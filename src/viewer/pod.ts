@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { InvalidSpec } from '../api/invalid-spec.js';
+import { checkQuantities } from '../api/quantities.js';
 import type { RunViewer } from '../api/viewer.js';
 import type { Container, PodSpec } from '../kube/objects.js';
 import { literal, mergeEnv, type PodTemplate } from '../run/draft.js';
@@ -24,12 +25,13 @@ const templateShape = z.object({
 /** The pod that runs TensorBoard, in its first container. */
 export function viewerPod(viewer: RunViewer, defaultImage: string): PodTemplate {
   const { logdir, image, env, envFrom = [], resources, podTemplate } = viewer.spec;
+  checkQuantities(viewer.spec, 'spec');
   const { data: given, error } = templateShape.safeParse(podTemplate ?? {});
   const [issue] = error?.issues ?? [];
-  if (issue) throw new InvalidSpec(`podTemplate.${issue.path.join('.')}: ${issue.message}`);
+  if (issue) throw new InvalidSpec(`spec.podTemplate.${issue.path.join('.')}: ${issue.message}`);
 
   const name = given?.spec?.containers?.some((each) => each.name === 'main') ? 'main' : CONTAINER;
-  const template = overlay(basePod(name, defaultImage), podTemplate, 'podTemplate');
+  const template = overlay(basePod(name, defaultImage), podTemplate, 'spec.podTemplate');
   const { metadata, spec: pod } = template;
   const [main = { name }] = pod.containers;
   metadata.labels = { ...metadata.labels, ...viewerLabels(viewer) };

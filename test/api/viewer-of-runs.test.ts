@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { shellRun, standInKubelet, useNamespace } from '../harness/index.js';
 import { withPod, withVolume } from '../support/claims.js';
-import { childOf, viewerOf } from '../support/viewers.js';
+import { childOf, forward, viewerOf } from '../support/viewers.js';
 
 const ns = useNamespace();
 
@@ -94,11 +94,11 @@ describe.concurrent('projectrun tensorboard', () => {
     await ns.waitForPods('past', (pods) => pods.length === 0);
     expect(await open('past')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('--logdir') });
 
-    const command = open('past', '--logdir', '/data/tb');
-    const printed = new Promise((resolve) => command.stdout.once('data', resolve));
+    const forwarding = forward(ns, ['past', '--logdir', '/data/tb', '--port', '0', '--timeout', '40s']);
     const name = await viewerOf(ns, 'past');
     await kubelet.start(await childOf(ns, name, 'Pod'));
-    expect(String(await printed)).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\n$/);
+    const { command, url } = await forwarding;
+    expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/$/);
     command.kill('SIGINT');
     expect((await command).exitCode).toBe(0);
     expect((await ns.get('RunViewer', name)).spec.logdir).toBe('pvc://past/tb');

@@ -76,6 +76,7 @@ describe.concurrent('a RunViewer', () => {
     { name: 'claim', spec: { logdir: 'pvc:///logs' }, words: 'does not name a claim' },
     { name: 'path', spec: { logdir: '/logs' }, words: 'lies on no volume' },
     { name: 'shape', spec: { podTemplate: { spec: { containers: 'x' } } }, words: 'podTemplate.spec.containers' },
+    { name: 'quantity', spec: { resources: { limits: { memory: '2GB' } } }, words: 'spec.resources.limits.memory' },
     { name: 'typo', spec: { podTemplate: { spec: { nodeSelectr: {} } } }, words: 'nodeSelectr' },
   ])('fails on a bad $name, at creation and at an edit, until that is put right', async ({ name, spec, words }) => {
     await ns.create(runViewer(name, { logdir: 's3://logs', ...spec }));
@@ -85,7 +86,7 @@ describe.concurrent('a RunViewer', () => {
       expect(condition(viewer, 'Stalled').status).toBe('True');
     };
     await fails();
-    await ns.patch('RunViewer', name, { spec: { logdir: 's3://logs', podTemplate: null } });
+    await ns.patch('RunViewer', name, { spec: { logdir: 's3://logs', podTemplate: null, resources: null } });
     await reaches(name, 'Pending', 'Starting');
     await ns.patch('RunViewer', name, { spec });
     await fails();

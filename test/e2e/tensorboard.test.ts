@@ -1,22 +1,9 @@
 import { expect, test } from 'vitest';
 import { admin, condition, ROOT, until, useNamespace } from '../harness/index.js';
 import { provideVolume } from '../support/claims.js';
-import { childOf, runViewer, viewerLabel, viewerOf } from '../support/viewers.js';
+import { childOf, forward, runViewer, viewerLabel, viewerOf } from '../support/viewers.js';
 
 const ns = useNamespace({ others: 1 });
-
-/** Starts the command, and returns it with the URL that it printed. */
-async function forward(args) {
-  const command = ns.cli(['tensorboard', ...args], { cancelSignal: ns.signal });
-  let printed = '';
-  command.stdout.on('data', (chunk) => (printed += String(chunk)));
-  const ended = command.then(({ stderr }) => Promise.reject(new Error(`It ended early: ${stderr}`)));
-  const url = await Promise.race([
-    until('the URL', () => /^http:\S+$/m.exec(printed)?.[0], { timeout: 240_000 }),
-    ended,
-  ]);
-  return { command, url };
-}
 
 function lossAt(url) {
   return until('the whole curve', async () => {
@@ -33,7 +20,7 @@ test.concurrent(
   async () => {
     await ns.kubectl(['apply', '-f', `${ROOT}/examples/tensorboard.yaml`]);
     await provideVolume(ns, 'curves');
-    const { command, url } = await forward(['curves']);
+    const { command, url } = await forward(ns, ['curves']);
     expect(await lossAt(url)).toEqual(curve);
     await ns.waitForRun('curves', 'Succeeded');
 
@@ -65,7 +52,7 @@ test.concurrent(
       metadata: { annotations: { 'projectrun.dev/woken-at': twoHoursAgo } },
       spec: { expiresAfter: '1h' },
     });
-    const again = await forward(['--logdir', 'pvc://curves/logs/', '--port', '0']);
+    const again = await forward(ns, ['--logdir', 'pvc://curves/logs/', '--port', '0']);
     expect(await lossAt(again.url)).toEqual(curve);
     again.command.kill('SIGINT');
     expect((await again.command).exitCode).toBe(0);

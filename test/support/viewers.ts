@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+
 export const runViewer = (name, spec) => ({
   apiVersion: 'projectrun.dev/v1alpha1',
   kind: 'RunViewer',
@@ -18,4 +20,13 @@ export async function viewerOf(ns, run) {
 export async function childOf(ns, viewer, kind, check: (child: any) => unknown = () => true) {
   const passes = (child) => !child.metadata.deletionTimestamp && check(child);
   return (await ns.waitForList(kind, viewerLabel(viewer), (children) => children.some(passes))).find(passes);
+}
+
+/** Starts `projectrun tensorboard`, and returns it with the URL that it printed. */
+export async function forward(ns, args) {
+  const command = ns.cli(['tensorboard', '--timeout', '4m', ...args], { cancelSignal: ns.signal });
+  const printed = once(command.stdout, 'data');
+  const ended = command.then(({ stderr }) => Promise.reject(new Error(`It ended with no URL: ${stderr}`)));
+  const [line] = await Promise.race([printed, ended]);
+  return { command, url: String(line).trim() };
 }
