@@ -29,7 +29,7 @@ export function shapeHead(draft: Draft, { run, spec }: Blueprint): void {
   // It returns once the head is healthy. Its banner is of use only when it fails.
   const start = `ray start --head --port=${GCS_PORT} ${startFlags(offerOf(main, head), head)}`;
   const script = `${autoscale ? withAutoscaler(start) : start} >${SCRATCH}/start.log 2>&1 ||
-  { cat ${SCRATCH}/start.log; tail -n 10 ${SCRATCH}/session_latest/logs/raylet.err 2>/dev/null
+  { cat ${SCRATCH}/start.log; grep -hs 'Check failed' ${SCRATCH}/session_latest/logs/*.err
     echo "Ray's head did not start" >/dev/termination-log; exit 1; }
 exec "$@"`;
   runRay(pod, main, `mkdir -p ${SCRATCH}\n${script}`, 'auto');
