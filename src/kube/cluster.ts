@@ -98,8 +98,7 @@ export class Cluster {
     try {
       await this.client.delete(resource, object.metadata, propagation, version);
     } catch (error) {
-      // With only the UID as a precondition, 409 means that the name now belongs to another object.
-      if (!hasStatus(error, 404) && (ifUnchanged || !hasStatus(error, 409))) throw error;
+      if (!hasStatus(error, 404)) throw error;
     }
     this.caches.markDeleting(resource, object, timestamp(Date.now()));
   }
