@@ -6,7 +6,7 @@ import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import type { TLSSocket } from 'node:tls';
+import { TLSSocket } from 'node:tls';
 import { execa } from 'execa';
 import { NODE_IP } from '../harness/addresses.js';
 import { gitEnv } from './git-repository.js';
@@ -37,7 +37,7 @@ export async function serveHttp(root: string) {
     if (door === 'stalled') return;
     if (door === 'private' && !accepted.includes(authorization ?? '')) refuse(401);
     else if (door === 'echo') refuse(401, `no such login: ${atob(authorization?.split(' ')[1] ?? '')}`);
-    else if (door === 'mutual' && !(request.socket as TLSSocket).authorized) refuse(403);
+    else if (door === 'mutual' && !(request.socket instanceof TLSSocket && request.socket.authorized)) refuse(403);
     else if (door === 'flaky' && isFirst && path.endsWith('/refs')) refuse(503);
     else {
       const protocol = door === 'old' ? '' : String(headers['git-protocol'] ?? '');
