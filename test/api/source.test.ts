@@ -109,6 +109,20 @@ describe.concurrent('preparing', () => {
     expect(run.status.warnings).toEqual([expect.stringContaining('workingDir')]);
   });
 
+  test("gives a Ray worker the head's commit, at the worker's own size", async () => {
+    const kubelet = standInKubelet(ns);
+    const small = { requests: { cpu: '1' } };
+    const ray = { workerGroups: [{ name: 'small', replicas: 1, resources: small }] };
+    await ns.create(shellRun('ray', 'true', { ray, resources: { requests: { cpu: '8' } }, source: { git: { url } } }));
+    await kubelet.finish(await kubelet.nextPod('ray', 'prepare'), { message: commit });
+    await kubelet.start('ray', 'main');
+
+    const { spec } = await kubelet.nextPod('ray', 'worker');
+    expect(spec.initContainers[0].env).toContainEqual({ name: 'SOURCE_REVISION', value: commit });
+    expect(spec.initContainers[0].resources).toEqual(small);
+    expect(spec.containers[0].workingDir).toBe('/mlflow/projects/code');
+  });
+
   test('does not believe a pod that reports anything but a commit', async () => {
     const kubelet = standInKubelet(ns);
     await ns.create(shellRun('forged', 'true', { source: { git: { url } } }));

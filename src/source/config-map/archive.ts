@@ -2,15 +2,17 @@ import { posix } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { Parser, type ReadEntry } from 'tar';
-import { isMlprojectName } from '../../project/mlproject.js';
 import { SourceError } from '../error.js';
 
 export const archiveKey = 'project.tar.gz';
 const maxUnpackedMiB = 32;
 
-/** Checks that an archive is safe to unpack, and returns the files at its top that could be its MLproject. */
-export async function inspectArchive(archive: Buffer): Promise<Map<string, Buffer>> {
-  const found = new Map<string, Buffer>();
+/** By path: a file's bytes, or the path that a link leads to. */
+export type Entries = Map<string, Buffer | string>;
+
+/** Checks that an archive is safe to unpack, and returns what it holds. */
+export async function inspectArchive(archive: Buffer): Promise<Entries> {
+  const found: Entries = new Map();
   const faults: string[] = [];
   const parser = new Parser({ strict: true, brotli: false, zstd: false });
   parser.on('error', (error: Error) => faults.push(`is not a tar archive (${error.message})`));
@@ -18,9 +20,10 @@ export async function inspectArchive(archive: Buffer): Promise<Map<string, Buffe
     const name = posix.normalize(entry.path);
     if (entry.path.startsWith('/') || entry.path.split('/').includes('..')) {
       faults.push(`holds ${JSON.stringify(entry.path.slice(0, 200))}, a path outside the project`);
-    } else if (isMlprojectName(name) && entry.type === 'SymbolicLink') {
-      faults.push(`holds ${name} as a link: pack the file itself`);
-    } else if (isMlprojectName(name) && entry.type === 'File') {
+    } else if (entry.linkpath) {
+      // A symbolic link starts from its own folder, a hard link from the archive's top.
+      found.set(name, posix.join(entry.type === 'Link' ? '.' : posix.dirname(name), entry.linkpath));
+    } else if (entry.type === 'File') {
       const chunks: Buffer[] = [];
       entry.on('data', (chunk) => chunks.push(chunk)).on('end', () => found.set(name, Buffer.concat(chunks)));
     }

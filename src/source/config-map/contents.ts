@@ -2,7 +2,9 @@ import { createHash } from 'node:crypto';
 import type { ConfigMap, Manifest } from '../../kube/objects.js';
 import { isMlprojectName, maxMlprojectBytes } from '../../project/mlproject.js';
 import { SourceError } from '../error.js';
-import { archiveKey, inspectArchive } from './archive.js';
+import { archiveKey, inspectArchive, type Entries } from './archive.js';
+
+const MAX_LINKS = 8;
 
 export interface Contents {
   digest: string;
@@ -31,13 +33,18 @@ export async function contentsOf(
   const packed = archive && (await inspectArchive(archive));
   if (!wantsMlproject) return { digest };
   // As in the pod, a key wins over the archive.
-  const mlproject = mlprojectIn(files) ?? (packed && mlprojectIn(packed));
+  const mlproject = mlprojectIn(new Map([...(packed ?? []), ...files]));
   if (mlproject && mlproject.length > maxMlprojectBytes) {
     throw new SourceError(`MLproject is larger than ${maxMlprojectBytes / 1024} KiB`);
   }
   return { digest, mlproject };
 }
 
-function mlprojectIn(files: Map<string, Buffer>): Buffer | undefined {
-  return files.get('MLproject') ?? [...files].find(([name]) => isMlprojectName(name))?.[1];
+function mlprojectIn(entries: Entries): Buffer | undefined {
+  const name = entries.has('MLproject') ? 'MLproject' : [...entries.keys()].find(isMlprojectName);
+  if (name === undefined) return undefined;
+  let entry = entries.get(name);
+  for (let links = 0; typeof entry === 'string' && links < MAX_LINKS; links++) entry = entries.get(entry);
+  if (Buffer.isBuffer(entry)) return entry;
+  throw new SourceError(`${name} is a link that leads to no file of the project`);
 }

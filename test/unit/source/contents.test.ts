@@ -26,6 +26,17 @@ test.each([
     tar({ path: 'MLproject', text: '1' }, { path: 'MLproject', text: '2' }),
     '2',
   ],
+  [
+    'links',
+    {},
+    tar(
+      { path: 'a/gpu', text: 'linked' },
+      { path: 'a/hard', type: 'Link', linkpath: './a/gpu' },
+      { path: 'a/soft', type: 'SymbolicLink', linkpath: 'hard' },
+      { path: 'MLproject', type: 'SymbolicLink', linkpath: 'a/soft' },
+    ),
+    'linked',
+  ],
   ['no subfolder', {}, tar({ path: 'sub/MLproject', text: 'packed' }), undefined],
 ])('the MLproject comes from %s', async (_, data, archive, expected) => {
   expect((await read(data, archive && gzipSync(archive))).mlproject?.toString()).toBe(expected);
@@ -39,7 +50,8 @@ test.each([
   ['is compressed twice', gzipSync(gzipSync(tar({ path: 'a' })))],
   ['"a/../../b", a path outside', gzipSync(tar({ path: 'a/../../b' }))],
   ['"/etc/x", a path outside', gzipSync(tar({ path: '/etc/x' }))],
-  ['MLproject as a link', gzipSync(tar({ path: 'MLproject', type: 'SymbolicLink', linkpath: 'x' }))],
+  ['leads to no file', gzipSync(tar({ path: 'MLproject', type: 'SymbolicLink', linkpath: '../x' }))],
+  ['leads to no file', gzipSync(tar({ path: 'MLproject', type: 'SymbolicLink', linkpath: 'MLproject' }))],
 ])('an archive is refused: %s', async (message, archive) => {
   await expect(read({}, archive)).rejects.toThrow(message);
 });
