@@ -24,7 +24,7 @@ export function narrator(): (watched: WatchedRun) => void {
   const told = new Set<string>();
   let lastState: string | undefined;
   return (watched) => {
-    const { phase, warnings = [], tracking, tensorboard } = watched.run.status ?? {};
+    const { phase, reason, warnings = [], tracking, tensorboard } = watched.run.status ?? {};
     const news = warnings.map((warning) => `warning: ${warning}`);
     if (tracking?.url) news.push(`MLflow: ${tracking.url}`);
     if (tensorboard?.url) news.push(`TensorBoard: ${tensorboard.url}`);
@@ -32,7 +32,10 @@ export function narrator(): (watched: WatchedRun) => void {
       told.add(line);
       say(line);
     }
-    const state = stateOf(watched);
-    if (phase && !hasEnded(phase) && !watched.deleted && state !== lastState) say((lastState = state));
+    if (!phase || hasEnded(phase) || watched.deleted) return;
+    // While all is well, further words would only break into the program's output.
+    const state = reason === 'Running' ? `${watched.run.metadata.name}: Running` : stateOf(watched);
+    if (state !== lastState && !(reason === 'Starting' && told.has(state))) say(state);
+    told.add((lastState = state));
   };
 }

@@ -7,6 +7,7 @@ import { messageOf } from '../../kube/errors.js';
 import { draftJob } from '../../run/job/make.js';
 import { CliError } from '../errors.js';
 import { say } from '../follow/report.js';
+import { asKubectl } from '../render/documents.js';
 
 export interface BackendConfig {
   context?: string;
@@ -39,7 +40,7 @@ export function readBackendConfig(given: string | undefined): BackendConfig {
   const file = !existsSync(path) && existsSync(besideConfig) ? besideConfig : path;
   // Without its nulls, the template means the same to client-side and server-side apply.
   const withoutNulls = (_key: unknown, value: unknown): unknown => value ?? undefined;
-  const options = { version: '1.1', uniqueKeys: false, logLevel: 'error' } as const;
+  const options = { version: '1.1', customTags: asKubectl, uniqueKeys: false, logLevel: 'error' } as const;
   const job = decode(file, jobFile, () => parse(readText(file), withoutNulls, options));
   // The namespace moves to the run, so that -n can overrule it.
   const namespace = job.metadata?.namespace;

@@ -51,13 +51,14 @@ describe('the backend config', () => {
   const config = '\uFEFF{\r\n"kube-context": "c", "repository-uri": "r/a", "kube-job-template-path": "job.yaml"}';
 
   test('is read as saved on Windows, with the template beside it', () => {
-    const job = '\uFEFFmetadata:\r\n  namespace: ml\r\n  creationTimestamp: null\r\nspec: {mode: 0644}\r\n';
+    const job =
+      '\uFEFFmetadata:\r\n  namespace: ml\r\n  creationTimestamp: null\r\nspec: {mode: 0644, day: 2026-01-02}\r\n';
     expect(readBackendConfig(join(folder({ 'c.json': config, 'job.yaml': job }), 'c.json'))).toStrictEqual({
       context: 'c',
       repository: 'r/a',
       namespace: 'ml',
       image: undefined,
-      jobTemplate: { metadata: {}, spec: { mode: 0o644 } },
+      jobTemplate: { metadata: {}, spec: { mode: 0o644, day: '2026-01-02' } },
     });
   });
 
