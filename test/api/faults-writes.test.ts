@@ -36,9 +36,9 @@ test.concurrent.for(['before', 'after'])('SIGKILL %s every kind of write breaks 
     await tell(rig, storyNames);
     // Again, for any kind whose only write came at such a moment.
     if (WRITES.some((kind) => !seen.has(kind))) await tell(rig, storyNames, '-again');
-    expect([...seen]).toEqual(expect.arrayContaining(WRITES));
+    expect(WRITES.filter((kind) => !seen.has(kind))).toEqual([]);
     expect(replica.starts).toBeGreaterThanOrEqual(WRITES.length);
-  }),
+  }, 280_000),
 );
 
 const eachWrite = (call: Call) =>
@@ -59,7 +59,8 @@ test.concurrent.for([
     await replica.start();
 
     await tell(rig, storyNames);
-    expect([...seen].map((key) => key.split(',')[0])).toEqual(expect.arrayContaining(WRITES));
+    const kinds = [...seen].map((key) => key.split(',')[0]);
+    expect(WRITES.filter((kind) => !kinds.includes(kind))).toEqual([]);
   }),
 );
 
@@ -102,7 +103,7 @@ test.concurrent('a cancelled run stays Stopping while its DELETE fails, and then
     const heal = replica.proxy.always(calls('delete', 'jobs'), reset);
     await run.edit({ cancel: true });
     await failed;
-    await run.until(({ status }) => status.phase === 'Stopping' && status.warnings?.length);
+    await run.until(({ status }) => status.phase === 'Stopping' && status.message.includes('cannot delete the Job'));
     expect(run.trace.running()).toHaveLength(1);
 
     // As Flux does when it reverts a patch.

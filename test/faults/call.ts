@@ -45,8 +45,9 @@ export function calls(verb: Call['verb'] | 'write', resource: string, text = '')
 
 /** What a write is for, whichever run it is for: `create jobs main`, `patch projectruns/status Stopping`. */
 export function kindOfWrite({ verb, resource, body }: Call) {
-  const detail = /"projectrun\.dev\/role":"(\w+)"|"phase":"(\w+)"|(finalizers|suspend|ownerReferences)/.exec(body);
-  return [verb, resource, detail?.slice(1).find(Boolean)].filter(Boolean).join(' ');
+  const ofOthers = verb === 'create' ? /"projectrun\.dev\/role":"(\w+)"/ : /(finalizers|suspend|ownerReferences)/;
+  const detail = (resource.endsWith('/status') ? /"phase":"(\w+)"/ : ofOthers).exec(body)?.[1];
+  return [verb, resource, detail].filter(Boolean).join(' ');
 }
 
 /** Matches the first call with each key, and remembers the keys. */

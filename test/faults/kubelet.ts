@@ -40,7 +40,7 @@ export function runPods(namespace: Namespace, record: Record, onError: (error: u
     const conduct = conductOf(life.last);
     // A pod that was deleted before it had a node cannot be bound, and needs no kubelet.
     const pod = await kubelet.start(life.last).catch((error: unknown) => {
-      if (!(error instanceof ApiError && error.message.includes('is being deleted'))) throw error;
+      if (!(error instanceof ApiError && /is being (deleted|terminated)/.test(error.message))) throw error;
     });
     if (!pod) return;
     if (await deletion(life, conduct?.ms)) await new Promise((resolve) => setTimeout(resolve, SHUTDOWN_MS));
