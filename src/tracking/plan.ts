@@ -3,12 +3,15 @@ import { addFinalizer, removeFinalizer, type Action } from '../kube/actions.js';
 import { condition, type Condition } from '../kube/conditions.js';
 import type { Finding } from '../run/diagnosis/finding.js';
 import type { Plan } from '../run/feature.js';
+import { deletionDeadline, podsDeadline } from './deadlines.js';
 import { versionOf } from './record.js';
 import type { TrackingSettings } from './settings.js';
-import { deletionDeadline, FINALIZER, isSettled, TRACKED, trackedCondition, type TrackedView } from './standing.js';
+import { FINALIZER, isSettled, TRACKED, trackedCondition } from './standing.js';
+import type { TrackedView } from './subject.js';
 import type { Result } from './tracker.js';
 
 const SYNCING = condition(TRACKED, false, 'Syncing', 'recording the run in MLflow');
+const WAITING = condition(TRACKED, false, 'WaitingForPods', "MLflow gets the ending once the run's pods have exited");
 const SYNCED = condition(TRACKED, true, 'Synced', "MLflow has the run's current state");
 
 /** A run whose Job exists goes on, though the operator has since lost its server. */
@@ -24,7 +27,8 @@ export function planUntrackable({ run, status }: TrackedView, obstacle: Finding)
 /** `result` is what came of sending the stored status, once something has. */
 export function planTracking(view: TrackedView, settings: TrackingSettings, result: Result | undefined): Plan {
   const { status, now } = view;
-  const tracked = conditionAfter(result, trackedCondition(status));
+  const podsUntil = isSettled(status) ? undefined : podsDeadline(view, settings);
+  const tracked = podsUntil === undefined ? conditionAfter(result, trackedCondition(status)) : WAITING;
   const link = result?.link;
   const url = link && `${settings.uiUrl}/#/experiments/${link.experimentId}/runs/${link.runId}`;
   const deadline = deletionDeadline(view, settings);
@@ -36,7 +40,7 @@ export function planTracking(view: TrackedView, settings: TrackingSettings, resu
     status: link && { tracking: { ...link, url } },
     conditions: (next) => [answered && versionOf({ ...view, status: next }) !== versionOf(view) ? SYNCING : tracked],
     actions: finalizerActions(view, now >= deadline && result !== undefined && link === undefined),
-    wakeAt: now < deadline && deadline < Infinity ? deadline : undefined,
+    wakeAt: podsUntil ?? deadline,
   };
 }
 

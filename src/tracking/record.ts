@@ -39,6 +39,8 @@ export function stateOf(subject: Subject): RunState {
 
 /** Differs between two statuses of a run whenever `stateOf` does, without parsing the MLproject. */
 export function versionOf(subject: Subject): string {
-  const { phase = 'Pending', source, tracking } = subject.status;
-  return JSON.stringify([tracking?.runId, MLFLOW_STATUS[phase], learnedTags(subject), source?.mlproject?.length]);
+  const { phase = 'Pending', reason, source, tracking } = subject.status;
+  // The attempt that failed may have ended the MLflow run, which must be RUNNING again.
+  const state = [MLFLOW_STATUS[phase], reason === 'Retrying'];
+  return JSON.stringify([tracking?.runId, state, learnedTags(subject), source?.mlproject?.length]);
 }

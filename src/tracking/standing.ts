@@ -4,8 +4,9 @@ import type { RunStatus } from '../api/run-status.js';
 import type { Condition } from '../kube/conditions.js';
 import { timestamp } from '../kube/objects.js';
 import type { Finding } from '../run/diagnosis/finding.js';
-import type { RunView } from '../run/feature.js';
+import { deletionDeadline, podsDeadline } from './deadlines.js';
 import type { TrackingSettings } from './settings.js';
+import type { TrackedView } from './subject.js';
 import { givenTags } from './tags.js';
 
 export const TRACKED = 'Tracked';
@@ -17,8 +18,6 @@ export const NO_SERVER: Finding = {
   message:
     'the operator has no MLflow server: give it --tracking-uri or MLFLOW_TRACKING_URI, or leave out spec.tracking',
 };
-
-export type TrackedView = Pick<RunView, 'run' | 'spec' | 'status' | 'now'>;
 
 /** Causes for which a run that ended without an MLflow run never gets one. */
 const HOPELESS = new Set([NOT_CONFIGURED, 'ExperimentDeleted', 'ExperimentNotFound', 'Refused']);
@@ -53,17 +52,12 @@ export function isSettled(status: RunStatus): boolean {
   return hasEnded(status.phase) && status.tracking?.runId === undefined && HOPELESS.has(tracked?.reason ?? '');
 }
 
-/** When a run that is being deleted stops waiting, for its pods to end and for MLflow to come back. */
-export function deletionDeadline({ run }: TrackedView, settings: TrackingSettings): number {
-  const { deletionTimestamp } = run.metadata;
-  return deletionTimestamp === undefined ? Infinity : Date.parse(deletionTimestamp) + settings.deletionTimeoutMs;
-}
-
 /** The status that MLflow has yet to hear of, if any. Only what is stored is sent: a planned ending may never be. */
 export function statusToSend(view: TrackedView, settings: TrackingSettings): RunStatus | undefined {
   const { run, status, now } = view;
   // Without the finalizer, a deletion could leave the MLflow run open for ever.
   if (!run.metadata.finalizers?.includes(FINALIZER) || obstacleTo(view, settings)) return undefined;
+  if (podsDeadline(view, settings) !== undefined) return undefined;
   if (hasEnded(status.phase) || now < deletionDeadline(view, settings)) return isSettled(status) ? undefined : status;
   const message = 'the ProjectRun was deleted, and its pods had not stopped yet';
   return { ...status, phase: 'Cancelled', reason: 'Cancelled', message, finishTime: timestamp(now) };

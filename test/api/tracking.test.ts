@@ -26,6 +26,14 @@ beforeAll(() => void (kubelet = standInKubelet(ns, { confirmDeletions: false }))
 const tracked = (name: string, tracking: object = {}, spec: object = {}) =>
   shellRun(name, 'true', { tracking, ...spec });
 
+/** Lets a pod that is being stopped exit as a program that uses MLflow's client does. */
+async function exitLate(name: string, pod: any) {
+  await ns.waitFor('Pod', pod.metadata.name, ({ metadata }) => metadata.deletionTimestamp);
+  const { status } = await ns.get('ProjectRun', name);
+  await mlflow('runs/update', { run_id: status.tracking.runId, status: 'FINISHED' });
+  await kubelet.remove(pod);
+}
+
 const mlproject = `
 entry_points:
   train:
@@ -101,11 +109,8 @@ test.concurrent.for(Object.entries(stops))('writes KILLED after the last pod: %s
   const pod = await kubelet.start(name);
   const { record } = await trackedIn(ns, name, 'Running');
   await stop(name);
-  await ns.waitFor('Pod', pod.metadata.name, ({ metadata }) => metadata.deletionTimestamp);
   expect((await trackedIn(ns, name, 'Stopping')).record.status).toBe('RUNNING');
-  // What MLflow's client does as the program exits on SIGTERM.
-  await mlflow('runs/update', { run_id: record.run_id, status: 'FINISHED' });
-  await kubelet.remove(pod);
+  await exitLate(name, pod);
   await (name === 'cancel' ? trackedIn(ns, name, 'Cancelled') : ns.waitForGone('ProjectRun', name));
   expect((await mlflowRun(record.run_id)).status).toBe('KILLED');
 });
@@ -119,9 +124,28 @@ test.concurrent('is SCHEDULED while suspended, and RUNNING again for a retry', a
   await trackedIn(ns, 'again', 'Running');
   await mlflow('runs/update', { run_id: record.run_id, status: 'FAILED' });
   await kubelet.finish(first, { exitCode: 1 });
-  expect(variablesOf(await kubelet.start('again')).MLFLOW_RUN_ID).toBe(record.run_id);
-  await ns.waitForRun('again', { attempts: 2 });
+  await ns.waitForRun('again', { reason: 'Retrying' });
   expect((await trackedIn(ns, 'again', 'Running')).record.status).toBe('RUNNING');
+  expect(variablesOf(await kubelet.nextPod('again')).MLFLOW_RUN_ID).toBe(record.run_id);
+});
+
+test.concurrent('overrules a program that exits as it is suspended', async ({ expect }) => {
+  await ns.create(tracked('paused'));
+  const pod = await kubelet.start('paused');
+  await trackedIn(ns, 'paused', 'Running');
+  await ns.patch('ProjectRun', 'paused', { spec: { suspend: true } });
+  await exitLate('paused', pod);
+  expect((await trackedIn(ns, 'paused', 'Suspended')).record.status).toBe('SCHEDULED');
+});
+
+test.concurrent('overrules a Ray worker that exits after the ending', async ({ expect }) => {
+  await ns.create(tracked('ray', {}, { ray: { workerGroups: [{ name: 'cpu', replicas: 1 }] } }));
+  const head = await kubelet.start('ray', 'main');
+  const worker = await kubelet.start('ray', 'worker');
+  await kubelet.finish(head, { exitCode: 1 });
+  await ns.waitForRun('ray', untrackedFor('WaitingForPods'));
+  await exitLate('ray', worker);
+  expect((await trackedIn(ns, 'ray', 'Failed')).record.status).toBe('FAILED');
 });
 
 test.concurrent('runs applied together share one new experiment', async ({ expect }) => {
