@@ -1,0 +1,41 @@
+import { expect, test } from 'vitest';
+import { shellRun, standInKubelet, startOperator, useNamespace } from '../harness/index.js';
+import { driveTo } from '../support/phases.js';
+
+const ns = useNamespace({ operator: false, others: 1 });
+const kubelet = standInKubelet(ns, { confirmDeletions: false });
+
+test('a backup restored as docs/gitops.md says runs nothing again', async ({ onTestFinished }) => {
+  const operator = await startOperator({ namespaces: [ns.name] });
+  await Promise.all(
+    ['Succeeded', 'Failed', 'Cancelled', 'Running'].map(async (phase) => {
+      await ns.create(shellRun(phase.toLowerCase(), 'train'));
+      await driveTo(ns, kubelet, phase.toLowerCase(), phase);
+    }),
+  );
+  await operator.stop();
+  await ns.create(shellRun('unseen', 'train'));
+  const backup = JSON.parse((await ns.kubectl(['get', 'projectruns', '-o', 'json'])).stdout);
+
+  // Another namespace stands for the new cluster.
+  const restored = ns.others[0]!;
+  // Generations begin again at 1, so the restored status breaks the invariants until the operator has stamped it.
+  restored.close();
+  for (const { metadata } of backup.items) {
+    Object.assign(metadata, { uid: undefined, resourceVersion: undefined, namespace: restored.name });
+  }
+  const input = JSON.stringify(backup);
+  await restored.kubectl(['create', '-f', '-'], { input });
+  await restored.kubectl(['apply', '--server-side', '--subresource=status', '--force-conflicts', '-f', '-'], { input });
+  const successor = await startOperator({ namespaces: [restored.name] });
+  onTestFinished(async () => void (await successor.stop()));
+
+  await restored.waitForRun('running', { phase: 'Failed', reason: 'JobDeleted' });
+  const cancelled = await restored.waitFor('ProjectRun', 'cancelled', (run) => run.status.observedGeneration === 1);
+  expect(cancelled.status.phase).toBe('Cancelled');
+  const { status } = await restored.waitForRun('unseen', (run) => !!run.status.jobName);
+  expect((await restored.list('Job')).map(({ metadata }) => metadata.name)).toEqual([status.jobName]);
+  for (const name of ['succeeded', 'failed']) {
+    expect((await restored.get('ProjectRun', name)).status).toEqual((await ns.get('ProjectRun', name)).status);
+  }
+});
