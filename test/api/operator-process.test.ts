@@ -18,7 +18,9 @@ const ns = useNamespace({ operator: false });
 
 async function start(options: OperatorOptions = {}) {
   const operator = await startOperator({ namespaces: [ns.name], ...options });
-  onTestFinished(async () => void (await operator.stop('SIGKILL')));
+  onTestFinished(async () => {
+    await operator.stop('SIGKILL');
+  });
   return operator;
 }
 

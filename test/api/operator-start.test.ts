@@ -54,7 +54,9 @@ describe.concurrent('the operator finds its credentials', () => {
 
   test.for(Object.keys(cases))('by %s', async (name, { onTestFinished }) => {
     const operator = await startOperator({ namespaces: [ns.name], ...(await cases[name]!()) });
-    onTestFinished(async () => void (await operator.stop()));
+    onTestFinished(async () => {
+      await operator.stop();
+    });
     expect(operator.log()).toContain(`"server":"${credentials().server}"`);
   });
 });
@@ -94,7 +96,9 @@ describe.concurrent('the operator that cannot start says why in one line', () =>
 
   test('no CRD', async ({ onTestFinished }) => {
     const bare = await startControlPlane({ controllers: false, audit: false });
-    onTestFinished(async () => void (await bare.stop()));
+    onTestFinished(async () => {
+      await bare.stop();
+    });
     await expectRefusal({ KUBECONFIG: bare.kubeconfig }, [], /CRD projectruns\.projectrun\.dev is not installed/, 1);
   });
 

@@ -30,9 +30,10 @@ createServer((socket) => {
   socket.on('error', () => undefined);
   socket.write(String(initPid()));
   socket.on('data', (order) => {
-    if (String(order) === 'stop') return stop();
-    process.stdin.off('end', stop);
-    socket.end();
+    if (String(order) === 'keep') {
+      process.stdin.off('end', stop);
+      socket.end();
+    } else stop();
   });
 }).listen(clusterPath('supervisor.sock'));
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, stop);

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { fingerprint } from '../digest.js';
 import { once, withLock } from '../once.js';
 import { CACHE, TOOLS } from '../paths.js';
-import { findProgram, requireProgram, SYSTEM_PATH } from '../prerequisites.js';
+import { findProgram, SYSTEM_PATH } from '../prerequisites.js';
 
 /** Programs in the cache. Declaring one does nothing; the commands install it before they leave the network. */
 export class Tool {
@@ -49,10 +49,6 @@ class DebianTool extends Tool {
 
 export function condaEnv(name: string, packages: string[]) {
   return new Tool(name, packages, ['bin'], (path) => {
-    requireProgram(
-      'micromamba',
-      'install it (https://mamba.readthedocs.io); it fetches Kubernetes and the other tools.',
-    );
     const env = { MAMBA_ROOT_PREFIX: join(CACHE, 'mamba') };
     const args = ['create', '--yes', '--prefix', path, '--override-channels', '--channel', 'conda-forge', ...packages];
     return withLock(join(CACHE, 'mamba.lock'), () => execa('micromamba', args, { env }));
