@@ -18,7 +18,7 @@ export const rayImage = toolImage('ray', {
     // Even with usage statistics off, a head asks the clouds' metadata servers where it runs, unless it finds this file.
     '/home/ray/ray_bootstrap_config.yaml': '{}',
     // Hides the extras of ray[default], whose dozen processes take longer to start than all the rest.
-    '/opt/minimal/sitecustomize.py': 'import sys; sys.modules.update(aiohttp=None, grpc=None, opencensus=None)',
+    '/opt/minimal/sitecustomize.py': 'import sys; sys.modules.update(aiohttp_cors=None, grpc=None, opencensus=None)',
   },
 });
 
