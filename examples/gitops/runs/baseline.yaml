@@ -1,0 +1,6 @@
+apiVersion: projectrun.dev/v1alpha1
+kind: ProjectRun
+metadata:
+  name: baseline-1
+spec:
+  templateRef: { name: trainer }
