@@ -8,6 +8,7 @@ const ns = useNamespace({ labels: { 'pod-security.kubernetes.io/enforce': 'basel
 const server = useGitServer();
 const open = `${REGISTRY}/built`;
 const locked = `${PRIVATE_REGISTRY.host}/built`;
+const confined = { spec: { securityContext: { seccompProfile: { type: 'RuntimeDefault' } } } };
 
 function registryLogin(name: string, password: string) {
   const auths = { [PRIVATE_REGISTRY.host]: { auth: btoa(`${PRIVATE_REGISTRY.username}:${password}`) } };
@@ -81,6 +82,12 @@ describe.concurrent('a build under the baseline Pod Security level', () => {
       /exit status 3.*no module 2/,
     ],
     ['push', `FROM ${BUSYBOX}`, { repository: locked, secretRef: { name: 'wrong' } }, /authentication required/],
+    [
+      'profile',
+      `FROM ${BUSYBOX}`,
+      { repository: open, podTemplate: confined },
+      /forbids user namespaces.*not permitted/,
+    ],
     ['file', '', { repository: open, dockerfile: '$(HOME)' }, /"\$\(HOME\)" is not a file/],
   ])("fails on a bad %s, in the tool's own words", async (name, Dockerfile, build, words) => {
     await ns.create(shellRun(name, 'true', { source: await filesAs(name, { Dockerfile }), build }));
