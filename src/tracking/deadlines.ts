@@ -10,12 +10,12 @@ export function deletionDeadline({ run }: TrackedView, settings: TrackingSetting
 }
 
 /**
- * Until when the ending must wait for the run's pods, if it must. MLflow's client sets a status as the program exits,
- * which would overwrite ours, and Ray's workers outlive the Job's verdict.
+ * Until when MLflow must wait for the run's pods, if it must. MLflow's client sets a status as the program exits,
+ * which would overwrite ours: Ray's workers outlive the Job's verdict, and pods outlive Kueue's eviction.
  */
 export function podsDeadline(view: TrackedView, settings: TrackingSettings): number | undefined {
   const { run, status, cache, now } = view;
-  if (!hasEnded(status.phase)) return undefined;
+  if (!hasEnded(status.phase) && status.reason !== 'Queued') return undefined;
   const isExiting = cache
     .ownedBy(pods, run.metadata.uid)
     .filter((pod) => ['main', 'worker'].includes(pod.metadata.labels?.[ROLE_LABEL] ?? ''))

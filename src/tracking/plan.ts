@@ -11,7 +11,7 @@ import type { TrackedView } from './subject.js';
 import type { Result } from './tracker.js';
 
 const SYNCING = condition(TRACKED, false, 'Syncing', 'recording the run in MLflow');
-const WAITING = condition(TRACKED, false, 'WaitingForPods', "MLflow gets the ending once the run's pods have exited");
+const WAITING = condition(TRACKED, false, 'WaitingForPods', "MLflow is told once the run's pods have exited");
 const SYNCED = condition(TRACKED, true, 'Synced', "MLflow has the run's current state");
 
 /** A run whose Job exists goes on, though the operator has since lost its server. */

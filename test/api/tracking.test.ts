@@ -138,6 +138,18 @@ test.concurrent('overrules a program that exits as it is suspended', async ({ ex
   expect((await trackedIn(ns, 'paused', 'Suspended')).record.status).toBe('SCHEDULED');
 });
 
+test.concurrent('overrules a program that exits after its Job went back to the queue', async ({ expect }) => {
+  await ns.create(shellRun('evicted', 'true', { tracking: {} }, { labels: { 'kueue.x-k8s.io/queue-name': 'gpus' } }));
+  const { jobName } = (await ns.waitForRun('evicted', (run) => run.status?.jobName)).status;
+  await ns.patch('Job', jobName, { spec: { suspend: false } });
+  const pod = await kubelet.start('evicted');
+  await trackedIn(ns, 'evicted', 'Running');
+  await ns.patch('Job', jobName, { spec: { suspend: true } });
+  await ns.waitForRun('evicted', untrackedFor('WaitingForPods'));
+  await exitLate('evicted', pod);
+  expect((await trackedIn(ns, 'evicted', 'Pending')).record.status).toBe('SCHEDULED');
+});
+
 test.concurrent('overrules a Ray worker that exits after the ending', async ({ expect }) => {
   await ns.create(tracked('ray', {}, { ray: { workerGroups: [{ name: 'cpu', replicas: 1 }] } }));
   const head = await kubelet.start('ray', 'main');
