@@ -10,6 +10,11 @@ import { CliError } from '../errors.js';
 /** Loopback only: TensorBoard has no login. */
 const HOST = '127.0.0.1';
 
+/** What we use of the library's WebSocket, whose types it does not install. */
+interface Channel extends NodeJS.EventEmitter {
+  terminate(): void;
+}
+
 /** A local port that leads to whichever pod is the viewer's now. */
 export class Tunnel {
   private readonly server = createServer({ pauseOnConnect: true }, (socket) => this.accept(socket));
@@ -59,8 +64,14 @@ export class Tunnel {
   private async forward(socket: Socket, { metadata }: Pod): Promise<void> {
     try {
       const forwarder = new PortForward(this.session.client.connection.config);
-      const opened = await forwarder.portForward(metadata.namespace, metadata.name, [PORT], socket, null, socket);
-      const stream = opened as Exclude<typeof opened, () => unknown>;
+      const stream = (await forwarder.portForward(
+        metadata.namespace,
+        metadata.name,
+        [PORT],
+        socket,
+        null,
+        socket,
+      )) as Channel;
       stream.on('close', () => socket.end());
       socket.on('close', () => stream.terminate()).resume();
       if (socket.destroyed) stream.terminate();

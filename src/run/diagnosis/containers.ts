@@ -25,7 +25,7 @@ export function containersOf(pod: Pod): ContainerView[] {
     ...(pod.spec.initContainers ?? []).flatMap((spec) =>
       view(spec, spec.restartPolicy === 'Always' ? 'sidecar' : 'init container'),
     ),
-    ...(pod.spec.containers ?? []).flatMap((spec) => view(spec, 'container')),
+    ...pod.spec.containers.flatMap((spec) => view(spec, 'container')),
   ];
 }
 

@@ -40,7 +40,7 @@ function schedulerCauses(message: string): string[] {
 function requestsFor(pod: Pod, cause: string): string {
   const [, resource] = /^Insufficient (\S+)$/.exec(cause) ?? [];
   if (!resource) return '';
-  const containers = [...(pod.spec.initContainers ?? []), ...(pod.spec.containers ?? [])];
+  const containers = [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
   const requests = containers.flatMap(({ name, resources }) => {
     const amount = resources?.requests?.[resource];
     return amount ? [`"${name}" asks for ${amount}`] : [];
