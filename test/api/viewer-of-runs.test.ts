@@ -62,7 +62,7 @@ describe.concurrent('spec.tensorboard', () => {
   });
 
   test('a run that joins an expired viewer wakes it', async () => {
-    const tensorboard = { logdir: 'pvc://nap', expiresAfter: '4s' };
+    const tensorboard = { logdir: 'pvc://nap', expiresAfter: '10s' };
     await ns.create(shellRun('early', 'true', { tensorboard }));
     const name = await viewerOf(ns, 'early');
     await childOf(ns, name, 'Deployment', ({ spec }) => spec.replicas === 0);
@@ -94,11 +94,15 @@ describe.concurrent('projectrun tensorboard', () => {
     await ns.waitForPods('past', (pods) => pods.length === 0);
     expect(await open('past')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('--logdir') });
 
-    const forwarding = forward(ns, ['past', '--logdir', '/data/tb', '--port', '0', '--timeout', '40s']);
+    const forwarding = forward(ns, ['past', '--logdir', '/data/tb', '--port', '0']);
     const name = await viewerOf(ns, 'past');
     await kubelet.start(await childOf(ns, name, 'Pod'));
     const { command, url } = await forwarding;
     expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/$/);
+    expect(await open('past', '--port', new URL(url).port)).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining('choose another with --port'),
+    });
     command.kill('SIGINT');
     expect((await command).exitCode).toBe(0);
     expect((await ns.get('RunViewer', name)).spec.logdir).toBe('pvc://past/tb');

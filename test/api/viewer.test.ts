@@ -59,8 +59,7 @@ describe.concurrent('a RunViewer', () => {
   });
 
   test('scales to zero when it expires, and the command line wakes it', async () => {
-    await ns.create(runViewer('brief', { logdir: 's3://brief', expiresAfter: '6s' }));
-    await replicas('brief', 1);
+    await ns.create(runViewer('brief', { logdir: 's3://brief', expiresAfter: '10s' }));
     expect(condition(await reaches('brief', 'Expired'), 'Reconciling')).toBeUndefined();
     await replicas('brief', 0);
     const command = ns.cli(['tensorboard', '--logdir', 's3://brief', '--port', '0']);

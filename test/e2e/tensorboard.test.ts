@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { admin, condition, ROOT, until, useNamespace } from '../harness/index.js';
 import { provideVolume } from '../support/claims.js';
@@ -35,6 +36,11 @@ test.concurrent(
       'the address in status to answer',
       async () => (await inPod('wget', '-qO-', `${viewer.status.url}/data/runs`)).stdout === '["baseline"]',
     );
+
+    // As a browser loads the page: megabytes, over several connections at once.
+    const script = await inPod('sh', '-c', 'wget -qO- http://127.0.0.1:6006/index.js | sha256sum');
+    const copies = await Promise.all([1, 2, 3].map(async () => (await fetch(`${url}index.js`)).arrayBuffer()));
+    for (const copy of copies) expect(script.stdout).toContain(hash('sha256', Buffer.from(copy)));
 
     await ns.delete('Pod', pod.metadata.name);
     await childOf(ns, name, 'Pod', ({ metadata }) => metadata.uid !== pod.metadata.uid);
