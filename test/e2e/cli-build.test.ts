@@ -131,6 +131,14 @@ test.concurrent('-v on a local repository takes the commit, not the working file
   expect(metadata.annotations).toEqual({ 'projectrun.dev/git-commit': first });
 });
 
+test.concurrent('a run that the cluster would refuse is not built', async () => {
+  const args = [folder({ MLproject: mlproject('true') }), '--repository', newRepository(), '-n', `${ns.name}-absent`];
+  expect(await run(args)).toMatchObject({
+    exitCode: 2,
+    stderr: `projectrun: namespaces "${ns.name}-absent" not found`,
+  });
+});
+
 test.concurrent('the password can come from a credential helper', async () => {
   const home = folder({
     'config.json': JSON.stringify({ credHelpers: { [host]: 'test' } }),

@@ -11,6 +11,7 @@ import { isOver, type WatchedRun, watchRuns } from './watched-run.js';
 
 const operatorPatienceMs = 10_000;
 const trackingPatienceMs = 5_000;
+const passingReasons = new Set<string | undefined>(['Syncing', 'WaitingForPods']);
 
 /** Says why the run waits, streams its logs, and returns its exit status. */
 export async function followRun(session: Session, run: ProjectRun): Promise<number> {
@@ -46,7 +47,7 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
 async function awaitTracking(observer: Observer, watched: WatchedRun): Promise<void> {
   const behind = (): Condition | undefined =>
     watched.run.status?.conditions?.find(({ type, status }) => type === 'Tracked' && status !== 'True');
-  await observer.until(() => watched.deleted || behind()?.reason !== 'Syncing', trackingPatienceMs);
+  await observer.until(() => watched.deleted || !passingReasons.has(behind()?.reason), trackingPatienceMs);
   const { message } = behind() ?? {};
   if (message && watched.run.status?.tracking?.runId) say(`warning: MLflow does not have the ending yet: ${message}`);
 }

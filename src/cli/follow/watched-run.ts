@@ -20,7 +20,9 @@ export function watchRuns(
   const byUid = new Map(runs.map((run) => [run.metadata.uid, { run, deleted: false }]));
   const update = (run: ProjectRun, deleted: boolean): void => {
     const watched = byUid.get(run.metadata.uid);
-    if (watched) onChange?.(Object.assign(watched, { run, deleted }));
+    if (!watched) return;
+    Object.assign(watched, { run, deleted });
+    onChange?.(watched);
   };
   const [only] = runs.length === 1 ? runs : [];
   const store = observer.watch(projectRuns, { fieldSelector: only && `metadata.name=${only.metadata.name}` }, update);
