@@ -54,7 +54,9 @@ test('the confined example gives a working operator with Roles only', async ({ o
   const token = await serviceAccountToken(SYSTEM_NAMESPACE, OPERATOR, plane.api);
   const kubeconfig = writeKubeconfig({ ...plane.credentials, token, namespace: SYSTEM_NAMESPACE });
   const operator = await startOperator({ kubeconfig, args: args.slice(1), env });
-  onTestFinished(async () => void (await operator.stop()));
+  onTestFinished(async () => {
+    await operator.stop();
+  });
 
   for (const team of ['team-c', 'team-a', 'team-b']) await inNamespace(team).create(shellRun('train', 'train'));
   await until('two Jobs', async () => (await plane.api.list('Job')).length >= 2);

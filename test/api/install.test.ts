@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { admin, useNamespace } from '../harness/index.js';
+import { ROOT, admin, cli, useNamespace } from '../harness/index.js';
 import { kustomize } from '../support/manifests.js';
 
 const ns = useNamespace({ operator: false, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } });
@@ -43,4 +45,11 @@ describe.concurrent.for([
       expect(await allowedVerbs(resource, 'status')).toEqual(['get', 'list', 'watch']);
     }
   });
+});
+
+test('docs/install.md lists every flag of the operator, and no flag that has gone', async () => {
+  const table = readFileSync(join(ROOT, 'docs/install.md'), 'utf8').match(/^\| `--[^|]*/gm)!;
+  const { stdout } = await cli(['operator', '--help']);
+  const flags = stdout.match(/(?<=^ {2}(-\w, )?)--[a-z-]+/gm);
+  expect(new Set(flags)).toEqual(new Set(['--help', ...table.join().match(/--[a-z-]+/g)!]));
 });

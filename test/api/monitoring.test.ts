@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { FaultProxy } from '../faults/proxy.js';
-import { credentials, freePort, shellRun, standInKubelet, startServer, until, useNamespace } from '../harness/index.js';
+import { ROOT, freePort, shellRun, standInKubelet, startServer, until, useNamespace } from '../harness/index.js';
 import { prometheus } from '../support/gitops.tools.js';
 import { kustomize, promtool } from '../support/manifests.js';
 import { driveTo, phases } from '../support/phases.js';
@@ -12,8 +12,7 @@ let server: Awaited<ReturnType<typeof startServer>>;
 
 const ns = useNamespace({
   async operator() {
-    const { server: url, ca, keyFile } = credentials();
-    proxy = await FaultProxy.start({ url, ca, cert: ca, key: readFileSync(keyFile, 'utf8') });
+    proxy = await FaultProxy.start();
     return { server: proxy.url };
   },
 });
@@ -93,6 +92,11 @@ test('promtool accepts what the operator serves, and no series names a run', asy
   const metrics = await ns.metrics();
   expect(await promtool(['check', 'metrics'], metrics)).toMatchObject({ exitCode: 0, all: '' });
   expect(metrics).not.toMatch(/="[^"]*(succeeded|stopping)/);
+});
+
+test('docs/monitoring.md lists every metric, and none that has gone', async () => {
+  const documented = readFileSync(join(ROOT, 'docs/monitoring.md'), 'utf8').match(/\b(projectrun|process)_\w+/g);
+  expect(new Set((await ns.metrics()).match(/(?<=^# TYPE )\w+/gm))).toEqual(new Set(documented));
 });
 
 test('each run is counted once', async () => {

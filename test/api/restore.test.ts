@@ -28,7 +28,9 @@ test('a backup restored as docs/gitops.md says runs nothing again', async ({ onT
   await restored.kubectl(['create', '-f', '-'], { input });
   await restored.kubectl(['apply', '--server-side', '--subresource=status', '--force-conflicts', '-f', '-'], { input });
   const successor = await startOperator({ namespaces: [restored.name] });
-  onTestFinished(async () => void (await successor.stop()));
+  onTestFinished(async () => {
+    await successor.stop();
+  });
 
   await restored.waitForRun('running', { phase: 'Failed', reason: 'JobDeleted' });
   const cancelled = await restored.waitFor('ProjectRun', 'cancelled', (run) => run.status.observedGeneration === 1);
