@@ -21,10 +21,15 @@ async function write(method, path, body) {
   response.resume();
 }
 
+// The API server ends a watch that falls behind, so even this has to resume.
 async function watch(path, onEvent) {
-  createInterface(await send('GET', `${path}?watch=true&resourceVersion=0`)).on('line', (line) =>
-    onEvent(JSON.parse(line)),
-  );
+  for (let version = '0'; ; ) {
+    for await (const line of createInterface(await send('GET', `${path}?watch=true&resourceVersion=${version}`))) {
+      const event = JSON.parse(line);
+      version = event.object.metadata.resourceVersion;
+      onEvent(event);
+    }
+  }
 }
 
 const report = ({ namespace, name }, phase) =>
@@ -37,11 +42,11 @@ async function launch({ metadata: { namespace, name }, spec }) {
 }
 
 const launches = new Map();
-await watch('/apis/batch/v1/jobs', async ({ object: job }) => {
+watch('/apis/batch/v1/jobs', async ({ object: job }) => {
   if (!job.status.succeeded) return;
   await launches.get(job.metadata.name);
   await report(job.metadata, 'Succeeded');
 });
-await watch('/apis/floor.test/v1/runs', ({ type, object: run }) => {
+watch('/apis/floor.test/v1/runs', ({ type, object: run }) => {
   if (type === 'ADDED') launches.set(run.metadata.name, launch(run));
 });

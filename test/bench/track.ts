@@ -13,7 +13,7 @@ import type { Contestant } from './contestants.js';
 export const NAMESPACES = ['sweep', 'other'] as const;
 export const CONTAINER = { image: BUSYBOX, command: ['true'] };
 const CLIENTS = 16;
-const LONGEST_TRIAL_MS = 20 * 60_000;
+const LONGEST_SILENCE_MS = 120_000;
 
 export const inParallel = <T>(items: T[], work: (item: T) => Promise<unknown>) =>
   new PQueue({ concurrency: CLIENTS }).addAll(items.map((item) => () => work(item)));
@@ -23,6 +23,7 @@ export class Track {
   process!: Process;
   url = '';
   private readonly news = new EventEmitter().setMaxListeners(0);
+  private readonly watchdog = setTimeout(() => this.fail('The trial has stalled'), LONGEST_SILENCE_MS);
   private readonly closed = new AbortController();
 
   private constructor(
@@ -32,7 +33,6 @@ export class Track {
 
   static async use<T>(contestant: Contestant, work: (track: Track) => Promise<T>) {
     const track = new Track(await startControlPlane({ controllers: false, audit: false }), contestant);
-    const giveUp = setTimeout(() => track.fail('The trial has stalled'), LONGEST_TRIAL_MS);
     try {
       await track.prepare();
       await track.start();
@@ -41,7 +41,7 @@ export class Track {
         once(track.news, 'error').then(([error]) => Promise.reject(error as Error)),
       ]);
     } finally {
-      clearTimeout(giveUp);
+      clearTimeout(track.watchdog);
       track.closed.abort();
       await Promise.all([(track.process as Process | undefined)?.stop('SIGKILL'), track.plane.stop()]);
       rmSync(track.plane.dir, { recursive: true });
@@ -117,9 +117,11 @@ export class Track {
     }
     await kubectl(['wait', '--kubeconfig', kubeconfig, '--for=condition=Established', 'crd', '--all']);
     await everyChange(api, this.runs(), this.closed.signal, ({ metadata, status }) => {
+      this.watchdog.refresh();
       this.news.emit(`${status?.phase} ${metadata.name}`);
     });
     await everyChange(api, api.path('Job'), this.closed.signal, ({ metadata }, gone) => {
+      this.watchdog.refresh();
       const run = metadata.ownerReferences?.[0].name ?? metadata.name;
       this.news.emit(`${gone || metadata.deletionTimestamp ? 'deletion' : 'Job'} ${run}`, metadata);
     });
