@@ -1,13 +1,20 @@
 import { cpus, loadavg } from 'node:os';
 import { Command, Option } from 'commander';
 import { inCluster, positive } from '../faults/command-line.js';
-import { contestants } from './contestants.js';
+import { type Contestant, contestants } from './contestants.js';
 import { median } from './meters.js';
 import { table } from './table.js';
 import { Track } from './track.js';
 import { backlog, race, raceAndRestart, strangers } from './trials.js';
 
-const { floor, operator } = contestants;
+const { floor } = contestants;
+const operator: Contestant = {
+  ...contestants.operator,
+  args: (...given) => [
+    ...(profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : []),
+    ...contestants.operator.args(...given),
+  ],
+};
 const size = (nominal: number) => (nominal * percent) / 100;
 
 const trials: Record<string, () => Promise<Record<string, number>>> = {
@@ -19,13 +26,14 @@ const trials: Record<string, () => Promise<Record<string, number>>> = {
 };
 
 const names = Object.keys(trials);
-const { only, rounds, percent } = new Command('npm run bench --')
+const { only, rounds, percent, profile } = new Command('npm run bench --')
   .description('Measures the operator beside a bare-minimum controller, each trial on a fresh API server.')
   .addOption(new Option('--only <trials...>', 'the trials to run').choices(names).default(names, 'all'))
   .option('--rounds <count>', 'how often to run each, for the medians', positive, 3)
   .option('--percent <count>', 'use this share of the runs, for a quick look', positive, 100)
+  .option('--profile <folder>', "write the operator's CPU profiles there; its figures are then worse")
   .parse()
-  .opts<{ only: string[]; rounds: number; percent: number }>();
+  .opts<{ only: string[]; rounds: number; percent: number; profile?: string }>();
 
 await inCluster('test/bench/command.ts', { level: 'api', audit: false }, async () => {
   console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}, load ${loadavg()[0]}`);

@@ -23,7 +23,7 @@ async function write(method, path, body) {
 
 // The API server ends a watch that falls behind, so even this has to resume.
 async function watch(path, onEvent) {
-  for (let version = '0'; ; ) {
+  for (let version = '0'; ;) {
     for await (const line of createInterface(await send('GET', `${path}?watch=true&resourceVersion=${version}`))) {
       const event = JSON.parse(line);
       version = event.object.metadata.resourceVersion;

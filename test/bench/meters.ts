@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from '../harness/api.js';
 
 const MS_PER_TICK = 10;
+/** Leaves room for the profiler. */
+const IDLE_MS_PER_SECOND = 50;
 
 /** User and system time, of all the process's threads. */
 export function cpuMs(pid: number) {
@@ -16,7 +18,7 @@ export const peakMiB = (pid: number) =>
 
 /** Resolves when the process has done next to nothing for a second. */
 export async function idle(pid: number) {
-  for (let last = -Infinity; cpuMs(pid) - last > MS_PER_TICK; await sleep(1000)) last = cpuMs(pid);
+  for (let last = -Infinity; cpuMs(pid) - last > IDLE_MS_PER_SECOND; await sleep(1000)) last = cpuMs(pid);
 }
 
 /** Writes to anything that runs are made of, refused ones too, by the API server's own count. */

@@ -43,7 +43,7 @@ export class Track {
     } finally {
       clearTimeout(track.watchdog);
       track.closed.abort();
-      await Promise.all([(track.process as Process | undefined)?.stop('SIGKILL'), track.plane.stop()]);
+      await Promise.all([(track.process as Process | undefined)?.stop(), track.plane.stop()]);
       rmSync(track.plane.dir, { recursive: true });
     }
   }
