@@ -600,6 +600,9 @@ spec:
                 jobUid:
                   description: The UID of that Job.
                   type: string
+                specDigest:
+                  description: A hash of the fields that the Job was made from, to tell an edit that the API server missed.
+                  type: string
                 image:
                   description: The image that really ran, by digest.
                   type: string

@@ -17,6 +17,7 @@ export const runStatus = z
     message: text('Why, for people.'),
     jobName: text("The name of the run's one Job, once it exists."),
     jobUid: text('The UID of that Job.'),
+    specDigest: text('A hash of the fields that the Job was made from, to tell an edit that the API server missed.'),
     image: text('The image that really ran, by digest.'),
     startTime: time('When a pod first ran.'),
     finishTime: time('When the run ended.'),

@@ -10,7 +10,7 @@ const LONGEST_BACKOFF_AFTER_CHANGE_MS = 1_000;
 /** A longer delay overflows `setTimeout`, and fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** One group may fill only this share of the slots, so that one stuck namespace leaves room for the others. */
-const GROUP_SHARE = 0.75;
+const GROUP_SHARE = { urgent: 0.875, other: 0.75 };
 /** Work that needs no I/O would otherwise keep the event loop until the backlog is empty. */
 const TURNS_BETWEEN_PAUSES = 20;
 
@@ -85,15 +85,18 @@ export class KeyedQueue {
   private async drain(): Promise<void> {
     // Whoever added the key may be in the middle of updating a cache.
     await Promise.resolve();
-    const limit = Math.ceil(this.options.concurrency * (this.options.groupOf ? GROUP_SHARE : 1));
-    const isFull = (group: string): boolean => (this.runningInGroup.get(group) ?? 0) >= limit;
     for (let turns = 1; !this.stopped; turns++) {
-      const key = this.backlog.take(isFull);
+      const key = this.backlog.take((group, lane) => this.hasRoom(group, lane));
       if (key === undefined) return;
       if (this.depth > 1) this.callWorker();
       await this.run(key);
       if (turns % TURNS_BETWEEN_PAUSES === 0) await nextTurn();
     }
+  }
+
+  private hasRoom(group: string, lane: Lane): boolean {
+    const share = this.options.groupOf ? GROUP_SHARE[lane === 'urgent' ? 'urgent' : 'other'] : 1;
+    return (this.runningInGroup.get(group) ?? 0) < Math.max(1, Math.floor(this.options.concurrency * share));
   }
 
   private async run(key: string): Promise<void> {

@@ -98,6 +98,10 @@ export class Store<T extends KubeObject> implements Sink<T> {
   }
 
   private set(object: T, known: T | undefined): void {
+    if (known && known.metadata.uid !== object.metadata.uid) {
+      this.drop(known, known);
+      return this.set(object, undefined);
+    }
     if (known) this.unindex(known);
     this.objects.set(keyOf(object.metadata), object);
     for (const uid of this.owners(object)) this.byOwner.set(uid, [...this.ownedBy(uid), object]);

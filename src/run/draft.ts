@@ -33,19 +33,24 @@ export function mainContainerOf(pod: {
   return (chosen === undefined ? undefined : named(chosen)) ?? named('main') ?? containers[0];
 }
 
-/** Merges by name, and `overrides` win. They keep their own order, last, since `$(VAR)` sees only earlier variables. */
+/**
+ * Merges by name, and `overrides` win. `$(VAR)` sees only earlier variables, so an override takes the place of its
+ * original, unless it uses a variable that comes later. One that uses its own name extends the original.
+ */
 export function mergeEnv<T extends EnvVar>(base: T[] = [], overrides: T[] = []): T[] {
-  const replacing = new Map(overrides.map((variable) => [variable.name, variable]));
-  const expands = ({ value }: T): boolean => value?.includes('$(') ?? false;
-  // An override that expands nothing takes the place of the original, where later variables of `base` can use it.
-  const kept = base.flatMap((variable) => {
-    const override = replacing.get(variable.name);
-    if (!override) return [variable];
-    if (expands(override)) return [];
-    replacing.delete(variable.name);
-    return [override];
+  const uses = ({ value }: T, name: string): boolean => value?.includes(`$(${name})`) ?? false;
+  const byName = new Map(overrides.map((variable) => [variable.name, variable]));
+  const known = [...base, ...overrides].map(({ name }) => name);
+  const merged: T[] = [];
+  base.forEach((variable, index) => {
+    const override = byName.get(variable.name);
+    if (!override || uses(override, variable.name)) merged.push(variable);
+    if (!override || base.findLastIndex(({ name }) => name === variable.name) > index) return;
+    const isReady = known.every((name) => !uses(override, name) || merged.some((each) => each.name === name));
+    if (isReady) merged.push(override);
   });
-  return [...kept, ...replacing.values()];
+  const placed = new Set(merged);
+  return [...merged, ...[...byName.values()].filter((variable) => !placed.has(variable))];
 }
 
 /** Keeps text as it is in `command`, `args` and `env`, where Kubernetes expands `$(VAR)` and turns `$$` into `$`. */

@@ -24,5 +24,5 @@ export async function readTail(
     return undefined;
   }
   const tail = cleanTail(kept);
-  return tail === '' || NO_LOG.test(tail) ? undefined : tail;
+  return NO_LOG.test(tail) ? undefined : tail;
 }

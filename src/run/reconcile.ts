@@ -53,7 +53,9 @@ export async function reconcileRun(ref: Ref, reconciler: Reconciler): Promise<Ou
   const { run, decision } = seen;
   const { status, culprit } = decision;
   if (culprit && reconciler.keepsLogTail) {
-    status.logTail = (await readTail(cluster.client, ref.namespace, culprit)) ?? status.logTail;
+    const tail = await readTail(cluster.client, ref.namespace, culprit);
+    // A log that is out of reach leaves the tail read earlier. One that is empty does not.
+    if (tail !== undefined) status.logTail = tail === '' ? undefined : tail;
   }
   if (await cluster.writeStatus(projectRuns, run, status))
     await announce(run, status, { client: cluster.client, log, metrics });

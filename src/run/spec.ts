@@ -1,6 +1,7 @@
 import { BUILD_NEEDS_SOURCE, exclusions, TORCH_RETRIES } from '../api/exclusions.js';
 import { InvalidSpec } from '../api/invalid-spec.js';
 import type { ProjectRun } from '../api/kinds.js';
+import { shortHash } from '../api/labels.js';
 import { checkQuantities } from '../api/quantities.js';
 import type { RunSpec, TemplateSpec } from '../api/run-spec.js';
 import { mergeEnv } from './draft.js';
@@ -17,7 +18,11 @@ export function mergeTemplate(template: TemplateSpec, run: RunSpec): RunSpec {
     const parameters = { ...template.project.parameters, ...own.project.parameters };
     merged.project = { ...template.project, ...own.project, parameters };
   }
-  if (own.command) delete merged.project;
+  if (own.command) {
+    delete merged.project;
+    // The template's arguments were written for its own command.
+    if (template.command && !own.args) delete merged.args;
+  }
   if (own.project) {
     delete merged.command;
     delete merged.args;
@@ -31,6 +36,11 @@ export function effectiveSpec({ spec, status }: Pick<ProjectRun, 'spec' | 'statu
   const { cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray } = spec;
   const live = Object.entries({ cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray });
   return { ...status.resolvedSpec, ...Object.fromEntries(live.filter(([, value]) => value !== undefined)) };
+}
+
+/** Covers the free-form fields, where the CRD's rules cannot see one key swapped for another. */
+export function specDigest({ jobTemplate, resources, project, tracking, build }: RunSpec): string {
+  return shortHash(JSON.stringify([jobTemplate, resources, project?.parameters, tracking?.tags, build?.podTemplate]));
 }
 
 /** The rules between fields, which the CRD cannot apply across a run and its template. Throws `InvalidSpec`. */

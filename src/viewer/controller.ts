@@ -7,8 +7,7 @@ import { isDeleting, type Ref } from '../kube/objects.js';
 import { services } from '../kube/resources.js';
 import type { Context, Controller } from '../run/context.js';
 import type { Finding } from '../run/diagnosis/finding.js';
-import { whyRefused } from '../run/diagnosis/refusal.js';
-import { oneLine, withDetail } from '../run/diagnosis/text.js';
+import { explainTrouble } from '../run/lifecycle/trouble.js';
 import { decide } from './decide.js';
 import { expiryOf, statusOf, waitingFor } from './status.js';
 import { viewersTouchedBy, watches } from './watches.js';
@@ -41,7 +40,7 @@ async function reconcile(ref: Ref, cluster: Cluster, image: string): Promise<Out
     );
     return { againAt, retry: refusal && !refusal.fatal };
   } catch (error) {
-    if (error instanceof Stale) return { againAt, retry: true };
+    if (error instanceof Stale) return { againAt, recheck: true };
     throw error;
   }
 }
@@ -53,14 +52,7 @@ async function perform(actions: Action[], cluster: Cluster): Promise<Finding | u
       await cluster.perform(action);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const admission = whyRefused(error.message);
-      if (admission) return admission;
-      if ([400, 422].includes(error.status)) {
-        // The refusal of a patch quotes the whole object before it comes to the fault.
-        const fault = error.message.replace(/^.*strict decoding error: |^.*? is invalid: /s, '');
-        return { reason: 'InvalidSpec', message: oneLine(fault), fatal: true };
-      }
-      return { reason: 'Starting', message: withDetail(`cannot write the ${action.resource.kind}`, error.message) };
+      return explainTrouble({ error, action });
     }
   }
   return undefined;

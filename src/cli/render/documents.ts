@@ -2,12 +2,17 @@ import { parseAllDocuments, type Tags } from 'yaml';
 import * as z from 'zod';
 import { GROUP, projectRuns, runTemplates, runViewers } from '../../api/kinds.js';
 import { runSpec, templateSpec } from '../../api/run-spec.js';
+import { messageOf } from '../../kube/errors.js';
 import { describeIssue } from '../../run/job/template-schema.js';
 import { CliError } from '../errors.js';
 
 const metadata = z
   .looseObject({
-    name: z.string().optional(),
+    name: z
+      .string()
+      .max(253)
+      .regex(/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/, 'takes lower-case letters, digits, - and .')
+      .optional(),
     generateName: z.string().optional(),
     namespace: z.string().optional(),
     uid: z.string().optional(),
@@ -34,7 +39,11 @@ export function readDocuments(text: string): { runs: RunDocument[]; templates: T
   const documents = parseAllDocuments(text, { version: '1.1', customTags: asKubectl }).flatMap((document) => {
     const [error] = document.errors;
     if (error) throw new CliError(`not valid YAML: ${error.message.split(/:?\n/)[0] ?? ''}`);
-    return flatten(withoutNulls(document.toJS()));
+    try {
+      return flatten(withoutNulls(document.toJS()));
+    } catch (fault) {
+      throw new CliError(`not valid YAML: ${messageOf(fault)}`);
+    }
   });
   const kinds = [projectRuns, runTemplates, runViewers].map(({ kind }) => kind);
   const unknown = documents.find(

@@ -28,6 +28,13 @@ export function makeJob(blueprint: Blueprint, features: Feature[]): Draft {
       `spec.image: container "${main.name}" has no image; set spec.image, or one in spec.jobTemplate`,
     );
   }
+  // The Job controller counts a restart in place only once it has happened.
+  if (pod.restartPolicy === 'OnFailure' && job.spec.backoffLimit === 0) {
+    pod.restartPolicy = 'Never';
+    draft.warnings.push(
+      'spec.jobTemplate: restartPolicy is Never, since OnFailure would run the program again with no retries',
+    );
+  }
   // Said outright, so that neither an injected sidecar nor `kubectl logs` changes which container is meant.
   const { metadata } = job.spec.template;
   if (main.name !== 'main' || pod.containers.length > 1 || metadata.annotations?.[DEFAULT_CONTAINER]) {
@@ -72,7 +79,7 @@ function baseDraft({ run, spec }: Blueprint): Draft {
   const main = mainContainerOf(job.spec.template) as Container;
   const chosen = job.spec.template.metadata.annotations?.[DEFAULT_CONTAINER] ?? main.name;
   const unapplied = [
-    dropped.length > 0 && `not applied, since Kubernetes or the operator sets them: ${dropped.join(', ')}`,
+    ...dropped.map((fields) => `not applied, since Kubernetes or the operator sets them: ${fields}`),
     chosen !== main.name && `no container has the name that ${DEFAULT_CONTAINER} gives; "${main.name}" is the main one`,
     (jobSpec.backoffLimit ?? job.spec.backoffLimit) !== job.spec.backoffLimit && 'spec.retries replaces backoffLimit',
     ttlSecondsAfterFinished !== undefined &&

@@ -1,3 +1,5 @@
+import { sameJson } from '../../kube/same.js';
+
 const PLACEHOLDER = /^\{?(replaced|appended) with\b/i;
 /** Where MLflow's Job template has placeholders. */
 const FILLED_IN = new Set(['name', 'image', 'command', 'args', 'env']);
@@ -7,7 +9,7 @@ const FILLED_IN = new Set(['name', 'image', 'command', 'args', 'env']);
  * placeholders, such as `"{replaced with …}"`.
  */
 export function withoutPlaceholders(value: unknown): unknown {
-  if (Array.isArray(value)) return value.filter((item) => item !== null).map(withoutPlaceholders);
+  if (Array.isArray(value)) return value.map(withoutPlaceholders);
   if (typeof value !== 'object' || value === null) return value;
   const entries = Object.entries(value).flatMap(([key, field]: [string, unknown]) => {
     const kept = FILLED_IN.has(key) ? unfilled(field) : field;
@@ -18,7 +20,8 @@ export function withoutPlaceholders(value: unknown): unknown {
 
 function unfilled(field: unknown): unknown {
   if (!Array.isArray(field)) return isPlaceholder(field) ? undefined : field;
-  const items = field.filter((item) => !isPlaceholder(item));
+  // Beside other items, `{}` is more likely xargs's, unquoted.
+  const items = field.filter((item) => !isPlaceholder(item) || (field.length > 1 && sameJson(item, {})));
   return items.length === 0 ? undefined : items;
 }
 

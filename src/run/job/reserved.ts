@@ -12,15 +12,12 @@ const KEY =
 
 type Fields = Record<string, unknown>;
 
-/** Returns a copy without the reserved fields, and their paths. */
+/** Returns a copy without the reserved fields, and their paths, a line for each place. */
 export function withoutReserved(template: JobTemplate): { kept: JobTemplate; dropped: string[] } {
   const dropped: string[] = [];
   const omit = <T extends Fields>(fields: T, path: string, isReserved: (key: string) => boolean): T => {
-    dropped.push(
-      ...Object.keys(fields)
-        .filter(isReserved)
-        .map((key) => path + key),
-    );
+    const keys = Object.keys(fields).filter(isReserved);
+    if (keys.length > 0) dropped.push(keys.map((key) => path + key).join(', '));
     return Object.fromEntries(Object.entries(fields).filter(([key]) => !isReserved(key))) as T;
   };
   const metadataOf = (metadata: JobTemplate['metadata'] = {}, path: string): JobTemplate['metadata'] => ({

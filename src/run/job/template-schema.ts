@@ -8,6 +8,8 @@ const named = z.array(z.looseObject({ name: z.string() })).optional();
 const metadata = z.looseObject({ labels: strings, annotations: strings }).optional();
 const misplaced = (advice: string): z.ZodOptional<z.ZodNever> => z.never(advice).optional();
 
+const misplacedContainers = misplaced('belongs under spec.template.spec, as in a Job');
+
 const container = z.looseObject({
   name: z.string().optional(),
   image: z.string().optional(),
@@ -35,11 +37,12 @@ const jobTemplate = z.looseObject({
   template: misplaced('belongs under spec, as in a Job'),
   spec: z
     .looseObject({
-      containers: misplaced('belongs under spec.template.spec, as in a Job'),
+      containers: misplacedContainers,
       managedBy: misplaced('cannot be set: the Job controller must run the Job'),
       backoffLimit: z.int().min(0).optional(),
       ttlSecondsAfterFinished: z.int().min(0).optional(),
-      template: z.looseObject({ metadata, spec: podSpec.optional() }).optional(),
+      parallelism: z.int().min(1, 'must be at least 1; to hold the run, set spec.suspend').optional(),
+      template: z.looseObject({ metadata, spec: podSpec.optional(), containers: misplacedContainers }).optional(),
     })
     .optional(),
 });

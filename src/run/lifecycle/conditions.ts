@@ -20,6 +20,7 @@ export function conditionsFor(next: RunStatus, situation: Situation): Condition[
     mirrored?.forEach(set);
     if (phase === 'Suspended' && !situation.job) set(condition('Suspended', true, reason, message));
   }
+  if (hasEnded(phase) && findTrue([...byType.values()], 'Suspended')) set(condition('Suspended', false, reason));
   const isBad = phase === 'Failed' || phase === 'Cancelled';
   const outcome = isBad ? 'Failed' : 'Complete';
   if (hasEnded(phase) && !findTrue([...byType.values()], outcome)) set(condition(outcome, true, reason, message));

@@ -39,7 +39,7 @@ function whyStop({ run, spec, status, job, advice }: Situation): Failure | undef
     const name = job?.metadata.name ?? status.jobName ?? '';
     return {
       reason: 'JobDeleted',
-      message: `Job "${name}" was deleted before it finished; a run's Job is never made again`,
+      message: `Job "${name}" was deleted before its result was seen; a run's Job is never made again`,
     };
   }
   return advice.find(({ feature, plan }) => plan.failure && !feature.auxiliary)?.plan.failure;

@@ -1,4 +1,4 @@
-import { isDeleting, type Job, type Pod } from '../../kube/objects.js';
+import { isDeleting, isLive, type Job, type Pod } from '../../kube/objects.js';
 import { viewFor } from '../advise.js';
 import { podCondition } from '../diagnosis/containers.js';
 import { whyPodFailed } from '../diagnosis/failure.js';
@@ -12,6 +12,9 @@ import { waitingSince } from './deadlines.js';
 import { failuresOf } from './record.js';
 import { pending, withTrace, type Step } from './step.js';
 import { beginStop } from './stop.js';
+
+/** The `backoffLimit` of a Job that has a limit for each index. */
+const NO_LIMIT = 2 ** 31 - 1;
 
 const mainName = (pod: Pod): string => mainContainerOf(pod)?.name ?? '';
 
@@ -47,11 +50,16 @@ function afterFailure(
   job: Job,
   hasStarted: boolean,
 ): Step {
-  const allowed = (job.spec.backoffLimit ?? 0) + 1;
+  const { backoffLimit = 0, parallelism = 1 } = job.spec;
   const failed = Math.max(1, failuresOf(job, pods));
-  const willRetry = failed < allowed;
+  // A `podFailurePolicy` can have a failure ignored, and its pod replaced beyond the limit.
+  const isOther = (pod: Pod): boolean => isLive(pod) && !isDeleting(pod) && pod.metadata.name !== failure.culprit?.pod;
+  const isReplaced = parallelism === 1 && (wait !== undefined || pods.some(isOther));
+  const willRetry = failed <= backoffLimit || isReplaced;
+  const isCounted = failed <= backoffLimit && backoffLimit < NO_LIMIT;
+  const which = isCounted ? `attempt ${failed} of ${backoffLimit + 1}` : 'an earlier pod';
   const then = wait ? `; the next waits: ${wait.message}` : '';
-  const message = willRetry ? `attempt ${failed} of ${allowed} failed: ${failure.message}${then}` : failure.message;
+  const message = willRetry ? `${which} failed: ${failure.message}${then}` : failure.message;
   if (!hasStarted) return pending({ reason: wait?.reason ?? 'Starting', message });
   return { phase: 'Running', reason: willRetry ? 'Retrying' : 'Running', message };
 }

@@ -2,10 +2,11 @@ import { hasEnded } from '../../api/kinds.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { isLive, timestamp, type Job, type Pod } from '../../kube/objects.js';
 import type { Situation } from '../situation.js';
+import { specDigest } from '../spec.js';
 import { mainStatusOf, readClock } from './clock.js';
 
 /** The facts that status keeps, so that they outlive the Job and its pods. */
-export function record({ status, job, pods, departed, now }: Situation, endAt?: number): RunStatus {
+export function record({ run, status, job, pods, departed, now }: Situation, endAt?: number): RunStatus {
   // The Job's success can reach us before its pod does.
   if (hasEnded(status.phase) && (status.startTime !== undefined || pods.length === 0)) return {};
   const known = [...pods, ...departed.pods.map(asStopped)];
@@ -16,7 +17,11 @@ export function record({ status, job, pods, departed, now }: Situation, endAt?: 
     hasEnded(status.phase) ? Date.parse(status.finishTime ?? timestamp(now)) : endAt,
   );
   return {
-    ...(job && { jobName: job.metadata.name, jobUid: job.metadata.uid }),
+    ...(job && {
+      jobName: job.metadata.name,
+      jobUid: job.metadata.uid,
+      specDigest: status.specDigest ?? specDigest(run.spec),
+    }),
     ...clock,
     image: imageOf(known) ?? status.image,
     attempts: Math.max(status.attempts ?? 0, job ? attemptsOf(job, pods) : 0) || undefined,

@@ -1,19 +1,19 @@
 import { remove, type Action } from '../../kube/actions.js';
-import { isDeleting, isLive, type Pod } from '../../kube/objects.js';
+import { isDeleting, type Pod } from '../../kube/objects.js';
 import { jobs, pods as podResource } from '../../kube/resources.js';
 import { findTrue } from '../../kube/conditions.js';
-import { podCondition } from '../diagnosis/containers.js';
 import type { Failure } from '../diagnosis/finding.js';
 import { traceOf } from '../diagnosis/pod-failure.js';
 import { mainContainerOf } from '../draft.js';
+import { JOB_FINALIZER } from '../job/make.js';
 import type { Situation } from '../situation.js';
 import { withTrace, type Step } from './step.js';
+import { overdueAt, whyStuck } from './stuck.js';
 import { explainTrouble } from './trouble.js';
 
 /** A deleted Job can still make a pod until its controller has seen the deletion. Another's finalizer can keep it for good. */
 const JOB_SETTLES_MS = 2_000;
-/** Past a pod's grace period by this much, its node is not answering. */
-const OVERDUE_MS = 15_000;
+const COLLECTING = ['foregroundDeletion', JOB_FINALIZER];
 /** Parts the cause of a stop from what it is waiting for, which is dropped at the end. */
 const STILL = '; still stopping: ';
 
@@ -37,10 +37,10 @@ export function finishStop(situation: Situation): Step {
   const { status, job, pods, advice, departed, now } = situation;
   const { reason = 'Cancelled' } = status;
   const [message = ''] = (status.message ?? '').split(STILL);
-  const end = withTrace(
-    { phase: lastPhase(reason), reason, message },
-    { exitCode: status.exitCode ?? traceOfNewest([...pods, ...departed.pods]).exitCode },
-  );
+  // Once the program has exited, its log is read again for what it said after SIGTERM, if the pod is still there.
+  const exit = status.exitCode === undefined ? traceOfNewest([...pods, ...departed.pods]) : {};
+  const told = (step: Step): Step => (exit.exitCode === undefined ? step : withTrace(step, exit));
+  const end = told({ phase: lastPhase(reason), reason, message });
 
   // A Job that is failing by itself stops its own pods, and is kept to be looked at.
   const isFailing = job !== undefined && !isDeleting(job) && findTrue(status.conditions, 'FailureTarget') !== undefined;
@@ -56,12 +56,20 @@ export function finishStop(situation: Situation): Step {
   const trouble = situation.trouble ?? required.find((each) => each.trouble)?.trouble;
   const obstacle = trouble ? explainTrouble(trouble).message : left.map((pod) => whyStuck(pod, now)).find(Boolean);
   const againAt = Math.min(...[settlesAt, ...left.map(overdueAt)].filter((time) => time > now));
-  return { phase: 'Stopping', reason, message: obstacle ? message + STILL + obstacle : message, actions, againAt };
+  return told({
+    phase: 'Stopping',
+    reason,
+    message: obstacle ? message + STILL + obstacle : message,
+    actions,
+    againAt,
+  });
 }
 
 function deletions({ job, pods }: Situation): Action[] {
-  const orphans = pods.filter(({ metadata }) => !metadata.ownerReferences?.length);
-  return [...(job ? remove(jobs, job, 'Foreground') : []), ...orphans.flatMap((pod) => remove(podResource, pod))];
+  // The garbage collector leaves the pods of a Job alone while somebody else's finalizer keeps it.
+  const isKept = job && isDeleting(job) && job.metadata.finalizers?.some((name) => !COLLECTING.includes(name));
+  const uncollected = pods.filter(({ metadata }) => isKept === true || !metadata.ownerReferences?.length);
+  return [...(job ? remove(jobs, job, 'Foreground') : []), ...uncollected.flatMap((pod) => remove(podResource, pod))];
 }
 
 function lastPhase(reason: string): 'Cancelled' | 'Failed' {
@@ -75,19 +83,4 @@ function traceOfNewest(pods: readonly Pod[]): Pick<Failure, 'culprit' | 'exitCod
       a.metadata.name.localeCompare(b.metadata.name),
   );
   return newestFirst.map((pod) => traceOf(pod, mainContainerOf(pod)?.name ?? '')).find(({ culprit }) => culprit) ?? {};
-}
-
-/** A deleted pod's `deletionTimestamp` is the end of its grace period. */
-function overdueAt({ metadata }: Pod): number {
-  return Date.parse(metadata.deletionTimestamp ?? '') + OVERDUE_MS;
-}
-
-/** We never force-delete a pod: it may still be running, and writing. */
-function whyStuck(pod: Pod, now: number): string | undefined {
-  const { name, finalizers = [] } = pod.metadata;
-  const isCutOff = podCondition(pod, 'DisruptionTarget')?.reason === 'DeletionByTaintManager';
-  if (!isCutOff && !(overdueAt(pod) <= now)) return undefined;
-  if (isLive(pod) && pod.spec.nodeName)
-    return `node "${pod.spec.nodeName}" has not confirmed that pod "${name}" stopped`;
-  return finalizers.length > 0 ? `pod "${name}" is held by the finalizer ${finalizers.join(', ')}` : undefined;
 }

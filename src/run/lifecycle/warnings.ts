@@ -1,6 +1,7 @@
 import { oneLine } from '../diagnosis/text.js';
 import { makeJob } from '../job/make.js';
 import type { Situation } from '../situation.js';
+import { specDigest } from '../spec.js';
 import { suspensionWarnings } from './suspension.js';
 import { explainTrouble } from './trouble.js';
 
@@ -25,11 +26,17 @@ export function warningsFor(situation: Situation): string[] | undefined {
   });
   const ofJob = [
     ...suspensionWarnings(situation),
+    ...editWarnings(situation),
     ...(trouble?.action && !isTold ? [explainTrouble(trouble).message] : []),
   ];
 
   const all = [...lasting, ...ofJob.map((warning) => `Job: ${warning}`), ...ofFeatures];
   return all.length > 0 ? all.slice(0, MOST_WARNINGS).map(oneLine) : undefined;
+}
+
+function editWarnings({ run, status }: Situation): string[] {
+  const isEdited = run.metadata.generation !== 1 && status.specDigest && status.specDigest !== specDigest(run.spec);
+  return isEdited ? ['the spec was edited after the Job was made, to no effect; create a run under a new name'] : [];
 }
 
 function unapplied(situation: Situation): string[] {

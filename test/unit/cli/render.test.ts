@@ -38,6 +38,8 @@ test.each([
   [run('{templateRef: {name: t}}'), /"t" is not in the file/],
   [run('{image: i, command: [x], project: {}}'), /project excludes command/],
   [head('Projectrun', 'a'), /no kind "Projectrun"/],
+  ['a: *missing', /not valid YAML.*missing/],
+  [`${head('ProjectRun', 'My_Run')}spec: {image: i}`, /metadata\.name: takes lower-case/],
   ['a: [', /not valid YAML.*line 1/],
 ])('a mistake is named (%#)', (text, message) => {
   expect(() => render(text)).toThrow(message);

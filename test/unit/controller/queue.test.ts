@@ -29,12 +29,12 @@ test('runs keys side by side, one turn per key at a time, and folds repeats', as
   expect(started).toEqual(['a', 'b', 'a']);
 });
 
-test('takes an urgent key first, then the groups in turn', async () => {
+test('takes the groups in turn, and of each an urgent key first', async () => {
   const { queue, started, add, end } = manual(1);
   await add('a0', 'a1', 'a2', 'a3', 'b1');
   queue.add('a3', 'urgent');
   for (let turn = 0; turn < 4; turn++) await end(started[turn]!);
-  expect(started).toEqual(['a0', 'a3', 'b1', 'a1', 'a2']);
+  expect(started).toEqual(['a0', 'b1', 'a3', 'a1', 'a2']);
 });
 
 test('keeps room for other groups beside a stuck one, and uses it up when that is freed', async () => {
@@ -80,4 +80,12 @@ test('stopping finishes what is under way and starts nothing', async () => {
   await end('a');
   await stopped;
   expect(started).toEqual(['a']);
+});
+
+test("one group's urgent keys overtake its own, and leave room for another's", async () => {
+  const { queue, started, add } = manual(8);
+  await add(...'0123456'.split('').map((digit) => `a${digit}`));
+  for (const key of ['ax', 'ay', 'az']) queue.add(key, 'urgent');
+  await add('b1');
+  expect(started.slice(6).sort()).toEqual(['ax', 'b1']);
 });

@@ -51,3 +51,12 @@ test('the index follows a change of owner', () => {
   store.put(object('a', 3, 'y'));
   expect(['x', 'y'].map((uid) => store.ownedBy(uid).map(({ metadata }) => metadata.name))).toEqual([['b'], ['a']]);
 });
+
+test('an object that was made again is told as gone, also when a reply brings the news', () => {
+  const gone: string[] = [];
+  const store = filled([object('a', 1)], 1, {
+    onChange: ({ metadata }: any, isGone: boolean) => isGone && gone.push(metadata.uid),
+  });
+  store.absorb(object('a', 5, 'owner', 'new'));
+  expect([gone, contents(store)]).toEqual([['a'], ['a@5']]);
+});

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { InvalidSpec } from '../../../src/api/invalid-spec.js';
 import { emptyCache } from '../../../src/kube/cache.js';
 import { childLabels, childName } from '../../../src/run/children.js';
+import { mergeEnv } from '../../../src/run/draft.js';
 import { makeJob } from '../../../src/run/job/make.js';
 import { aRun } from './builders.js';
 
@@ -116,6 +117,10 @@ test("only the run's Kueue labels reach the Job, which then starts suspended", (
 test.each([
   [{ metadata: { namespace: 'other' } }, /"other".*"ml"/],
   [{ spec: { managedBy: 'x' } }, /spec\.jobTemplate\.spec\.managedBy/],
+  [{ spec: { template: { containers: [] } } }, /template\.containers: belongs under/],
+  [{ spec: { parallelism: 0 } }, /parallelism: must be at least 1/],
+  [withPod({ containers: [{ command: ['xargs', '-I', {}] }] }), /command\[2\]: must be a string/],
+  [withPod({ containers: [{ command: ['echo', null] }] }), /command\[1\]: must be a string/],
   [{ kind: 'Pod' }, /kind: must be Job/],
   [{ spec: { containers: [] } }, /belongs under spec\.template\.spec/],
   [withPod({ containers: 'main' }), /spec\.template\.spec\.containers: expected array/],
@@ -159,3 +164,22 @@ test.each(['a', '9.lives', `${'a'.repeat(39)}.b`, `${'a'.repeat(53)}.${'b'.repea
     expect(childName(run)).not.toBe(childName(aRun({}, { name, uid: 'another' })));
   },
 );
+
+test.each([
+  ['R=r D=d O=$(D)', 'D=$(R)', 'R=r D=$(R) O=$(D)'],
+  ['D=d O=o', 'N=n D=$(N)', 'O=o N=n D=$(N)'],
+  ['S=1 S=2', 'S=3', 'S=3'],
+  ['P=/lib O=$(P)', 'P=$(P):/mine', 'P=/lib P=$(P):/mine O=$(P)'],
+])('env %s under %s is %s', (base, overrides, merged) => {
+  const env = (text: string) => text.split(' ').map((pair) => ({ name: pair[0]!, value: pair.slice(2) }));
+  expect(mergeEnv(env(base), env(overrides))).toEqual(env(merged));
+});
+
+test('a run with no retries is not restarted in place either', () => {
+  const jobTemplate = withPod({ restartPolicy: 'OnFailure' });
+  expect(make({ image: 'x', jobTemplate })).toMatchObject({
+    pod: { restartPolicy: 'Never' },
+    warnings: [expect.stringContaining('OnFailure')],
+  });
+  expect(make({ image: 'x', jobTemplate, retries: 1 }).pod.restartPolicy).toBe('OnFailure');
+});

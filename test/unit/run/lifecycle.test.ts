@@ -155,3 +155,44 @@ test('a success that outran its pod gets the image and the times afterwards', ()
   const filled = step(51, { job: done, pods: [aPod({ from: 10, to: 48 })] });
   expect(filled).toMatchObject({ image: 'img@sha256:abc', startTime: at(10), runningSeconds: 38, finishTime: at(50) });
 });
+
+test("the pods of a deleted Job that somebody else's finalizer keeps are deleted by us", () => {
+  const step = timeline();
+  const kept = aJob({ deletionTimestamp: at(20), finalizers: ['theirs'] });
+  step(20, { job: kept, pods: running });
+  expect(step(20, { job: kept, pods: running }).writes).toEqual(['delete Pod']);
+  expect(step(30, { job: kept })).toMatchObject({ phase: 'Failed', reason: 'JobDeleted' });
+});
+
+test('a failure that a podFailurePolicy ignores is told as a retry', () => {
+  const pods = [aPod({ from: 1, to: 2, exitCode: 42 }), ...running];
+  expect(timeline()(11, { job, pods })).toMatchObject({
+    reason: 'Retrying',
+    message: expect.stringMatching(/^an earlier pod failed.*42/),
+  });
+});
+
+test('a resume that overtakes its suspension still starts startTimeout anew', () => {
+  const step = timeline({ startTimeout: '1m' });
+  const suspended = aJob({ spec: { suspend: true }, annotations: { 'projectrun.dev/suspended': 'true' } });
+  step(10, { job, pods: running });
+  expect(step(20, { job: suspended, pods: running })).toMatchObject({ phase: 'Running', writes: [] });
+  expect(step(30, { job: suspended })).toMatchObject({ phase: 'Suspended', writes: [] });
+  expect(step(30, { job: suspended }).writes).toEqual(['patch Job']);
+  expect(step(30, { job })).toMatchObject({ phase: 'Pending', againAt: ms(90) });
+});
+
+test('an edit that the API server missed is told, for as long as it stands', () => {
+  const step = timeline({ resources: { limits: {} } }, { generation: 2 });
+  expect(step(0, { job }).warnings).toBeUndefined();
+  expect(step(1, { job, edit: { resources: { requests: {} } } }).warnings).toEqual([
+    expect.stringContaining('to no effect'),
+  ]);
+  expect(step(2, { job, edit: { resources: { limits: {} } } }).warnings).toBeUndefined();
+});
+
+test('a run that is cancelled while suspended is suspended no more', () => {
+  const step = timeline({ suspend: true });
+  expect(step(0).holding).toContain('Suspended');
+  expect(step(1, { edit: { cancel: true } }).holding).toEqual(['Failed', 'Finished', 'Stalled']);
+});

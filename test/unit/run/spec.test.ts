@@ -19,6 +19,7 @@ test.each([
     { project: { ...project, parameters: { lr: 3, epochs: 2 } } },
   ],
   ['a command drops the project', { project }, { command: ['a'] }, { command: ['a'] }],
+  ["a command drops the other's arguments", { command: ['a'], args: ['b'] }, { command: ['c'] }, { command: ['c'] }],
   ['a project drops the command', { command: ['a'], args: ['b'] }, { project }, { project }],
 ])('with a template, %s', (_rule, template, run, merged) => {
   expect(mergeTemplate(template, run)).toEqual(merged);
