@@ -121,7 +121,6 @@ export const torchStatus = z
   .object({ failedRank: count('The node rank that failed first.') })
   .describe("How torchrun's nodes fared.");
 
-export type TorchSpec = z.infer<typeof torchSpec>;
 export type RaySpec = z.infer<typeof raySpec>;
 export type RayNode = NonNullable<RaySpec['head']>;
 export type WorkerGroup = z.infer<typeof workerGroup>;

@@ -3,17 +3,15 @@ import { resize, type Resize } from '../distributed/ray/resize.js';
 import { boundsOf, specifiedSize } from '../distributed/ray/size.js';
 import { hasStatus } from '../kube/errors.js';
 import type { Session } from './cluster.js';
-import { CliError } from './errors.js';
+import { getRun } from './follow/select.js';
 
 /** Edits one worker group, and returns the line that says so. */
 export async function scale(session: Session, name: string, wish: Resize): Promise<string> {
-  const ref = { namespace: session.namespace, name };
-  const run = await session.client.find(projectRuns, ref);
-  if (!run) throw new CliError(`there is no run "${name}" in namespace "${session.namespace}"`);
+  const run = await getRun(session, name);
   const { position, group } = resize(run, wish);
   const { uid, generation } = run.metadata;
   try {
-    await session.client.patch(projectRuns, ref, [
+    await session.client.patch(projectRuns, run.metadata, [
       { op: 'test', path: '/metadata/uid', value: uid },
       { op: 'test', path: '/metadata/generation', value: generation },
       { op: 'replace', path: `/spec/ray/workerGroups/${position}`, value: group },
@@ -21,11 +19,11 @@ export async function scale(session: Session, name: string, wish: Resize): Promi
   } catch (error) {
     // Somebody else edited the run meanwhile: build on their edit.
     if (!hasStatus(error, 422)) throw error;
-    const { metadata } = await session.client.get(projectRuns, ref);
+    const { metadata } = await getRun(session, name);
     if (metadata.generation === generation) throw error;
     return scale(session, name, wish);
   }
   const { min, max } = boundsOf(group);
   const size = run.spec.ray?.autoscale ? `autoscales between ${min} and ${max}` : `scaled to ${specifiedSize(group)}`;
-  return `${name}: group "${group.name}" ${size}`;
+  return `${run.metadata.name}: group "${group.name}" ${size}`;
 }

@@ -1,13 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
 import { calls, isWrite } from '../faults/call.js';
 import { loseReply, refuse } from '../faults/faults.js';
 import { FaultProxy } from '../faults/proxy.js';
-import { credentials, standInKubelet, until, useNamespace } from '../harness/index.js';
+import { standInKubelet, until, useNamespace } from '../harness/index.js';
 import { rayCluster } from '../support/ray.js';
 
-const { server, ca, keyFile } = credentials();
-const proxy = await FaultProxy.start({ url: server, ca, cert: ca, key: readFileSync(keyFile, 'utf8') });
+const proxy = await FaultProxy.start();
 afterAll(() => proxy.close());
 const ns = useNamespace({ operator: { server: proxy.url } });
 const kubelet = standInKubelet(ns);
@@ -23,7 +21,7 @@ test('with no news of pods and with replies lost, it makes no worker too many an
   await cluster.edit({ replicas: 3 });
   await cluster.workers(1, 2, 3);
 
-  // The pod that it is about to spare least becomes the most valuable, unseen.
+  // It does not see the third start, and picks it. The late news must not make it pick the second too.
   await kubelet.start((await cluster.workers(1, 2, 3))[2]);
   void proxy.inject(calls('delete', 'pods'), loseReply());
   await cluster.edit({ replicas: 2 });

@@ -33,9 +33,14 @@ describe.concurrent('a run fails as InvalidSpec, with no Job, for', () => {
     ['typo', group({ replicas: 0, podTemplate: { spec: { nodeSelecter: {} } } }), /\[cpu\] .*"spec.nodeSelecter"/],
     ['no-spec', group({ podTemplate: { nodeSelector: {} } }), /podTemplate has the unknown field "nodeSelector"/],
     ['mount', group(main({ volumeMounts: [{ name: 'lost', mountPath: '/x' }] })), /\[cpu\] .*Not found: "lost"/],
-    ['quantity', group({ resources: { limits: { memory: '2 GB' } } }), /\[cpu\] .*quantities must match/],
+    [
+      'quantity',
+      group({ resources: { limits: { memory: '2 GB' } } }),
+      /workerGroups.*memory: "2 GB" is not a quantity/,
+    ],
     ['command', group(main({ command: ['sleep'] })), /a command or args: use startArgs/],
     ['flag', { head: { startArgs: ['--num-cpus=0'] } }, /head.startArgs has --num-cpus: use logicalResources/],
+    ['suspended', group({ podTemplate: { spec: { typo: 1 } } }), /"spec.typo"/, { suspend: true }],
     ['entry-point', {}, /needs command or project/, { command: undefined }],
     ['kueue', {}, /Kueue would not count the workers/, {}, queued],
   ] as [string, object, RegExp, object?, object?][])('%s', async (name, ray, message, spec?, metadata?) => {

@@ -151,7 +151,7 @@ describe.concurrent('workers', () => {
   });
 
   test('over their quota say so, hold up no other group, and start when there is room', async () => {
-    const [other] = ns.others;
+    const other = ns.others[0]!;
     const cluster = rayCluster(other, 'quota');
     const hard = { 'requests.nvidia.com/gpu': '0' };
     await other.create({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'gpus' }, spec: { hard } });
@@ -170,9 +170,8 @@ test.concurrent("only the run's own pods are admitted, from before the head exis
   const cluster = rayCluster(ns, name);
   const head = await cluster.launch(kubelet, group({ name: 'g'.repeat(30) }));
   const [worker] = await cluster.workers(1);
-  const [[policy], [service]] = await Promise.all(
-    ['NetworkPolicy', 'Service'].map((kind) => ns.list(kind, runLabel(name))),
-  );
+  const [policy] = await ns.list('NetworkPolicy', runLabel(name));
+  const [service] = await ns.list('Service', runLabel(name));
 
   const podSelector = { matchLabels: { 'projectrun.dev/run-uid': (await ns.get('ProjectRun', name)).metadata.uid } };
   expect(policy.spec).toEqual({ podSelector, policyTypes: ['Ingress'], ingress: [{ from: [{ podSelector }] }] });

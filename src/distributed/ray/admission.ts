@@ -20,7 +20,7 @@ export type Refusals = ReadonlyMap<string, Finding>;
  */
 export async function tryWorkers(view: RunView, client: KubeClient): Promise<Refusals> {
   const refusals = new Map<string, Finding>();
-  const isFirst = view.stage === 'preparing' && !view.status.ray;
+  const isFirst = (view.stage === 'preparing' || view.stage === 'suspended') && !view.status.ray;
   if (!isFirst && view.stage !== 'active') return refusals;
   for (const group of groupsOf(view)) {
     const [index] = isFirst ? [0] : unmade(group, view.now);

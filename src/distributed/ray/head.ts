@@ -1,18 +1,19 @@
 import { InvalidSpec } from '../../api/invalid-spec.js';
 import type { Draft } from '../../run/draft.js';
 import type { Blueprint } from '../../run/feature.js';
+import { kueueQueue } from '../../run/job/kueue.js';
 import { impose } from '../shaping.js';
 import { mountAutoscaler, withAutoscaler } from './autoscaler.js';
 import { GCS_PORT, offerOf, runRay, SCRATCH, startFlags } from './node.js';
-
-const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
 
 /** The main container starts the head, and then becomes the driver: they share its resources, and end together. */
 export function shapeHead(draft: Draft, { run, spec }: Blueprint): void {
   const { job, pod, main, warnings } = draft;
   const { head, autoscale, idleTimeout } = spec.ray ?? {};
-  if (job.metadata.labels?.[QUEUE_LABEL] !== undefined) {
-    throw new InvalidSpec(`spec.ray excludes the label ${QUEUE_LABEL}: Kueue would not count the workers`);
+  if (kueueQueue(job.metadata) !== undefined) {
+    throw new InvalidSpec(
+      'spec.ray excludes a Kueue queue: Kueue would not count the workers, so remove the queue label',
+    );
   }
   if (!main.command?.length) {
     throw new InvalidSpec(

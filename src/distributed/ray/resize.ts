@@ -2,7 +2,7 @@ import { MAX_REPLICAS, type WorkerGroup } from '../../api/distributed.js';
 import { InvalidSpec } from '../../api/invalid-spec.js';
 import { hasEnded, type ProjectRun } from '../../api/kinds.js';
 import { parseIndexes } from './indexes.js';
-import { specifiedSize } from './size.js';
+import { bounded, specifiedSize } from './size.js';
 import { workerPrefix } from './worker.js';
 
 /** What `projectrun scale` was asked. */
@@ -29,12 +29,10 @@ export function resize(run: ProjectRun, wish: Resize): { position: number; group
   const named = before.workersToDelete?.filter((name) => members.includes(name)) ?? [];
   const leaving = members.filter((name) => remove.includes(name) && !named.includes(name));
   const shrunk = leaving.length > 0 && !autoscale ? specifiedSize(before) - leaving.length : undefined;
-  const lowest = min ?? before.minReplicas ?? 0;
+  const rebounded = { ...before, minReplicas: min ?? before.minReplicas, maxReplicas: max ?? before.maxReplicas };
   const group = {
-    ...before,
-    replicas: replicas ?? (shrunk === undefined ? before.replicas : Math.max(shrunk, lowest)),
-    minReplicas: min ?? before.minReplicas,
-    maxReplicas: max ?? before.maxReplicas,
+    ...rebounded,
+    replicas: replicas ?? (shrunk === undefined ? before.replicas : bounded(rebounded, shrunk)),
     ...(leaving.length > 0 && { workersToDelete: [...named, ...leaving] }),
   };
   checkBounds(group, wish);

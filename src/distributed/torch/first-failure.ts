@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { KubeClient } from '../../kube/client.js';
-import type { Pod } from '../../kube/objects.js';
+import { isDeleting, type Pod } from '../../kube/objects.js';
 import { containersOf, millis } from '../../run/diagnosis/containers.js';
 import type { Failure } from '../../run/diagnosis/finding.js';
 import { whyPodFailed } from '../../run/diagnosis/pod-failure.js';
@@ -45,6 +45,18 @@ export async function firstToFail(
     suspects = [...named, ...suspects].filter((suspect) => !cleared.has(suspect));
   }
   return undefined;
+}
+
+/** The pod that was deleted before any had failed, and before the Job deleted the rest. */
+export function firstDeleted(pods: readonly Pod[]): Pod | undefined {
+  const firstExit = Math.min(...pods.filter(failureOf).map(exitTime));
+  const askedAt = ({ metadata }: Pod): number =>
+    millis(metadata.deletionTimestamp) - (metadata.deletionGracePeriodSeconds ?? 0) * 1000;
+  // The Job deletes the rest only once that pod has ended.
+  const endedAt = (pod: Pod): number => exitTime(pod) || Number.MAX_SAFE_INTEGER;
+  return pods
+    .filter((pod) => isDeleting(pod) && pod.status?.phase !== 'Succeeded' && askedAt(pod) < firstExit)
+    .sort((a, b) => askedAt(a) - askedAt(b) || endedAt(a) - endedAt(b))[0];
 }
 
 /** Empty where a log cannot be had quickly: an ending never waits for a dead node. */

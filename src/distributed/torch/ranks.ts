@@ -5,7 +5,7 @@ import { whyFailed } from '../../run/diagnosis/failure.js';
 import type { Failure, Finding } from '../../run/diagnosis/finding.js';
 import { whyPodWaits } from '../../run/diagnosis/waiting.js';
 import type { RunView } from '../../run/feature.js';
-import { failureOf, firstToFail, logReader, mainName } from './first-failure.js';
+import { failureOf, firstDeleted, firstToFail, logReader, mainName } from './first-failure.js';
 import { RANK_ANNOTATION } from './nodes.js';
 
 /** Looks as soon as a pod has failed: once the Job has too, it deletes the others, and their logs with them. */
@@ -17,8 +17,12 @@ export async function findFailedRank(view: RunView, client: KubeClient): Promise
   const pods = [...view.pods, ...view.departed.pods];
   const verdict = findTrue(job.status?.conditions, 'FailureTarget') ?? findTrue(job.status?.conditions, 'Failed');
   if (verdict?.reason === 'DeadlineExceeded') return undefined;
+  if (!verdict && !pods.some(failureOf)) return undefined;
   const blamed = verdict && pods[0] && whyFailed(job, pods, mainName(pods[0])).culprit?.pod;
-  const pod = (await firstToFail(pods, logReader(client))) ?? pods.find(({ metadata }) => metadata.name === blamed);
+  const pod =
+    firstDeleted(pods) ??
+    (await firstToFail(pods, logReader(client))) ??
+    pods.find(({ metadata }) => metadata.name === blamed);
   return pod && rankOf(pod);
 }
 
@@ -30,7 +34,10 @@ export function nameFailedRank(failure: Failure, { status, pods }: RunView): Fai
   // It may have been stopped, with the others, before it had exited.
   const unfinished = {
     reason: failure.reason,
-    message: 'the others lost their connection to it',
+    message:
+      pod && pod === firstDeleted(pods)
+        ? 'the pod was deleted before it finished'
+        : 'the others lost their connection to it',
     culprit: pod && { pod: pod.metadata.name, container: mainName(pod) },
   };
   const own = isBlamed ? failure : ((pod && failureOf(pod)) ?? unfinished);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { firstToFail } from '../../../src/distributed/torch/first-failure.js';
+import { firstDeleted, firstToFail } from '../../../src/distributed/torch/first-failure.js';
 import { at, exited, podWith, running } from '../../support/pod-builders.js';
 
 const rank = (index: number, log: string, exitedAt?: number, reason = 'Error') => ({
@@ -33,4 +33,18 @@ test('of a large run, few logs are read', async () => {
   const pods = Array.from({ length: 200 }, (_, index) => rank(index, '', 6));
   await firstToFail(pods, () => Promise.resolve(`${++reads} ${lostSomeone}`));
   expect(reads).toBe(8);
+});
+
+const deleted = (pod: any, askedAt: number) => ({
+  ...pod,
+  metadata: { ...pod.metadata, deletionTimestamp: at(askedAt + 30), deletionGracePeriodSeconds: 30 },
+});
+
+test.each([
+  ['the earliest', [deleted(rank(0, ''), 7), deleted(rank(1, '', 6), 5)], '1'],
+  ['the one that has ended, in a tie', [deleted(rank(0, ''), 5), deleted(rank(1, '', 5), 5)], '1'],
+  ['blamed for the failures after it', [rank(0, lostSomeone, 6), deleted(rank(1, ''), 5)], '1'],
+  ['not one that the Job stopped after a failure', [rank(0, crash, 6), deleted(rank(1, ''), 6)], undefined],
+])('the first to be deleted is %s', (_, pods, name) => {
+  expect(firstDeleted(pods)?.metadata.name).toBe(name);
 });
