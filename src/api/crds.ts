@@ -68,7 +68,8 @@ export function crdOf({ kind: { kind, plural }, description, shortNames, spec, s
     metadata: { type: 'object' },
     spec,
     // Without the default, kstatus takes an object that has no status yet for a finished one.
-    status: status && { ...status, default: { observedGeneration: -1 } },
+    // It has one writer, so the server need not keep track of an owner for each field.
+    status: status && { ...status, 'x-kubernetes-map-type': 'atomic', default: { observedGeneration: -1 } },
   };
   const version = {
     name: VERSION,

@@ -36,7 +36,8 @@ export function freeze(schema: Schema): Schema {
   return withRule(
     { ...schema, properties: Object.fromEntries(entries.map(([name, field]) => [name, freeze(field)])) },
     {
-      rule: frozen.map(kept).join(' && '),
+      // The rule runs on every status write too, where the first test settles it at a fraction of the cost.
+      rule: `self == oldSelf || ${frozen.map(kept).join(' && ')}`,
       messageExpression: `(${culprit}'a field') + ' cannot be added or removed: ${ADVICE}'`,
     },
   );

@@ -5,6 +5,7 @@ import type { KubeClient } from '../kube/client.js';
 import { Cluster, Stale } from '../kube/cluster.js';
 import { messageOf } from '../kube/errors.js';
 import type { Log } from '../kube/log.js';
+import type { Recorder } from '../kube/recorder.js';
 import { events, jobs, type Resource } from '../kube/resources.js';
 import { reconcileAbandoned } from '../run/abandoned.js';
 import type { Context } from '../run/context.js';
@@ -25,6 +26,7 @@ export interface Parts {
   log: Log;
   metrics: Metrics;
   queues: Queues;
+  recorder: Recorder;
   isLeading: () => boolean;
 }
 
@@ -36,7 +38,7 @@ export interface Controllers {
 }
 
 /** Wires watches to caches, caches to the one queue, and the queue to the reconcilers. */
-export function wireControllers({ options, client, log, metrics, queues, isLeading }: Parts): Controllers {
+export function wireControllers({ options, client, log, metrics, queues, recorder, isLeading }: Parts): Controllers {
   let reconciler: Reconciler | undefined;
   const context: Context = {
     settings: options,
@@ -92,7 +94,16 @@ export function wireControllers({ options, client, log, metrics, queues, isLeadi
     caches,
     watched: [...new Map(watches.map(({ resource }) => [resource.kind, resource])).values(), events],
     lead(versionAtTakeover) {
-      reconciler = { cluster, features, departed, log, metrics, versionAtTakeover, keepsLogTail: options.logTail };
+      reconciler = {
+        cluster,
+        features,
+        departed,
+        log,
+        recorder,
+        metrics,
+        versionAtTakeover,
+        keepsLogTail: options.logTail,
+      };
       router.wakeAll();
     },
   };

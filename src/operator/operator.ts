@@ -9,6 +9,7 @@ import { Connection } from '../kube/connection.js';
 import { messageOf } from '../kube/errors.js';
 import { LeaderElector } from '../kube/lease.js';
 import type { Log } from '../kube/log.js';
+import { Recorder } from '../kube/recorder.js';
 import { wireControllers } from './controllers.js';
 import { serve } from './http.js';
 import { createLog } from './logging.js';
@@ -40,7 +41,8 @@ export async function runOperator(options: Options, signal: AbortSignal): Promis
       if (!isLeading()) throw new Error('this replica is no longer the leader');
     },
   });
-  const controllers = wireControllers({ options, client, log, metrics, queues, isLeading });
+  const recorder = new Recorder(client, log);
+  const controllers = wireControllers({ options, client, log, metrics, queues, recorder, isLeading });
 
   let unready: string | undefined = 'the caches are not filled yet';
   const server = await serve(options.httpPort, options.httpHost, {
@@ -68,7 +70,7 @@ export async function runOperator(options: Options, signal: AbortSignal): Promis
     log.info('stopping');
   } finally {
     unready = 'stopping';
-    await Promise.race([queues.stop(), sleep(DRAIN_MS, undefined, { ref: false })]);
+    await Promise.race([queues.stop().then(() => recorder.flush()), sleep(DRAIN_MS, undefined, { ref: false })]);
     await elector?.release();
     server.close();
   }

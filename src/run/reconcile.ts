@@ -5,6 +5,7 @@ import { Stale } from '../kube/cluster.js';
 import { ApiError, messageOf } from '../kube/errors.js';
 import type { Log } from '../kube/log.js';
 import type { Ref } from '../kube/objects.js';
+import type { Recorder } from '../kube/recorder.js';
 import { jobs } from '../kube/resources.js';
 import { announce, type RunMetrics } from './announce.js';
 import { confirmChildren, confirmRun, needsConfirming } from './confirm.js';
@@ -17,6 +18,7 @@ import type { Situation, Trouble } from './situation.js';
 
 export interface Reconciler extends Observer {
   log: Log;
+  recorder: Recorder;
   metrics: RunMetrics;
   keepsLogTail: boolean;
   /** The runs' resource version when this process took the lead. */
@@ -28,7 +30,7 @@ type Troubles = Map<Feature | undefined, Trouble>;
 
 /** Observe, decide, act; then decide again on what came of it, and write status once. Throws `Stale` to be run again. */
 export async function reconcileRun(ref: Ref, reconciler: Reconciler): Promise<Outcome> {
-  const { cluster, log, metrics, departed } = reconciler;
+  const { cluster, log, departed } = reconciler;
   const first = cluster.cache.get(projectRuns, ref);
   if (!first) return {};
   const troubles: Troubles = new Map();
@@ -57,8 +59,7 @@ export async function reconcileRun(ref: Ref, reconciler: Reconciler): Promise<Ou
     // A log that is out of reach leaves the tail read earlier. One that is empty does not.
     if (tail !== undefined) status.logTail = tail === '' ? undefined : tail;
   }
-  if (await cluster.writeStatus(projectRuns, run, status))
-    await announce(run, status, { client: cluster.client, log, metrics });
+  if (await cluster.writeStatus(projectRuns, run, status)) announce(run, status, reconciler);
   if (hasEnded(status.phase)) departed.forget(status.jobUid);
   return outcomeOf(seen, log);
 }

@@ -510,9 +510,9 @@ spec:
                         x-kubernetes-validations:
                           - rule: "!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas"
                             message: minReplicas must not be above maxReplicas
-                          - rule: has(self.name) == has(oldSelf.name) && has(self.resources) == has(oldSelf.resources) && has(self.podTemplate) ==
-                              has(oldSelf.podTemplate) && has(self.logicalResources) == has(oldSelf.logicalResources) &&
-                              has(self.startArgs) == has(oldSelf.startArgs)
+                          - rule: self == oldSelf || has(self.name) == has(oldSelf.name) && has(self.resources) == has(oldSelf.resources) &&
+                              has(self.podTemplate) == has(oldSelf.podTemplate) && has(self.logicalResources) ==
+                              has(oldSelf.logicalResources) && has(self.startArgs) == has(oldSelf.startArgs)
                             messageExpression: "(!(has(self.name) == has(oldSelf.name)) ? 'name' : !(has(self.resources) == has(oldSelf.resources))
                               ? 'resources' : !(has(self.podTemplate) == has(oldSelf.podTemplate)) ? 'podTemplate' :
                               !(has(self.logicalResources) == has(oldSelf.logicalResources)) ? 'logicalResources' :
@@ -526,8 +526,9 @@ spec:
                     - rule: "!has(self.autoscale) || !self.autoscale || (has(self.workerGroups) && self.workerGroups.all(g,
                         has(g.maxReplicas)))"
                       message: autoscale needs workerGroups, each with maxReplicas
-                    - rule: has(self.autoscale) == has(oldSelf.autoscale) && has(self.idleTimeout) == has(oldSelf.idleTimeout) &&
-                        has(self.head) == has(oldSelf.head) && has(self.workerGroups) == has(oldSelf.workerGroups)
+                    - rule: self == oldSelf || has(self.autoscale) == has(oldSelf.autoscale) && has(self.idleTimeout) ==
+                        has(oldSelf.idleTimeout) && has(self.head) == has(oldSelf.head) && has(self.workerGroups) ==
+                        has(oldSelf.workerGroups)
                       messageExpression: "(!(has(self.autoscale) == has(oldSelf.autoscale)) ? 'autoscale' : !(has(self.idleTimeout) ==
                         has(oldSelf.idleTimeout)) ? 'idleTimeout' : !(has(self.head) == has(oldSelf.head)) ? 'head' :
                         !(has(self.workerGroups) == has(oldSelf.workerGroups)) ? 'workerGroups' : 'a field') + ' cannot
@@ -552,9 +553,9 @@ spec:
                   message: "build needs source: the code to build"
                 - rule: has(self.image) || has(self.jobTemplate) || has(self.templateRef) || has(self.project) || has(self.build)
                   message: "nothing to run: set image, jobTemplate, templateRef, project or build"
-                - rule: has(self.image) == has(oldSelf.image) && has(self.command) == has(oldSelf.command) && has(self.args) ==
-                    has(oldSelf.args) && has(self.env) == has(oldSelf.env) && has(self.envFrom) == has(oldSelf.envFrom)
-                    && has(self.resources) == has(oldSelf.resources) && has(self.jobTemplate) ==
+                - rule: self == oldSelf || has(self.image) == has(oldSelf.image) && has(self.command) == has(oldSelf.command) &&
+                    has(self.args) == has(oldSelf.args) && has(self.env) == has(oldSelf.env) && has(self.envFrom) ==
+                    has(oldSelf.envFrom) && has(self.resources) == has(oldSelf.resources) && has(self.jobTemplate) ==
                     has(oldSelf.jobTemplate) && has(self.project) == has(oldSelf.project) && has(self.source) ==
                     has(oldSelf.source) && has(self.build) == has(oldSelf.build) && has(self.tracking) ==
                     has(oldSelf.tracking) && has(self.torch) == has(oldSelf.torch) && has(self.retries) ==
@@ -837,5 +838,6 @@ spec:
                       maximum: 2147483647
                   description: How torchrun's nodes fared.
               description: How the run stands, and why.
+              x-kubernetes-map-type: atomic
               default:
                 observedGeneration: -1

@@ -161,5 +161,6 @@ spec:
                       - type
                       - status
               description: How the viewer stands.
+              x-kubernetes-map-type: atomic
               default:
                 observedGeneration: -1
