@@ -32,7 +32,9 @@ export function startProcess(name: string, command: string[], { logFile, cwd, en
       resolve({ exitCode: null, signal: null });
     });
     child.on('exit', (exitCode, signal) => {
-      ended.abort(new Error(`${name} ended (${signal ?? exitCode}):\n${log().slice(-4000)}`));
+      // After stop(), the log's folder may be gone already.
+      const tail = child.killed ? '' : `:\n${log().slice(-4000)}`;
+      ended.abort(new Error(`${name} ended (${signal ?? exitCode})${tail}`));
       resolve({ exitCode, signal });
     });
   });
