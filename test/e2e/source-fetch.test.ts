@@ -7,7 +7,7 @@ import script from '../../src/source/git/fetch.sh?raw';
 import { scratchDir } from '../harness/paths.js';
 import { requireProgram } from '../harness/prerequisites.js';
 import { bearerToken, login } from '../support/git-http.js';
-import { writeFiles } from '../support/git-repository.js';
+import { writeFiles } from '../support/files.js';
 import { useGitServer } from '../support/git-server.js';
 import { passphrase } from '../support/git-ssh.js';
 import { git } from '../support/source.tools.js';
@@ -26,7 +26,7 @@ async function fetchSource(
   url: string,
   { revision = 'HEAD', subPath = '', secret = {}, dir = scratchDir('fetch') } = {},
 ) {
-  await writeFiles(join(dir, 'secret'), secret);
+  writeFiles(join(dir, 'secret'), secret);
   await mkdir(join(dir, 'home'), { recursive: true });
   const env = {
     PATH: `${git.path}/bin:${applets}`,

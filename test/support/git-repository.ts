@@ -1,9 +1,7 @@
-import { mkdir, symlink, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdir } from 'node:fs/promises';
 import { execa } from 'execa';
+import { type Files, writeFiles } from './files.js';
 import { git as tool } from './source.tools.js';
-
-export type Files = Record<string, string | Buffer | { link: string }>;
 
 export const gitEnv = {
   PATH: `${tool.path}/bin:${process.env.PATH}`,
@@ -15,17 +13,6 @@ export const gitEnv = {
   GIT_COMMITTER_EMAIL: 'test@example.com',
 };
 
-/** Writes files and links under `directory`. Whatever starts with `#!` is executable. */
-export async function writeFiles(directory: string, files: Files) {
-  await mkdir(directory, { recursive: true });
-  for (const [name, content] of Object.entries(files)) {
-    const path = join(directory, name);
-    await mkdir(dirname(path), { recursive: true });
-    if (typeof content === 'object' && 'link' in content) await symlink(content.link, path);
-    else await writeFile(path, content, { mode: content.toString().startsWith('#!') ? 0o755 : 0o644 });
-  }
-}
-
 /** A repository with one commit on `main`. */
 export async function createRepository(directory: string, files: Files) {
   const git = async (...args: string[]) => (await execa(tool.bin('git'), args, { cwd: directory, env: gitEnv })).stdout;
@@ -34,7 +21,7 @@ export async function createRepository(directory: string, files: Files) {
     return git('rev-parse', 'HEAD');
   };
   const commit = async (changed: Files) => {
-    await writeFiles(directory, changed);
+    writeFiles(directory, changed);
     await git('add', '--', ...Object.keys(changed));
     return commitIndex();
   };

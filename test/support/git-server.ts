@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { beforeAll } from 'vitest';
 import { scratchDir } from '../harness/paths.js';
+import type { Files } from './files.js';
 import { serveHttp } from './git-http.js';
-import { createRepository, type Files } from './git-repository.js';
+import { createRepository } from './git-repository.js';
 import { serveSsh } from './git-ssh.js';
 
 /** Git's own server programs behind HTTP, HTTPS and OpenSSH, for the length of a test file. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { NODE_IP } from '../harness/addresses.js';
 import { freePort, startServer } from '../harness/servers.js';
-import { writeFiles } from './git-repository.js';
+import { writeFiles } from './files.js';
 import { git } from './source.tools.js';
 
 export const passphrase = 'open $esame';
@@ -12,7 +12,7 @@ export const passphrase = 'open $esame';
 export async function serveSsh(root: string) {
   const dir = join(root, '.ssh');
   const port = await freePort();
-  await writeFiles(dir, {
+  writeFiles(dir, {
     passwd: `git:*:0:0::${dir}:${git.bin('git-shell')}\nsshd:*:65534:65534::/:/bin/false\n`,
     config: [
       `ListenAddress ${NODE_IP}:${port}`,

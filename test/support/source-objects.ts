@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { create } from 'tar';
 import { ROOT, scratchDir } from '../harness/paths.js';
-import { writeFiles, type Files } from './git-repository.js';
+import { writeFiles, type Files } from './files.js';
 
 export const BUILDS = { 'projectrun.dev/role': 'build' };
 
@@ -32,7 +32,7 @@ export const withPod = (pod: object, main: object = {}) => ({
 /** The `binaryData` of a ConfigMap that holds these files as `tar -czf project.tar.gz .` packs them. */
 export async function packed(files: Files) {
   const cwd = scratchDir('packed');
-  await writeFiles(cwd, files);
+  writeFiles(cwd, files);
   return { 'project.tar.gz': (await buffer(create({ cwd, gzip: true }, ['.']))).toString('base64') };
 }
 
