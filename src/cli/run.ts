@@ -23,7 +23,7 @@ export function runCommand(): Command {
   const command = new Command('run')
     .summary('submit an MLflow project and follow it')
     .description('Submits an MLflow project, streams its logs and exits with its result. Ctrl-C cancels the run.')
-    .argument('[uri]', 'a folder or a Git URL, with an optional #subdirectory', '.')
+    .argument('[uri]', "a folder or a Git URL, with an optional #subdirectory (default: the template's source, else .)")
     .option('-e, --entry-point <name>', 'the entry point, or a .py, .sh or .R file (default: main)')
     .option('-v, --version <revision>', 'the Git branch, tag or commit')
     .addOption(new Option('-b, --backend <name>', 'accepted as by mlflow run').choices(['kubernetes']))
@@ -44,7 +44,7 @@ export function runCommand(): Command {
     .option('--experiment-id <id>', 'the MLflow experiment, by ID')
     .option('--run-name <name>', 'the name of the MLflow run')
     .option('--no-tracking', 'do not record the run in MLflow, whatever the environment says');
-  return withClusterOptions(withLaunchOptions(command)).action(async (uri: string, options: RunOptions) => {
+  return withClusterOptions(withLaunchOptions(command)).action(async (uri: string | undefined, options: RunOptions) => {
     const { submitProject } = await import('./submit/project.js');
     process.exitCode = await submitProject(uri, options);
   });

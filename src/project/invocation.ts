@@ -65,8 +65,11 @@ function declaredValues(
     } else values.set(name, value);
   }
   if (missing.length > 0) {
+    // A name that is given and not declared is often the missing one, misspelt.
+    const strays = [...given.keys()].filter((name) => !declared.has(name));
+    const hint = strays.length > 0 ? `; it was given ${listNames(strays)}, which it does not declare` : '';
     throw new InvalidSpec(
-      `${where} needs a value for ${listNames(missing)} (its parameters: ${listNames(declared.keys())})`,
+      `${where} needs a value for ${listNames(missing)} (its parameters: ${listNames(declared.keys())})${hint}`,
     );
   }
   return values;
@@ -80,6 +83,10 @@ export function findEntryPoint(project: Mlproject, name: string): EntryPoint {
   throw new InvalidSpec(
     `no entry point ${listNames([name])} (the project has: ${listNames(project.entryPoints.keys())}); a .py, .sh or .R file can be named too`,
   );
+}
+
+export function isScript(entryPoint: string): boolean {
+  return scriptCommand(entryPoint) !== undefined;
 }
 
 function scriptCommand(file: string): string | undefined {

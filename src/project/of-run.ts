@@ -1,7 +1,10 @@
+import { InvalidSpec } from '../api/invalid-spec.js';
+import type { RunSpec } from '../api/run-spec.js';
 import { scalarsAsText } from '../api/values.js';
 import type { Blueprint } from '../run/feature.js';
-import { type Invocation, resolveInvocation } from './invocation.js';
+import { type Invocation, isScript, resolveInvocation } from './invocation.js';
 import type { Mlproject } from './mlproject.js';
+import { listNames } from './names.js';
 import { parseOnce } from './parse-once.js';
 
 /** A run's project and what it runs. Undefined with no project, or while the source is unread. Throws `InvalidSpec`. */
@@ -13,6 +16,19 @@ export function projectOf({
   const parameters = Object.fromEntries(scalarsAsText(spec.project.parameters, 'spec.project.parameters'));
   const text = spec.project.mlproject ?? status.source?.mlproject;
   if (text === undefined && spec.source && !(status.source?.commit ?? status.source?.configMap)) return undefined;
+  const { entryPoint = 'main' } = spec.project;
+  if (text === undefined && !isScript(entryPoint)) {
+    throw new InvalidSpec(
+      `no entry point ${listNames([entryPoint])}: ${withoutMlproject(spec)}, or name a .py, .sh or .R file as the entry point`,
+    );
+  }
   const mlproject = parseOnce(text);
-  return { mlproject, invocation: resolveInvocation(mlproject, { entryPoint: spec.project.entryPoint, parameters }) };
+  return { mlproject, invocation: resolveInvocation(mlproject, { entryPoint, parameters }) };
+}
+
+function withoutMlproject({ source }: RunSpec): string {
+  if (!source) return 'there is no MLproject; give its text in project.mlproject, or a source that has it';
+  if (!source.git) return 'the ConfigMap has no MLproject file at its top; add one';
+  const where = source.git.subPath ? `in ${listNames([source.git.subPath])}` : 'at its top';
+  return `the repository has no MLproject file ${where}; name the project's folder (source.git.subPath, or URL#folder)`;
 }

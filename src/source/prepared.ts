@@ -2,6 +2,7 @@ import { InvalidSpec } from '../api/invalid-spec.js';
 import type { RunSpec } from '../api/run-spec.js';
 import type { RunStatus } from '../api/run-status.js';
 import { excerptMlproject } from '../project/excerpt.js';
+import { projectOf } from '../project/of-run.js';
 import type { Failure } from '../run/diagnosis/finding.js';
 import type { Plan, RunView } from '../run/feature.js';
 
@@ -15,13 +16,16 @@ export function isPrepared({ source }: RunStatus): boolean {
 
 /** Stores what every pod will get, and of the MLproject only what the entry point needs. */
 export function prepared(source: NonNullable<RunStatus['source']>, file: Buffer | undefined, { spec }: RunView): Plan {
+  const status = { source: { ...source } };
   try {
-    const mlproject = file && excerptMlproject(file.toString(), spec.project?.entryPoint);
-    return { status: { source: { ...source, mlproject } } };
+    status.source.mlproject = file && excerptMlproject(file.toString(), spec.project?.entryPoint);
+    // Refused now, a missing parameter does not first show as "creating the Job".
+    projectOf({ spec, status });
+    return { status };
   } catch (error) {
     if (!(error instanceof InvalidSpec)) throw error;
     // Status still says which commit was at fault.
-    return { status: { source }, failure: { reason: 'InvalidSpec', message: error.message } };
+    return { status, failure: { reason: 'InvalidSpec', message: error.message } };
   }
 }
 

@@ -49,6 +49,14 @@ test.concurrent('cancel -l stops the runs that match and have not ended, and no 
   for (const name of ['done', 'bystander']) expect((await ns.get('ProjectRun', name)).spec.cancel).toBeUndefined();
 });
 
+test.concurrent('logs does not say that a log was lost when the run never had a Job', async () => {
+  await ns.create(shellRun('unstarted', 'true', { cancel: true }));
+  await ns.waitForRun('unstarted', 'Cancelled');
+  expect((await ns.cli(['logs', 'unstarted'])).stderr).toMatch(
+    /^no log: the program never started; unstarted: Cancelled/,
+  );
+});
+
 test.concurrent.for<[string[], string]>([
   [['cancel', '-l', ''], 'name a run'],
   [['cancel', '-l', 'sweep=none'], 'matches sweep=none'],

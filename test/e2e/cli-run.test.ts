@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { bashImage, BUSYBOX, NODE_IP, REGISTRY, useNamespace } from '../harness/index.js';
+import { bashImage, BUSYBOX, NODE_IP, projectRun, REGISTRY, useNamespace } from '../harness/index.js';
 import { useFolders } from '../support/folders.js';
 import { useGitServer } from '../support/git-server.js';
 import { listenTo, mlproject } from '../support/projects.js';
@@ -55,10 +55,19 @@ test.concurrent('a Git URL goes as source.git, and a rerun gets that commit thou
   expect(await ns.cli(['rerun', 'prun/git'])).toMatchObject({ exitCode: 0, stdout: 'first' });
 });
 
+test.concurrent("a builder's last lines go to standard error, as they are not the program's", async () => {
+  await ns.create({ ...projectRun('build', { build: { repository: `${REGISTRY}/cli` } }), kind: 'ProjectRunTemplate' });
+  const project = folder({ MLproject: mlproject('true'), Dockerfile: `FROM ${BUSYBOX}\nRUN seq 101 109; false` });
+  const { exitCode, stdout, stderr } = await run(project, '--template', 'build');
+  expect({ exitCode, stdout }).toEqual({ exitCode: 1, stdout: '' });
+  expect(stderr).toMatch(/^101\n102\n[^]*Failed \(BuildFailed\)/m);
+});
+
 test.concurrent('a failure before the Job shows its cause and exits with 1', async () => {
   const repository = await gitServer.repository({ MLproject: mlproject('true') });
-  const { exitCode, stderr } = await run(repository.url, '-v', 'nowhere');
-  expect(exitCode).toBe(1);
+  const { exitCode, stdout, stderr } = await run(repository.url, '-v', 'nowhere');
+  expect({ exitCode, stdout }).toEqual({ exitCode: 1, stdout: '' });
+  expect(stderr).not.toContain('the end of the log');
   expect(stderr).toMatch(/Failed \(SourceFailed\).*nowhere/);
 });
 
@@ -80,16 +89,14 @@ test.concurrent('Ctrl-C cancels, and the command ends when the pod has', async (
 
 test.concurrent('it says why the run waits, and the run outlives a submitter that dies', async () => {
   const project = folder({ MLproject: mlproject('echo $WORD') });
-  const command = run(project, '--name', 'orphan', '--code-in-image', '--template', 'team');
-  await listenTo(command.stderr)('Pending (WaitingForTemplate)');
-  command.kill('SIGKILL');
-  const spec = { env: [{ name: 'WORD', value: 'alive' }] };
   await ns.create({
-    apiVersion: 'projectrun.dev/v1alpha1',
+    ...projectRun('team', { envFrom: [{ configMapRef: { name: 'team' } }] }),
     kind: 'ProjectRunTemplate',
-    metadata: { name: 'team' },
-    spec,
   });
+  const command = run(project, '--name', 'orphan', '--code-in-image', '--template', 'team');
+  await listenTo(command.stderr)('Pending (ConfigError)');
+  command.kill('SIGKILL');
+  await ns.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'team' }, data: { WORD: 'alive' } });
   await ns.waitForRun('orphan', 'Succeeded');
   expect(await ns.logs('orphan')).toBe('alive\n');
 });

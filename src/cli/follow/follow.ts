@@ -33,7 +33,8 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
   try {
     await streamLogs(observer, watched, printer, {}).catch(withoutLogs);
     await observer.until(() => isOver(watched));
-    await printRest(session, watched.run, printer, {}).catch(withoutLogs);
+    if (watched.run.status?.jobName) await printRest(session, watched.run, printer, {}).catch(withoutLogs);
+    else sayHelpersTail(watched.run);
     await awaitTracking(observer, watched);
   } finally {
     clearTimeout(silence);
@@ -41,6 +42,14 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
   }
   say(stateOf(watched));
   return exitCodeOf([watched.run]);
+}
+
+/** With no Job, the tail is Git's or the builder's: not the program's output, and often all in the message. */
+function sayHelpersTail({ status: { logTail = '', message = '' } = {} }: ProjectRun): void {
+  const lines = logTail.split('\n').filter((line) => line.trim());
+  if (lines.every((line) => message.includes(line.trim()))) return;
+  say('--- the end of the log, as kept in the status ---');
+  for (const line of lines) say(line);
 }
 
 /** So that a script that reads MLflow next finds the ending there. */

@@ -82,7 +82,12 @@ export async function showLogs(
   const { run } = watched;
   await printRest(session, run, printer, options);
   if (printer.hasRead || run.status?.logTail) return;
-  say(`${hasEnded(run.status?.phase) ? 'no log is left' : 'no log yet'}; ${stateOf(watched)}`);
+  say(`${whyNoLog(run)}; ${stateOf(watched)}`);
+}
+
+function whyNoLog({ status }: ProjectRun): string {
+  if (!hasEnded(status?.phase)) return 'no log yet';
+  return status?.jobName ? 'no log is left' : 'no log: the program never started';
 }
 
 function checkRank({ spec, status }: ProjectRun, { rank }: LogChoice): void {

@@ -25,16 +25,18 @@ export function narrator(): (watched: WatchedRun) => void {
   let lastState: string | undefined;
   return (watched) => {
     const { phase, reason, warnings = [], tracking, tensorboard } = watched.run.status ?? {};
+    const { name, namespace } = watched.run.metadata;
     const news = warnings.map((warning) => `warning: ${warning}`);
     if (tracking?.url) news.push(`MLflow: ${tracking.url}`);
-    if (tensorboard?.url) news.push(`TensorBoard: ${tensorboard.url}`);
+    // The viewer's own address is of use only inside the cluster.
+    if (tensorboard?.url) news.push(`TensorBoard: projectrun tensorboard -n ${namespace} ${name}`);
     for (const line of news.filter((each) => !told.has(each))) {
       told.add(line);
       say(line);
     }
     if (!phase || hasEnded(phase) || watched.deleted) return;
     // While all is well, further words would only break into the program's output.
-    const state = reason === 'Running' ? `${watched.run.metadata.name}: Running` : stateOf(watched);
+    const state = reason === 'Running' ? `${name}: Running` : stateOf(watched);
     if (state !== lastState && !(reason === 'Starting' && told.has(state))) say(state);
     told.add((lastState = state));
   };

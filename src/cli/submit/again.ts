@@ -50,7 +50,8 @@ export function specAgain({ spec: written, status = {} }: ProjectRun, parameters
     spec.project = { ...spec.project, parameters: { ...spec.project?.parameters, ...parameters } };
     projectOf({
       spec: { source, project: { ...project, parameters: { ...project.parameters, ...parameters } } },
-      status,
+      // With no MLproject in status there is nothing to check against, and the operator says why.
+      status: status.source?.mlproject ? status : {},
     });
   }
   return spec;

@@ -27,6 +27,11 @@ export function readBackendConfig(given: string | undefined): BackendConfig {
   if (given === undefined) return {};
   const inline = given.trimStart().startsWith('{');
   const where = inline ? '--backend-config' : given;
+  if (!inline && /\.ya?ml$/i.test(given)) {
+    throw new CliError(
+      `--backend-config takes JSON; for a Job template, give '{"kube-job-template-path": "${given}"}'`,
+    );
+  }
   const fields = decode(where, configFile.loose(), () => JSON.parse(inline ? given : readText(given)));
   for (const key of Object.keys(fields).filter((each) => !(each in configFile.shape))) {
     say(`warning: ${where}: "${key}" is ignored; the keys are ${Object.keys(configFile.shape).join(', ')}`);

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { join, posix, sep } from 'node:path';
+import { basename, join, posix, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CliError } from '../errors.js';
 
@@ -19,6 +19,11 @@ export function parseLocation(uri: string): Location {
   if (base.includes('://'))
     throw new CliError(`${withoutCredentials(base)}: a Git URL starts with https, http, ssh or git`);
   return { folder: folderAt(join(base, subPath)) };
+}
+
+/** What the names of its runs begin with, unless the project has a name. */
+export function stemOf(location: Location): string {
+  return basename('url' in location ? (location.subPath ?? location.url) : location.folder, '.git');
 }
 
 function folderAt(path: string): string {

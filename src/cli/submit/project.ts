@@ -1,31 +1,20 @@
-import { basename } from 'node:path';
-import type { RunSpec } from '../../api/run-spec.js';
-import type { Build } from '../../image/publish.js';
-import { projectOf } from '../../project/of-run.js';
-import { parseOnce } from '../../project/parse-once.js';
+import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import { literal } from '../../run/draft.js';
-import { connect } from '../cluster.js';
+import { connect, type Session } from '../cluster.js';
 import { CliError, EXIT } from '../errors.js';
-import { say } from '../follow/report.js';
 import type { RunOptions } from '../run.js';
-import { type BackendConfig, readBackendConfig } from './backend-config.js';
+import { readBackendConfig } from './backend-config.js';
 import { buildImage, checkRepository } from './build.js';
+import { type Prepared, sentFromHere } from './from-here.js';
 import { launch, rehearse } from './launch.js';
-import { checkScript, filesToSend, localCode, readMlproject } from './local-code.js';
-import { type Location, parseLocation, withoutCredentials } from './location.js';
+import { type Location, parseLocation, stemOf, withoutCredentials } from './location.js';
 import { parsePairs } from './options.js';
-import { packFolder } from './pack.js';
-import { annotationsFor, trackingFor } from './provenance.js';
-import { checkName, printManifests, type Submission } from './submission.js';
-
-interface Prepared {
-  submission: Submission;
-  /** A build that is still to be done. */
-  build?: Build;
-}
+import { trackingFor } from './provenance.js';
+import { checkName, printManifests } from './submission.js';
+import { checkFlagsAgainst, getTemplate, ofTemplate } from './template.js';
 
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
-export async function submitProject(uri: string, options: RunOptions): Promise<number> {
+export async function submitProject(uri: string | undefined, options: RunOptions): Promise<number> {
   // Dying of the signal would leave the scratch directories behind.
   const abandon = (): never => process.exit(EXIT.failed);
   process.on('SIGINT', abandon);
@@ -37,17 +26,24 @@ export async function submitProject(uri: string, options: RunOptions): Promise<n
     throw new CliError('--build-image needs --repository, or repository-uri in the backend config');
   checkName(options.name);
 
-  const location = parseLocation(uri);
+  const namespace = options.namespace ?? config.namespace;
+  let connection: Promise<Session> | undefined;
+  const connected = (): Promise<Session> =>
+    (connection ??= connect({ ...options, namespace, context: options.context ?? config.context }));
+  const template = options.template === undefined ? {} : await getTemplate(await connected(), options.template);
+  checkFlagsAgainst(template, options, repository);
+
+  const location = parseLocation(uri ?? '.');
   const spec = specFromFlags(options, config.jobTemplate);
-  const { submission, build } =
-    'url' in location && repository === undefined && !options.codeInImage
-      ? fetchedByCluster(location, spec, options)
-      : await sentFromHere(location, spec, options, { ...config, repository });
+  let prepared: Prepared;
+  if (uri === undefined && template.source) prepared = { submission: ofTemplate(template, spec, options) };
+  else if ('url' in location && repository === undefined && !options.codeInImage)
+    prepared = fetchedByCluster(location, spec, options, template);
+  else prepared = await sentFromHere(location, spec, options, { ...config, repository, template });
+  const { submission, build } = prepared;
   Object.assign(submission, { name: options.name, labels: parsePairs(options.label, '--label') });
 
-  const namespace = options.namespace ?? config.namespace;
-  const context = options.context ?? config.context;
-  const session = options.dryRun ? undefined : await connect({ ...options, namespace, context });
+  const session = options.dryRun ? undefined : await connected();
   if (build) {
     if (session) await rehearse(session, submission);
     submission.spec.image = await buildImage(build);
@@ -69,11 +65,12 @@ function specFromFlags(options: RunOptions, jobTemplate: RunSpec['jobTemplate'])
   };
 }
 
-function stemOf(location: Location): string {
-  return basename('url' in location ? (location.subPath ?? location.url) : location.folder, '.git');
-}
-
-function fetchedByCluster(location: Extract<Location, { url: string }>, spec: RunSpec, options: RunOptions): Prepared {
+function fetchedByCluster(
+  location: Extract<Location, { url: string }>,
+  spec: RunSpec,
+  options: RunOptions,
+  template: TemplateSpec,
+): Prepared {
   const { url, subPath } = location;
   if (url !== withoutCredentials(url)) {
     throw new CliError('anyone who reads the run would see the credentials in the URL: use a Secret and --git-secret');
@@ -81,41 +78,9 @@ function fetchedByCluster(location: Extract<Location, { url: string }>, spec: Ru
   const secretRef = options.gitSecret === undefined ? undefined : { name: options.gitSecret };
   const source = { git: { url, revision: options.version, subPath, secretRef } };
   return {
-    submission: { stem: stemOf(location), spec: { ...spec, source, tracking: trackingFor(options, undefined) } },
-  };
-}
-
-async function sentFromHere(
-  location: Location,
-  flagged: RunSpec,
-  options: RunOptions,
-  { repository, image }: BackendConfig,
-): Promise<Prepared> {
-  if (options.gitSecret) say('warning: --git-secret is ignored: the code is read on this machine');
-  const { folder, origin } = await localCode(location, options.version);
-  const text = readMlproject(folder);
-  if (text === undefined && options.entryPoint === undefined && !options.template) {
-    throw new CliError(`${origin.name} has no MLproject file: add one, or name a script with -e`);
-  }
-  const spec = { ...flagged, project: { ...flagged.project, mlproject: text }, tracking: trackingFor(options, origin) };
-  const mlproject = parseOnce(text);
-  // A ProjectRunTemplate may hold the entry point and parameters that are missing here.
-  if (!options.template) projectOf({ spec, status: {} });
-  const script =
-    options.entryPoint !== undefined && !mlproject.entryPoints.has(options.entryPoint) && options.entryPoint;
-  if (script && !options.codeInImage) checkScript(folder, script);
-
-  const baseImage = options.image ?? mlproject.image ?? image;
-  if (baseImage === undefined && (repository !== undefined || !options.template)) {
-    throw new CliError('the project names no image: give --image, or set docker_env.image in the MLproject');
-  }
-  if (origin.dirty) say('The folder has uncommitted changes; the run records that');
-  const submission = { stem: mlproject.name ?? stemOf(location), annotations: annotationsFor(origin), spec };
-  if (options.codeInImage) return { submission };
-  if (repository !== undefined && baseImage !== undefined) {
-    return { submission, build: { folder, entries: filesToSend(folder, 'image'), baseImage, repository } };
-  }
-  return {
-    submission: { ...submission, code: { binaryData: await packFolder(folder, filesToSend(folder, 'ConfigMap')) } },
+    submission: {
+      stem: stemOf(location),
+      spec: { ...spec, source, tracking: trackingFor(options, undefined, template.tracking) },
+    },
   };
 }

@@ -72,6 +72,16 @@ describe('the backend config', () => {
   ])('%j is refused', ([files, message]) => {
     expect(() => readBackendConfig(join(folder(files), 'c.json'))).toThrow(message);
   });
+
+  test('a Job template in its place is told how to be named', () => {
+    expect(() => readBackendConfig('job.yaml')).toThrow(`give '{"kube-job-template-path": "job.yaml"}'`);
+  });
+});
+
+test('-P on a rerun does not take an MLproject that was broken for one that is missing', () => {
+  const spec = { source: { git: { url: 'u' } }, project: {} };
+  const { project } = specAgain({ spec, status: { source: { commit: 'abc' } } } as any, { rate: '1' });
+  expect(project).toEqual({ parameters: { rate: '1' } });
 });
 
 test.for<[object, object, object | undefined]>([
@@ -82,7 +92,7 @@ test.for<[object, object, object | undefined]>([
   [{ experimentId: '0' }, {}, { experimentId: '0' }],
   [{}, { MLFLOW_EXPERIMENT_NAME: 'e' }, { experiment: 'e' }],
 ])('the flags %j and variables %j ask for tracking as %j', ([flags, env, expected]) => {
-  const tracking = trackingFor({ tracking: true, ...flags }, undefined, { USER: 'me', ...env });
+  const tracking = trackingFor({ tracking: true, ...flags }, undefined, undefined, { USER: 'me', ...env });
   expect(tracking).toEqual(expected && { ...expected, tags: { 'mlflow.user': 'me' } });
 });
 

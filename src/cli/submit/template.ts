@@ -1,0 +1,52 @@
+import { runTemplates } from '../../api/kinds.js';
+import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
+import type { GitSpec } from '../../api/source.js';
+import { mergeTemplate } from '../../run/spec.js';
+import type { Session } from '../cluster.js';
+import { CliError } from '../errors.js';
+import type { RunOptions } from '../run.js';
+import { trackingFor } from './provenance.js';
+import type { Submission } from './submission.js';
+
+export async function getTemplate({ client, namespace }: Session, name: string): Promise<TemplateSpec> {
+  const found = /^[a-z\d][a-z\d.-]*$/.test(name) ? await client.find(runTemplates, { namespace, name }) : undefined;
+  if (found) return found.spec;
+  throw new CliError(
+    `no template ${JSON.stringify(name)} in namespace ${namespace}: see \`kubectl get projectruntemplates\``,
+  );
+}
+
+/** A run can replace a field of its template, but not take one away. */
+export function checkFlagsAgainst(template: TemplateSpec, options: RunOptions, repository: string | undefined): void {
+  if (template.tracking && !options.tracking) {
+    throw new CliError('--no-tracking cannot take the tracking out of a template: use one that has none');
+  }
+  if (template.source && (repository !== undefined || options.codeInImage)) {
+    const flag = options.codeInImage ? '--code-in-image' : 'a repository';
+    throw new CliError(`the template's source would run in place of the image's code: leave out ${flag}`);
+  }
+}
+
+/** The run of the template's own code, with no more of the project and the source than the flags change. */
+export function ofTemplate(template: TemplateSpec, flagged: RunSpec, options: RunOptions): Submission {
+  const spec = {
+    ...flagged,
+    source: changedSource(template.source?.git, options),
+    project: template.command && !(options.entryPoint ?? options.paramList) ? undefined : flagged.project,
+    tracking: trackingFor(options, undefined, template.tracking),
+  };
+  return { stem: options.template ?? '', spec };
+}
+
+function changedSource(git: GitSpec | undefined, { version, gitSecret }: RunOptions): RunSpec['source'] {
+  if (version === undefined && gitSecret === undefined) return undefined;
+  if (!git) throw new CliError("--version and --git-secret are for Git, and the template's source is a ConfigMap");
+  const secretRef = gitSecret === undefined ? git.secretRef : { name: gitSecret };
+  return { git: { ...git, revision: version ?? git.revision, secretRef } };
+}
+
+/** The spec that the operator will act on. */
+export function withTemplate(template: TemplateSpec, own: RunSpec): RunSpec {
+  // As the API server will store it: a field that is undefined must not hide the template's.
+  return mergeTemplate(template, JSON.parse(JSON.stringify(own)) as RunSpec);
+}
