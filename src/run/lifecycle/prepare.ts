@@ -10,7 +10,7 @@ import { beginStop } from './stop.js';
 import { SUSPENDED } from './suspension.js';
 import { explainTrouble } from './trouble.js';
 
-const STARTING = { reason: 'Starting', message: 'creating the Job' };
+const starting = (message: string): Finding => ({ reason: 'Starting', message });
 
 /** The way to the Job, for a run that has none. */
 export function prepare(situation: Situation): Step {
@@ -22,16 +22,19 @@ export function prepare(situation: Situation): Step {
 
   if (obstacle?.fatal) return halt(situation, obstacle);
   if (unresolved?.merged)
-    return { ...(spec.suspend ? SUSPENDED : pending(STARTING)), fields: { resolvedSpec: unresolved.merged } };
+    return {
+      ...(spec.suspend ? SUSPENDED : pending(starting('applying the template'))),
+      fields: { resolvedSpec: unresolved.merged },
+    };
   if (spec.suspend) return SUSPENDED;
   if (obstacle) return pending(obstacle);
   if (unresolved) {
     const message = `ProjectRunTemplate "${run.spec.templateRef?.name ?? ''}" does not exist in this namespace`;
     return pending({ reason: 'WaitingForTemplate', message });
   }
-  if (!required.every((each) => isSettled(each, status))) return pending(STARTING);
+  if (!required.every((each) => isSettled(each, status))) return pending(starting('getting ready to start'));
   try {
-    return pending(STARTING, [
+    return pending(starting('creating the Job'), [
       create(
         jobs,
         makeJob(
