@@ -5,7 +5,7 @@ import { type Contestant, contestants } from './contestants.js';
 import { median } from './meters.js';
 import { table } from './table.js';
 import { Track } from './track.js';
-import { backlog, race, raceAndRestart, strangers } from './trials.js';
+import { backlog, race, raceAndRestart, strangers, withPods } from './trials.js';
 
 const { floor } = contestants;
 const operator: Contestant = {
@@ -23,6 +23,7 @@ const trials: Record<string, () => Promise<Record<string, number>>> = {
   large: () => Track.use(operator, (track) => raceAndRestart(track, size(10_000))),
   backlog: () => Track.use(operator, (track) => backlog(track, size(5000))),
   strangers: () => Track.use(operator, (track) => strangers(track, size(10_000))),
+  pods: () => Track.use(operator, (track) => withPods(track, size(4000))),
 };
 
 const names = Object.keys(trials);

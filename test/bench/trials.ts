@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cpuMs, elapsedMs, idle, median, peakMiB, writes } from './meters.js';
+import { leavePod } from './pod.js';
 import { CONTAINER, inParallel, NAMESPACES, type Track } from './track.js';
 
 const SINGLE_RUNS = 30;
@@ -105,4 +106,19 @@ export async function strangers(track: Track, count: number) {
   await track.process.stop();
   await track.start();
   return { extraMiB: Math.max(watching, await settledMiB()) - alone };
+}
+
+/** What each finished run adds to the peak when its pod is kept too, as it is in a real cluster. */
+export async function withPods(track: Track, runs: number) {
+  const peakAfter = async (prefix: string, count: number) => {
+    await inParallel(numbered(prefix, count), async (name) => {
+      const job = await track.launch(name);
+      await leavePod(track, job);
+      await Promise.all([track.next('Succeeded', name), track.complete(job)]);
+    });
+    return peakMiB(track.process.pid);
+  };
+  const warm = await peakAfter('warm', runs / 4);
+  const full = await peakAfter('more', (runs * 3) / 4);
+  return { peakMiB: full, kibPerRun: (1024 * (full - warm)) / ((runs * 3) / 4) };
 }
