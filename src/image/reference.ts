@@ -4,7 +4,7 @@ const reference = new RegExp(
   String.raw`^(?<repository>(?:${host}/)?${component}(?:/${component})*)(?::(?<tag>\w[\w.-]{0,127}))?(?:@(?<digest>sha\d+:[\da-f]{64,}))?$`,
 );
 
-export const dockerHub = 'https://index.docker.io/v1/';
+const dockerHub = 'https://index.docker.io/v1/';
 
 export interface Reference {
   repository: string;

@@ -94,14 +94,17 @@ export class Connection {
   }
 
   /** The library makes a new agent at each call. Keep the first until the TLS identity changes. */
-  private keptPool({ agent, ca, cert, key }: https.RequestOptions): Pool {
+  private keptPool({ agent, ca, cert, key }: https.RequestOptions): Omit<Pool, 'identity'> {
     const identity = [ca, cert, key].map((part) => (part as Buffer | undefined)?.toString()).join();
     if (this.pool?.identity !== identity) {
       // As options, the certificates would be parsed for each connection, and joined into a key for each request.
-      const options = { ...(agent as https.Agent).options, ca: undefined, cert: undefined, key: undefined };
-      const kept = Object.assign(agent as https.Agent, { keepAlive: true, options: { ...options, keepAlive: true } });
+      const { noDelay, path } = (agent as https.Agent).options as { noDelay?: boolean; path?: null };
+      const kept = Object.assign(agent as https.Agent, {
+        keepAlive: true,
+        options: { noDelay, path, keepAlive: true },
+      });
       this.pool = { identity, agent: kept, secureContext: createSecureContext({ ca, cert, key }) };
     }
-    return this.pool;
+    return { agent: this.pool.agent, secureContext: this.pool.secureContext };
   }
 }

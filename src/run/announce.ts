@@ -19,7 +19,9 @@ export function announce(
   const { namespace, name, creationTimestamp } = run.metadata;
   const { phase = 'Pending', reason = '', message = '' } = next;
   const before = run.status ?? {};
-  if (phase !== before.phase || reason !== before.reason) log.info(message, { namespace, name, phase, reason });
+  if (phase !== before.phase || reason !== before.reason) {
+    log[reason === 'Starting' ? 'debug' : 'info'](message, { namespace, name, phase, reason });
+  }
 
   if (next.startTime !== undefined && before.startTime === undefined) {
     metrics.runStarted(Math.max(0, Date.parse(next.startTime) - Date.parse(creationTimestamp)) / 1000);

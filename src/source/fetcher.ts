@@ -5,7 +5,7 @@ import { overlay } from '../run/overlay.js';
 import { FETCHER } from '../run/resources.js';
 
 /** Where MLflow's own images have the code. It lies below the mount, so that the fetching user owns the folder. */
-export const CODE_DIR = '/mlflow/projects/code';
+const CODE_DIR = '/mlflow/projects/code';
 export const codeMount = { name: FETCHER, mountPath: posix.dirname(CODE_DIR) };
 
 /** The one unprivileged user that Alpine, Debian and Fedora all know. */

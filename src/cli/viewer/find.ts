@@ -55,6 +55,8 @@ export async function viewerForRun(
   }
   const { tensorboard, warnings } = watched.run.status ?? {};
   if (tensorboard?.viewer && !watched.deleted) return tensorboard.viewer;
+  const wasRefused = watched.run.status?.reason === 'InvalidSpec' && !watched.run.status.jobName;
+  if (wasRefused) throw new CliError(stateOf(watched), EXIT.failed);
   const warning = warnings?.find((each) => each.startsWith(`${FEATURE_NAME}: `));
   if (warning === undefined) throw run.spec.tensorboard ? new CliError(stateOf(watched), EXIT.failed) : notAsked;
   // A mistyped --logdir must not cost the run the viewer that it had.

@@ -40,6 +40,7 @@ function editWarnings({ run, status }: Situation): string[] {
 }
 
 function unapplied(situation: Situation): string[] {
+  if (!situation.spec.jobTemplate && situation.advice.length === 0) return [];
   try {
     return makeJob(
       situation,
