@@ -14,10 +14,11 @@ export async function findFailedRank(view: RunView, client: KubeClient): Promise
   if (stage === 'suspended') return undefined;
   if (stage !== 'active' || !job || status.torch) return status.torch?.failedRank;
 
-  const pods = [...view.pods, ...view.departed.pods];
+  const pods = newestOfEachRank([...view.pods, ...view.departed.pods]);
   const verdict = findTrue(job.status?.conditions, 'FailureTarget') ?? findTrue(job.status?.conditions, 'Failed');
   if (verdict?.reason === 'DeadlineExceeded') return undefined;
-  if (!verdict && !pods.some(failureOf)) return undefined;
+  // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.
+  if (!verdict && (job.spec.suspend === true || !view.pods.some(failureOf))) return undefined;
   const blamed = verdict && pods[0] && whyFailed(job, pods, mainName(pods[0])).culprit?.pod;
   const pod =
     firstDeleted(pods) ??
@@ -26,9 +27,10 @@ export async function findFailedRank(view: RunView, client: KubeClient): Promise
   return pod && rankOf(pod);
 }
 
-export function nameFailedRank(failure: Failure, { status, pods }: RunView): Failure {
-  const rank = status.torch?.failedRank;
+export function nameFailedRank(failure: Failure, view: RunView): Failure {
+  const rank = view.status.torch?.failedRank;
   if (rank === undefined) return failure;
+  const pods = newestOfEachRank(view.pods);
   const pod = pods.find((each) => rankOf(each) === rank);
   const isBlamed = pod !== undefined && pod.metadata.name === failure.culprit?.pod;
   // It may have been stopped, with the others, before it had exited.
@@ -54,6 +56,16 @@ export function nameWaitingRank(finding: Finding | undefined, { pods, cache }: R
   if (first === undefined) return finding;
   const who = others.length === 0 ? `rank ${first} waits` : `rank ${first} and ${others.length} more wait`;
   return { ...finding, message: `${who}: ${finding.message}` };
+}
+
+/** A rank gets a second pod only when the Job is resumed, so its older ones explain nothing. */
+function newestOfEachRank(pods: readonly Pod[]): Pod[] {
+  const newest = new Map<number, Pod>();
+  for (const pod of pods) {
+    const known = newest.get(rankOf(pod));
+    if (!known || known.metadata.creationTimestamp < pod.metadata.creationTimestamp) newest.set(rankOf(pod), pod);
+  }
+  return [...newest.values()];
 }
 
 function rankOf(pod: Pod): number {
