@@ -8,7 +8,7 @@ interface Options {
 
 export const manifestsCommand = (): Command =>
   new Command('manifests')
-    .description('print the manifests that install the operator, for `kubectl apply -f -`')
+    .description('Prints the manifests that install the operator, for `kubectl apply -f -`.')
     .option('--image <image>', "the operator's image, with its tag or digest", imageName)
     .option('--crds', 'print only the CRDs')
     .option('--no-crds', 'leave the CRDs out, as when uninstalling: deleting them deletes every run')

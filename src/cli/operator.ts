@@ -48,7 +48,7 @@ const options = (): Option[] => [
   new Option('--log-level <level>', 'the least that is logged')
     .choices(['debug', 'info', 'warn', 'error'])
     .default('info'),
-  new Option('--log-format <format>', '(default: text on a terminal, else json)').choices(['json', 'text']),
+  new Option('--log-format <format>', 'how to log (default: text on a terminal, else json)').choices(['json', 'text']),
   new Option('--log-tail [boolean]', "keep the end of a run's log in its status")
     .argParser(boolean)
     .preset('true')
@@ -60,13 +60,13 @@ const options = (): Option[] => [
     '--tracking-deletion-timeout <duration>',
     'how long a deleted run waits for MLflow (default: 5m)',
   ).argParser(duration),
-  new Option('--git-image <image>', 'the image that fetches Git sources'),
+  new Option('--git-image <image>', 'the image that fetches Git sources and unpacks ConfigMaps'),
   new Option('--builder-image <image>', 'the image that builds in the cluster'),
   new Option('--tensorboard-image <image>', "the viewers' default image"),
 ];
 
 export function operatorCommand(): Command {
-  const command = new Command('operator').description('run the controllers').action(operate);
+  const command = new Command('operator').description('Runs the controllers.').action(operate);
   for (const option of options())
     command.addOption(option.env(`PROJECTRUN_${option.name().toUpperCase().replaceAll('-', '_')}`));
   return command;

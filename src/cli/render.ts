@@ -8,7 +8,7 @@ export interface RenderOptions {
 
 export function renderCommand(): Command {
   return new Command('render')
-    .description('print the Job that each ProjectRun in a file would make; needs no cluster')
+    .description('Prints the Job that each ProjectRun in a file would make. Needs no cluster.')
     .requiredOption('-f, --filename <file>', 'ProjectRuns and their templates; - is standard input')
     .addOption(new Option('-o, --output <format>', 'json prints one List').choices(['yaml', 'json']).default('yaml'))
     .option('-n, --namespace <name>', 'for objects that name none')

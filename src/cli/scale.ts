@@ -5,7 +5,7 @@ import { CliError } from './errors.js';
 
 export function scaleCommand(): Command {
   return withClusterOptions(new Command('scale'))
-    .description("resize one of a Ray run's worker groups")
+    .description("Resizes one of a Ray run's worker groups.")
     .argument('<run>', "the run's name")
     .option('-g, --group <name>', 'the worker group (default: the only one, or that of the pods to remove)')
     .option('--replicas <count>', 'how many workers to run', wholeNumber)

@@ -11,6 +11,7 @@ import { announce, type RunMetrics } from './announce.js';
 import { confirmChildren, confirmRun, needsConfirming } from './confirm.js';
 import { decide, type Decision, type Task } from './decide.js';
 import type { Feature } from './feature.js';
+import { isHeld } from './lifecycle/deadlines.js';
 import { explainTrouble } from './lifecycle/trouble.js';
 import { observe, type Observer } from './observe.js';
 import { readTail } from './read-tail.js';
@@ -60,7 +61,8 @@ export async function reconcileRun(ref: Ref, reconciler: Reconciler): Promise<Ou
     if (tail !== undefined) status.logTail = tail === '' ? undefined : tail;
   }
   if (await cluster.writeStatus(projectRuns, run, status)) announce(run, status, reconciler);
-  if (hasEnded(status.phase)) departed.forget(status.jobUid);
+  // The pods that a suspension stopped must not be blamed for a later failure.
+  if (hasEnded(status.phase) || isHeld(status)) departed.forget(status.jobUid);
   return outcomeOf(seen, log);
 }
 

@@ -91,6 +91,10 @@ function authorization(url: URL, env: Environment): string | undefined {
 /** The value is never quoted back, since it may hold a password. */
 function httpUrl(name: string, text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
+  // The rest of such a password would pass for a path, and show in status.
+  if (url && (url.pathname + url.search + url.hash).includes('@')) {
+    throw new Error(`${name} has an @ after its host: percent-encode the password, or that @`);
+  }
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
   throw new Error(`${name} must be the http:// or https:// address of an MLflow server`);
 }

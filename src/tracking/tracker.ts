@@ -1,8 +1,10 @@
 import type { Outcome } from '../controller/outcome.js';
 import type { KeyedQueue } from '../controller/queue.js';
+import { messageOf } from '../kube/errors.js';
 import type { Metadata } from '../kube/objects.js';
 import type { Context } from '../run/context.js';
 import type { Finding } from '../run/diagnosis/finding.js';
+import { oneLine } from '../run/diagnosis/text.js';
 import type { MlflowClient } from './client.js';
 import { findOrCreateRun, type Link } from './link.js';
 import { TrackingProblem } from './problem.js';
@@ -72,8 +74,11 @@ export class Tracker {
     const task = this.tasks.get(key);
     if (!task) return {};
     const result = await this.perform(task.subject).catch((error: unknown): Result => {
-      if (!(error instanceof TrackingProblem)) throw error;
-      return { problem: { reason: error.reason, message: error.message } };
+      if (error instanceof TrackingProblem) return { problem: { reason: error.reason, message: error.message } };
+      // Whatever went wrong, there must be a result: a deletion waits for one.
+      return {
+        problem: { reason: 'Unreachable', message: `cannot use MLflow's answer: ${oneLine(messageOf(error))}` },
+      };
     });
     // A newer task has queued the key again, and need not sit out this one's back-off.
     if (this.tasks.get(key) !== task) return {};

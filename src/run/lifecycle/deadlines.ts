@@ -6,7 +6,7 @@ import { reachesAt, type Clock } from './clock.js';
 import type { Step } from './step.js';
 import { beginStop } from './stop.js';
 
-function isHeld({ phase, reason }: Pick<RunStatus, 'phase' | 'reason'>): boolean {
+export function isHeld({ phase, reason }: Pick<RunStatus, 'phase' | 'reason'>): boolean {
   return phase === 'Suspended' || reason === 'Queued';
 }
 

@@ -44,3 +44,9 @@ test.for([
   expect(() => withEnv(env)).toThrow(message);
   expect(() => withEnv(env)).not.toThrow('secret');
 });
+
+test('a password with a bare slash is not taken for a path', () => {
+  expect(() => withEnv({ MLFLOW_TRACKING_URI: 'http://user:123/secret@mlflow.example' })).toThrow(
+    /^(?!.*secret).*percent-encode/,
+  );
+});
