@@ -106,7 +106,7 @@ export class KeyedQueue {
     clearTimeout(this.timers.get(key));
     this.timers.delete(key);
     this.running.set(key, turn);
-    this.count(key, +1);
+    this.count(key, 1);
     const outcome = await this.options.work(key).catch((error: unknown): Outcome => {
       this.options.onError?.(key, error);
       return { retry: true, retryAfterMs: (error as Outcome | undefined)?.retryAfterMs };

@@ -98,14 +98,12 @@ export class Store<T extends KubeObject> implements Sink<T> {
   }
 
   private set(object: T, known: T | undefined): void {
-    if (known && known.metadata.uid !== object.metadata.uid) {
-      this.drop(known, known);
-      return this.set(object, undefined);
-    }
-    if (known) this.unindex(known);
+    const before = known?.metadata.uid === object.metadata.uid ? known : undefined;
+    if (before) this.unindex(before);
+    else if (known) this.drop(known, known);
     this.objects.set(keyOf(object.metadata), object);
     for (const uid of this.owners(object)) this.byOwner.set(uid, [...this.ownedBy(uid), object]);
-    this.options.onChange?.(object, false, known);
+    this.options.onChange?.(object, false, before);
   }
 
   private drop(known: T, last: T): void {

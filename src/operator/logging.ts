@@ -18,6 +18,7 @@ export function createLog({ logLevel, logFormat }: Pick<Options, 'logLevel' | 'l
   const logger = winston.createLogger({
     level: logLevel,
     format: combine(timestamp(), isText ? readable : json({ deterministic: false })),
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- winston types its classes as interfaces
     transports: [new winston.transports.Stream({ stream: process.stdout })],
   });
   // The one-object form, in which winston gives no meaning to a `%` in the message.

@@ -33,8 +33,13 @@ export class Router {
     const { resource, object, gone } = change;
     for (const { metadata } of viewers.alsoWakes?.(change, caches) ?? [])
       enqueue(keyOf(runViewers.kind, metadata), 'resumed');
-    if (resource.kind === projectRuns.kind) return this.onRun(object as ProjectRun, gone);
-    if (resource.kind === runTemplates.kind) return this.onTemplate(object);
+    if (resource.kind === projectRuns.kind) this.onRun(object as ProjectRun, gone);
+    else if (resource.kind === runTemplates.kind) this.onTemplate(object);
+    else this.onChild(change);
+  }
+
+  private onChild({ resource, object, gone }: Change): void {
+    const { caches, enqueue } = this.options;
     if (resource.kind === runViewers.kind) enqueue(keyOf(resource.kind, object.metadata), 'resumed');
     if (resource === jobs && !gone && seemsAbandoned(object, caches))
       enqueue(keyOf(jobs.kind, object.metadata), 'resumed');

@@ -50,7 +50,7 @@ function baseDraft({ run, spec }: Blueprint): Draft {
   const { kept: template, dropped } = readTemplate(spec.jobTemplate, run.metadata.namespace);
   const { ttlSecondsAfterFinished, template: podTemplate, ...jobSpec } = template.spec ?? {};
   const ours = childMetadata(run, 'main');
-  const containers = withNames(podTemplate?.spec?.containers as Partial<Container>[] | undefined);
+  const containers = withNames(podTemplate?.spec?.containers);
   const job = {
     apiVersion: 'batch/v1',
     kind: 'Job',

@@ -34,35 +34,39 @@ export function beginStop(situation: Situation, cause: Failure): Step {
 
 /** Carries a stored stop through. The run ends when nothing of it is left. */
 export function finishStop(situation: Situation): Step {
-  const { status, job, pods, advice, departed, now } = situation;
+  const { status, pods, departed } = situation;
   const { reason = 'Cancelled' } = status;
   const [message = ''] = (status.message ?? '').split(STILL);
+  const step = awaitPods(situation, { reason, message }) ?? { phase: lastPhase(reason), reason, message };
   // Once the program has exited, its log is read again for what it said after SIGTERM, if the pod is still there.
   const exit = status.exitCode === undefined ? traceOfNewest([...pods, ...departed.pods]) : {};
-  const told = (step: Step): Step => (exit.exitCode === undefined ? step : withTrace(step, exit));
-  const end = told({ phase: lastPhase(reason), reason, message });
+  return exit.exitCode === undefined ? step : withTrace(step, exit);
+}
 
+/** Undefined when there is nothing more to wait for. */
+function awaitPods(situation: Situation, { reason, message }: Failure): Step | undefined {
+  const { status, job, pods, advice, now } = situation;
   // A Job that is failing by itself stops its own pods, and is kept to be looked at.
   const isFailing = job !== undefined && !isDeleting(job) && findTrue(status.conditions, 'FailureTarget') !== undefined;
-  if (isFailing && findTrue(job.status?.conditions, 'Failed')) return end;
+  if (isFailing && findTrue(job.status?.conditions, 'Failed')) return undefined;
 
   const required = advice.filter(({ feature }) => !feature.auxiliary);
   const left = [...pods, ...required.flatMap(({ plan }) => plan.pods ?? [])];
   const actions = isFailing ? [] : deletions(situation);
   const settlesAt = job ? Date.parse(job.metadata.deletionTimestamp ?? '') + JOB_SETTLES_MS : now;
   const isBusy = actions.length > 0 || required.some(({ plan }) => plan.actions?.some(({ verb }) => verb === 'delete'));
-  if (!isBusy && left.length === 0 && settlesAt <= now) return end;
+  if (!isBusy && left.length === 0 && settlesAt <= now) return undefined;
 
   const trouble = situation.trouble ?? required.find((each) => each.trouble)?.trouble;
   const obstacle = trouble ? explainTrouble(trouble).message : left.map((pod) => whyStuck(pod, now)).find(Boolean);
   const againAt = Math.min(...[settlesAt, ...left.map(overdueAt)].filter((time) => time > now));
-  return told({
+  return {
     phase: 'Stopping',
     reason,
     message: obstacle ? message + STILL + obstacle : message,
     actions,
     againAt,
-  });
+  };
 }
 
 function deletions({ job, pods }: Situation): Action[] {
