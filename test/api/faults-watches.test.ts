@@ -6,7 +6,7 @@ import { ENDLESS, script } from '../faults/kubelet.js';
 import { withRig } from '../faults/rig.js';
 import { tell } from '../faults/stories.js';
 import { rotatingToken } from '../faults/token.js';
-import { Api, credentials, ROOT, shellRun, startApiServer, until } from '../harness/index.js';
+import { Api, type ApiError, credentials, ROOT, shellRun, startApiServer, until } from '../harness/index.js';
 
 const isWatch = ({ verb }: Call) => verb === 'watch';
 const count = (all: Call[], verb: Call['verb'], resource: string) => all.filter(calls(verb, resource)).length;
@@ -116,7 +116,7 @@ test.concurrent('a rotated token is picked up when the old one is refused', () =
     const replica = await (await rig.replica({ kubeconfig: token.kubeconfig })).start();
     const revoked = await token.rotate();
     const stale = new Api(rig.namespace.name, { ...credentials(), token: revoked });
-    const refusal = () => stale.list('ProjectRun').catch((error: any) => error.status);
+    const refusal = () => stale.list('ProjectRun').catch((error: unknown) => (error as ApiError).status);
     await until('the old token to be refused', async () => (await refusal()) === 401);
 
     await tell(rig, ['succeeds']);

@@ -18,7 +18,11 @@ export const peakMiB = (pid: number) =>
 
 /** Resolves when the process has done next to nothing for a second. */
 export async function idle(pid: number) {
-  for (let last = -Infinity; cpuMs(pid) - last > IDLE_MS_PER_SECOND; await sleep(1000)) last = cpuMs(pid);
+  let last = -Infinity;
+  while (cpuMs(pid) - last > IDLE_MS_PER_SECOND) {
+    last = cpuMs(pid);
+    await sleep(1000);
+  }
 }
 
 /** Writes to anything that runs are made of, refused ones too, by the API server's own count. */

@@ -13,8 +13,7 @@ const MISHAP_PERCENT = 5;
 
 /** The same seed gives the same runs, faults and order. How they interleave is up to the machine. */
 export function planChaos({ seed, runs, kills }: ChaosOptions) {
-  const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number) =>
-    fc.sample(arbitrary, { seed, numRuns, unbiased: true });
+  const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number) => fc.sample(fc.noBias(arbitrary), { seed, numRuns });
   const shuffled = <T>(items: T[]) => sample(fc.shuffledSubarray(items, { minLength: items.length }), 1)[0]!;
   const repeated = <T>(items: T[], count: number) =>
     Array.from({ length: count }, (_, index) => items[index % items.length]!);
