@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import type { Readable } from 'node:stream';
 import type { RunStatus } from '../../api/run-status.js';
 import type { KubeClient } from '../../kube/client.js';
 import { hasStatus } from '../../kube/errors.js';
@@ -52,7 +53,13 @@ export class LogPrinter {
       if (this.hasRead && !this.begun.has(id)) say(`--- next attempt, in pod ${pod.metadata.name} ---`);
       this.begun.add(id);
       this.cursors.set(pod.metadata.uid, cursor);
-      for await (const text of cursor.newText(log.setEncoding('latin1'))) await this.write(text);
+      // The container may have restarted unseen, so that this is the next attempt's log. The cursor drops repeats.
+      if (!previous && pod.spec.restartPolicy === 'OnFailure') {
+        const options = { query: { ...query, previous: true, follow: false }, signal: following };
+        const earlier = await this.client.logs(pod.metadata, options).catch(() => undefined);
+        if (earlier) await this.copy(earlier, cursor);
+      }
+      await this.copy(log, cursor);
       if (!follow) this.finished.add(id);
     } catch (error) {
       // The pod is gone, or its container's log is.
@@ -68,6 +75,10 @@ export class LogPrinter {
     if (printable(Buffer.from(this.recent, 'latin1').toString()).includes(lastLine)) return;
     say('--- the end of the log, as kept in the status ---');
     console.log(tail);
+  }
+
+  private async copy(log: Readable, cursor: LogCursor): Promise<void> {
+    for await (const text of cursor.newText(log.setEncoding('latin1'))) await this.write(text);
   }
 
   private async write(text: string): Promise<void> {
