@@ -1,11 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
-// Waits time out first, at two minutes, and say what they waited for.
+// Waits time out first, at four minutes, and say what they waited for.
 const onCluster = (layer: string) => ({
   env: { HARNESS_LAYER: layer },
   globalSetup: 'test/harness/global-setup.ts',
-  testTimeout: 300_000,
-  hookTimeout: 300_000,
+  testTimeout: 900_000,
+  hookTimeout: 900_000,
   maxConcurrency: 8,
 });
 

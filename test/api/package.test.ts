@@ -18,8 +18,13 @@ import { userPackages } from '../support/package.tools.js';
 const ns = useNamespace({ operator: false });
 const work = scratchDir('package');
 const repository = join(work, 'repository');
+// dockerode's native modules are optional, and take minutes to compile.
+const NO_COMPILER = { CC: 'false', CXX: 'false' };
 const npm = (cwd: string, ...args: string[]) =>
-  execa('npm', [...args, '--no-audit', '--no-fund'], { cwd, env: offlineNpmEnv(userPackages, join(work, 'cache')) });
+  execa('npm', [...args, '--no-audit', '--no-fund'], {
+    cwd,
+    env: { ...offlineNpmEnv(userPackages, join(work, 'cache')), ...NO_COMPILER },
+  });
 
 // The checkout as it would be committed. Packing in the checkout itself would rebuild dist/ under the other tests.
 beforeAll(async () => {

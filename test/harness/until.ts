@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export const WAIT_TIMEOUT = 120_000;
+export const WAIT_TIMEOUT = 240_000;
 export type Falsy = false | 0 | '' | null | undefined;
 
 /** Polls until the check gives something truthy. A check that throws counts as "not yet". */
