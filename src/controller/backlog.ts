@@ -2,18 +2,22 @@
 export type Lane = 'urgent' | 'resumed' | 'fresh';
 
 const LANES: Lane[] = ['urgent', 'resumed', 'fresh'];
+/** Work under way may never run out, so one turn in this many goes to fresh work. */
+const FRESH_EVERY = 4;
+
+type Group = Record<Lane, Set<string>> & { turns: number };
 
 /** Keys that wait for a turn. The groups rotate, so that no backlog, even of urgent keys, holds up another's. */
 export class Backlog {
   /** Maps and sets keep their order of insertion. */
-  private readonly groups = new Map<string, Record<Lane, Set<string>>>();
+  private readonly groups = new Map<string, Group>();
 
   constructor(private readonly groupOf: (key: string) => string) {}
 
   /** Adds a key, or moves it to another lane. */
   add(key: string, lane: Lane): void {
     const group = this.groupOf(key);
-    const lanes = this.groups.get(group) ?? { urgent: new Set(), resumed: new Set(), fresh: new Set() };
+    const lanes = this.groups.get(group) ?? { urgent: new Set(), resumed: new Set(), fresh: new Set(), turns: 0 };
     this.groups.set(group, lanes);
     for (const other of LANES) if (other !== lane) lanes[other].delete(key);
     lanes[lane].add(key);
@@ -22,10 +26,12 @@ export class Backlog {
   /** The first key of the next group that has room for it. */
   take(hasRoom: (group: string, lane: Lane) => boolean): string | undefined {
     for (const [group, lanes] of this.groups) {
-      const lane = LANES.find((each) => lanes[each].size > 0);
+      const order: Lane[] = lanes.turns % FRESH_EVERY === FRESH_EVERY - 1 ? ['urgent', 'fresh', 'resumed'] : LANES;
+      const lane = order.find((each) => lanes[each].size > 0);
       if (!lane || !hasRoom(group, lane)) continue;
       const [key = ''] = lanes[lane];
       lanes[lane].delete(key);
+      lanes.turns++;
       this.groups.delete(group);
       if (LANES.some((each) => lanes[each].size > 0)) this.groups.set(group, lanes);
       return key;

@@ -8,6 +8,8 @@ import { seemsAbandoned } from '../run/abandoned.js';
 import type { Controller } from '../run/context.js';
 import type { Departed } from '../run/departed.js';
 import type { Feature } from '../run/feature.js';
+import { effectiveSpec } from '../run/spec.js';
+import { expiryOf } from '../run/stage.js';
 import { keyOf } from './keys.js';
 
 /** Owner references can be made to form a cycle. Ours are at most four deep: pod, ReplicaSet, Deployment, viewer, run. */
@@ -50,10 +52,13 @@ export class Router {
     this.wakeOwners(object, DEEPEST_OWNER);
   }
 
-  /** Reconciles everything, as a new leader must. Runs that have ended go last. */
+  /** Reconciles everything, as a new leader must. Runs that have ended go last, unless their Job has expired. */
   wakeAll(): void {
     const { caches, enqueue } = this.options;
-    for (const run of this.runsByUid.values()) this.wake(run, hasEnded(run.status?.phase) ? 'fresh' : 'resumed');
+    const hasExpired = (run: ProjectRun): boolean =>
+      caches.ownedBy(jobs, run.metadata.uid).length > 0 && expiryOf(effectiveSpec(run), run.status ?? {}) <= Date.now();
+    for (const run of this.runsByUid.values())
+      this.wake(run, hasEnded(run.status?.phase) && !hasExpired(run) ? 'fresh' : 'resumed');
     for (const { metadata } of caches.all(runViewers)) enqueue(keyOf(runViewers.kind, metadata), 'resumed');
     this.wakeAbandoned(caches.all(jobs));
   }
