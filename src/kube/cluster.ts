@@ -56,13 +56,13 @@ export class Cluster {
     }
   }
 
-  /** Writes status if it differs, and only over the version that it was decided from. Returns whether it wrote. */
+  /** Writes status if it differs, and only over the version that it was decided from. */
   async writeStatus<T extends KubeObject & { status?: unknown }>(
     resource: Resource<T>,
     object: T,
     status: T['status'],
-  ): Promise<boolean> {
-    if (sameJson(object.status, status)) return false;
+  ): Promise<void> {
+    if (sameJson(object.status, status)) return;
     try {
       const written = await this.client.patch(
         resource,
@@ -74,7 +74,6 @@ export class Cluster {
         { subresource: 'status' },
       );
       this.caches.absorb(resource, written);
-      return true;
     } catch (error) {
       throw await this.explain(error, resource, object);
     }

@@ -1,4 +1,4 @@
-import { projectRuns } from '../api/kinds.js';
+import { projectRuns, type ProjectRun } from '../api/kinds.js';
 import type { Outcome } from '../controller/outcome.js';
 import { Caches } from '../kube/caches.js';
 import type { KubeClient } from '../kube/client.js';
@@ -8,6 +8,7 @@ import type { Log } from '../kube/log.js';
 import type { Recorder } from '../kube/recorder.js';
 import { events, jobs, type Resource } from '../kube/resources.js';
 import { reconcileAbandoned } from '../run/abandoned.js';
+import { announce } from '../run/announce.js';
 import type { Context } from '../run/context.js';
 import { Departed } from '../run/departed.js';
 import { reconcileRun, type Reconciler } from '../run/reconcile.js';
@@ -74,7 +75,12 @@ export function wireControllers({ options, client, log, metrics, queues, recorde
     client,
     watches,
     namespaces: options.namespaces,
-    onChange: (change) => router.onChange(change),
+    onChange: (change) => {
+      router.onChange(change);
+      const { resource, before, object, gone } = change;
+      if (!reconciler || !isLeading() || resource.kind !== projectRuns.kind || !before || gone) return;
+      announce(before as ProjectRun, (object as ProjectRun).status ?? {}, { recorder, log, metrics });
+    },
     onRestart: ({ plural }, cause, error) => {
       metrics.watchRestarted(plural, cause);
       if (cause === 'error') log.warn(`will watch ${plural} again: ${messageOf(error)}`);
@@ -99,8 +105,6 @@ export function wireControllers({ options, client, log, metrics, queues, recorde
         features,
         departed,
         log,
-        recorder,
-        metrics,
         versionAtTakeover,
         keepsLogTail: options.logTail,
       };

@@ -5,12 +5,15 @@ import { timestamp, type Manifest } from '../kube/objects.js';
 import type { Recorder } from '../kube/recorder.js';
 import { childName } from './children.js';
 
-export interface RunMetrics {
+interface RunMetrics {
   runStarted(seconds: number): void;
   runEnded(phase: string, reason: string, seconds: number | undefined): void;
 }
 
-/** Tells the log, the metrics and the cluster of a status that has just been stored. */
+/**
+ * Tells the log, the metrics and the cluster of a change of status. It is called when the cache sees the change,
+ * and not after the write, whose reply may be lost.
+ */
 export function announce(
   run: ProjectRun,
   next: RunStatus,
@@ -19,6 +22,7 @@ export function announce(
   const { namespace, name, creationTimestamp } = run.metadata;
   const { phase = 'Pending', reason = '', message = '' } = next;
   const before = run.status ?? {};
+  if (next.phase === undefined) return;
   if (phase !== before.phase || reason !== before.reason) {
     log[reason === 'Starting' ? 'debug' : 'info'](message, { namespace, name, phase, reason });
   }

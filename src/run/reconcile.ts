@@ -5,9 +5,7 @@ import { Stale } from '../kube/cluster.js';
 import { ApiError, messageOf } from '../kube/errors.js';
 import type { Log } from '../kube/log.js';
 import type { Ref } from '../kube/objects.js';
-import type { Recorder } from '../kube/recorder.js';
 import { jobs } from '../kube/resources.js';
-import { announce, type RunMetrics } from './announce.js';
 import { confirmChildren, confirmRun, needsConfirming } from './confirm.js';
 import { decide, type Decision, type Task } from './decide.js';
 import type { Feature } from './feature.js';
@@ -19,8 +17,6 @@ import type { Situation, Trouble } from './situation.js';
 
 export interface Reconciler extends Observer {
   log: Log;
-  recorder: Recorder;
-  metrics: RunMetrics;
   keepsLogTail: boolean;
   /** The runs' resource version when this process took the lead. */
   versionAtTakeover: string;
@@ -60,7 +56,7 @@ export async function reconcileRun(ref: Ref, reconciler: Reconciler): Promise<Ou
     // A log that is out of reach leaves the tail read earlier. One that is empty does not.
     if (tail !== undefined) status.logTail = tail === '' ? undefined : tail;
   }
-  if (await cluster.writeStatus(projectRuns, run, status)) announce(run, status, reconciler);
+  await cluster.writeStatus(projectRuns, run, status);
   // The pods that a suspension stopped must not be blamed for a later failure.
   if (hasEnded(status.phase) || isHeld(status)) departed.forget(status.jobUid);
   return outcomeOf(seen, log);
