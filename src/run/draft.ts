@@ -1,4 +1,4 @@
-import type { Container, EnvVar, JobSpec, Manifest, PodSpec } from '../kube/objects.js';
+import type { Container, ContainerStatus, EnvVar, JobSpec, Manifest, Pod, PodSpec } from '../kube/objects.js';
 
 export interface PodTemplate {
   metadata: { labels: Record<string, string>; annotations?: Record<string, string> };
@@ -31,6 +31,15 @@ export function mainContainerOf(pod: {
   const named = (name: string | undefined): Container | undefined => containers.find((each) => each.name === name);
   const chosen = pod.metadata?.annotations?.[DEFAULT_CONTAINER];
   return (chosen === undefined ? undefined : named(chosen)) ?? named('main') ?? containers[0];
+}
+
+export function mainNameOf(pod: Pod): string {
+  return mainContainerOf(pod)?.name ?? '';
+}
+
+export function mainStatusOf(pod: Pod): ContainerStatus | undefined {
+  const main = mainNameOf(pod);
+  return pod.status?.containerStatuses?.find(({ name }) => name === main);
 }
 
 /**

@@ -1,5 +1,5 @@
 import type { Pod } from '../../kube/objects.js';
-import { mainContainerOf } from '../../run/draft.js';
+import { mainNameOf } from '../../run/draft.js';
 import { CliError } from '../errors.js';
 
 export interface LogChoice {
@@ -26,7 +26,7 @@ export function attemptsOf(pods: Iterable<Pod>, { rank = 0, container }: LogChoi
   return [...pods]
     .filter((pod) => Number(pod.metadata.annotations?.[INDEX] ?? 0) === rank)
     .sort((a, b) => order(a).localeCompare(order(b)))
-    .flatMap((pod) => attemptsIn(pod, container ?? mainContainerOf(pod)?.name ?? ''));
+    .flatMap((pod) => attemptsIn(pod, container ?? mainNameOf(pod)));
 }
 
 function attemptsIn(pod: Pod, container: string): Attempt[] {

@@ -1,9 +1,9 @@
 import type { GroupStatus, WorkerGroup } from '../../api/distributed.js';
 import { ROLE_LABEL } from '../../api/labels.js';
-import { isDeleting, isLive, isOwnedBy, type ContainerStatus, type Pod } from '../../kube/objects.js';
+import { isDeleting, isLive, isOwnedBy, type Pod } from '../../kube/objects.js';
 import { pods } from '../../kube/resources.js';
 import { millis, podCondition } from '../../run/diagnosis/containers.js';
-import { mainContainerOf } from '../../run/draft.js';
+import { mainStatusOf } from '../../run/draft.js';
 import type { RunView } from '../../run/feature.js';
 import { parseIndexes } from './indexes.js';
 import type { Roster, Sighting } from './roster.js';
@@ -49,11 +49,6 @@ export function groupsOf(view: RunView): Group[] {
       nameOf: (index) => `${prefix}${index}`,
     };
   });
-}
-
-export function mainStatusOf(pod: Pod): ContainerStatus | undefined {
-  const main = mainContainerOf(pod);
-  return pod.status?.containerStatuses?.find(({ name }) => name === main?.name);
 }
 
 function rosterIn(stored: GroupStatus | undefined): Roster {

@@ -1,7 +1,7 @@
 import type { RayStatus } from '../../api/distributed.js';
 import { isDeleting, isLive } from '../../kube/objects.js';
 import type { RunView } from '../../run/feature.js';
-import { mainStatusOf } from './group.js';
+import { mainStatusOf } from '../../run/draft.js';
 
 /** Whether there is a head to work for, and whether it is the one that the stored rosters are for. */
 export type HeadState = 'absent' | 'new' | 'same';

@@ -3,9 +3,9 @@ import { timestamp } from '../../kube/objects.js';
 import { keepDetail, type Finding } from '../../run/diagnosis/finding.js';
 import { whyPodFailed } from '../../run/diagnosis/pod-failure.js';
 import { whyPodWaits } from '../../run/diagnosis/waiting.js';
-import { mainContainerOf } from '../../run/draft.js';
+import { mainNameOf, mainStatusOf } from '../../run/draft.js';
 import type { RunView } from '../../run/feature.js';
-import { mainStatusOf, type Group, type Worker } from './group.js';
+import type { Group, Worker } from './group.js';
 import type { HeadState } from './head-state.js';
 import { formatIndexes } from './indexes.js';
 import type { Roster } from './roster.js';
@@ -65,7 +65,7 @@ function newFailure({ roster, workers }: Group): string | undefined {
   if (!pod) return undefined;
   const exit = mainStatusOf(pod)?.state?.terminated;
   const plain = exit ? `Ray exited with code ${exit.exitCode}` : 'the pod failed';
-  return `${pod.metadata.name}: ${whyPodFailed(pod, mainContainerOf(pod)?.name ?? '')?.message ?? plain}`;
+  return `${pod.metadata.name}: ${whyPodFailed(pod, mainNameOf(pod))?.message ?? plain}`;
 }
 
 function listPods({ workers, nameOf }: Group, next: Roster): GroupStatus['pods'] {

@@ -5,7 +5,7 @@ import { isDeleting, type Pod } from '../../kube/objects.js';
 import { containersOf, millis } from '../../run/diagnosis/containers.js';
 import type { Failure } from '../../run/diagnosis/finding.js';
 import { whyPodFailed } from '../../run/diagnosis/pod-failure.js';
-import { mainContainerOf } from '../../run/draft.js';
+import { mainNameOf } from '../../run/draft.js';
 
 const MOST_LOGS = 8;
 const TIME_LIMIT_MS = 5_000;
@@ -14,10 +14,8 @@ const TIME_LIMIT_MS = 5_000;
 const LOST_PEER =
   /^.*(Connection (closed|reset) by (remote )?peer|ncclRemoteError|remote process exited|DistNetworkError).*$/gm;
 
-export const mainName = (pod: Pod): string => mainContainerOf(pod)?.name ?? '';
-
 export function failureOf(pod: Pod): Failure | undefined {
-  return whyPodFailed(pod, mainName(pod));
+  return whyPodFailed(pod, mainNameOf(pod));
 }
 
 /**
@@ -64,7 +62,7 @@ export function logReader(client: KubeClient): (pod: Pod) => Promise<string> {
   const signal = AbortSignal.timeout(TIME_LIMIT_MS);
   return (pod) =>
     client
-      .logs(pod.metadata, { query: { container: mainName(pod), tailLines: 500, limitBytes: 2 ** 20 }, signal })
+      .logs(pod.metadata, { query: { container: mainNameOf(pod), tailLines: 500, limitBytes: 2 ** 20 }, signal })
       .then(text)
       .catch(() => '');
 }

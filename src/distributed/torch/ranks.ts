@@ -4,8 +4,9 @@ import type { Pod } from '../../kube/objects.js';
 import { whyFailed } from '../../run/diagnosis/failure.js';
 import type { Failure, Finding } from '../../run/diagnosis/finding.js';
 import { whyPodWaits } from '../../run/diagnosis/waiting.js';
+import { mainNameOf } from '../../run/draft.js';
 import type { RunView } from '../../run/feature.js';
-import { failureOf, firstDeleted, firstToFail, logReader, mainName } from './first-failure.js';
+import { failureOf, firstDeleted, firstToFail, logReader } from './first-failure.js';
 import { RANK_ANNOTATION } from './nodes.js';
 
 /** Looks as soon as a pod has failed: once the Job has too, it deletes the others, and their logs with them. */
@@ -19,7 +20,7 @@ export async function findFailedRank(view: RunView, client: KubeClient): Promise
   if (verdict?.reason === 'DeadlineExceeded') return undefined;
   // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.
   if (!verdict && (job.spec.suspend === true || !view.pods.some(failureOf))) return undefined;
-  const blamed = verdict && pods[0] && whyFailed(job, pods, mainName(pods[0])).culprit?.pod;
+  const blamed = verdict && pods[0] && whyFailed(job, pods, mainNameOf(pods[0])).culprit?.pod;
   const pod =
     firstDeleted(pods) ??
     (await firstToFail(pods, logReader(client))) ??
@@ -40,7 +41,7 @@ export function nameFailedRank(failure: Failure, view: RunView): Failure {
       pod && pod === firstDeleted(pods)
         ? 'the pod was deleted before it finished'
         : 'the others lost their connection to it',
-    culprit: pod && { pod: pod.metadata.name, container: mainName(pod) },
+    culprit: pod && { pod: pod.metadata.name, container: mainNameOf(pod) },
   };
   const own = isBlamed ? failure : ((pod && failureOf(pod)) ?? unfinished);
   return { ...own, message: `rank ${rank} failed first: ${own.message}` };

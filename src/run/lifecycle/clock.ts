@@ -1,16 +1,11 @@
 import type { RunStatus } from '../../api/run-status.js';
-import { timestamp, type ContainerStatus, type Pod } from '../../kube/objects.js';
-import { mainContainerOf } from '../draft.js';
+import { timestamp, type Pod } from '../../kube/objects.js';
+import { mainStatusOf } from '../draft.js';
 
 export type Clock = Pick<RunStatus, 'startTime' | 'runningSeconds' | 'runningSince' | 'runningUntil'>;
 
 /** From when to when something ran. It ends at `Infinity` while it runs. */
 type Span = [from: number, to: number];
-
-export function mainStatusOf(pod: Pod): ContainerStatus | undefined {
-  const name = mainContainerOf(pod)?.name;
-  return pod.status?.containerStatuses?.find((status) => status.name === name);
-}
 
 /**
  * Time spent running, by the containers' own times, so that it is right after the operator has been away.

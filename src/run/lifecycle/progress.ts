@@ -5,7 +5,7 @@ import { whyPodFailed } from '../diagnosis/failure.js';
 import { keepDetail, type Failure, type Finding } from '../diagnosis/finding.js';
 import { lingeringSidecar } from '../diagnosis/sidecar.js';
 import { whyWaiting } from '../diagnosis/waiting.js';
-import { mainContainerOf } from '../draft.js';
+import { mainNameOf } from '../draft.js';
 import type { Situation } from '../situation.js';
 import type { Clock } from './clock.js';
 import { waitingSince } from './deadlines.js';
@@ -16,15 +16,13 @@ import { beginStop } from './stop.js';
 /** The `backoffLimit` of a Job that has a limit for each index. */
 const NO_LIMIT = 2 ** 31 - 1;
 
-const mainName = (pod: Pod): string => mainContainerOf(pod)?.name ?? '';
-
 /** How a Job stands that is free to run and has no verdict. */
 export function progress(situation: Situation, job: Job, clock: Clock): Step {
   const { status, pods } = situation;
   const wait = explainWait(situation, job);
   if (wait?.fatal) return beginStop(situation, { reason: wait.reason, message: wait.message });
 
-  const sidecar = pods.map((pod) => lingeringSidecar(pod, mainName(pod))).find(Boolean);
+  const sidecar = pods.map((pod) => lingeringSidecar(pod, mainNameOf(pod))).find(Boolean);
   if (sidecar) return { phase: 'Running', reason: sidecar.reason, message: sidecar.message };
 
   const hasStarted = waitingSince(situation, clock) === undefined;
@@ -83,7 +81,7 @@ function lastFailure({ pods, departed }: Situation, job: Job): Failure | undefin
   const age = (pod: Pod): string => pod.metadata.creationTimestamp + pod.metadata.name;
   const newestFirst = [...pods, ...departed.pods].filter(isSuspect).toSorted((a, b) => age(b).localeCompare(age(a)));
   for (const pod of newestFirst) {
-    const failure = whyPodFailed(pod, mainName(pod));
+    const failure = whyPodFailed(pod, mainNameOf(pod));
     if (failure) return failure;
   }
   return undefined;

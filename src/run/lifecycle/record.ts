@@ -1,9 +1,10 @@
 import { hasEnded } from '../../api/kinds.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { isLive, timestamp, type Job, type Pod } from '../../kube/objects.js';
+import { mainStatusOf } from '../draft.js';
 import type { Situation } from '../situation.js';
 import { specDigest } from '../spec.js';
-import { mainStatusOf, readClock } from './clock.js';
+import { readClock } from './clock.js';
 
 /** The facts that status keeps, so that they outlive the Job and its pods. */
 export function record({ run, status, job, pods, departed, now }: Situation, endAt?: number): RunStatus {

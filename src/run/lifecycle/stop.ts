@@ -4,7 +4,7 @@ import { jobs, pods as podResource } from '../../kube/resources.js';
 import { findTrue } from '../../kube/conditions.js';
 import type { Failure } from '../diagnosis/finding.js';
 import { traceOf } from '../diagnosis/pod-failure.js';
-import { mainContainerOf } from '../draft.js';
+import { mainNameOf } from '../draft.js';
 import { JOB_FINALIZER } from '../job/make.js';
 import type { Situation } from '../situation.js';
 import { withTrace, type Step } from './step.js';
@@ -86,5 +86,5 @@ function traceOfNewest(pods: readonly Pod[]): Pick<Failure, 'culprit' | 'exitCod
       b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp) ||
       a.metadata.name.localeCompare(b.metadata.name),
   );
-  return newestFirst.map((pod) => traceOf(pod, mainContainerOf(pod)?.name ?? '')).find(({ culprit }) => culprit) ?? {};
+  return newestFirst.map((pod) => traceOf(pod, mainNameOf(pod))).find(({ culprit }) => culprit) ?? {};
 }
