@@ -43,6 +43,14 @@ export function isReady(pod: Pod): boolean {
   return podCondition(pod, 'Ready')?.status === 'True';
 }
 
+/** Times are in whole seconds, so names settle a tie. */
+export function newestFirst(pods: readonly Pod[]): Pod[] {
+  return pods.toSorted(
+    ({ metadata: a }, { metadata: b }) =>
+      millis(b.creationTimestamp) - millis(a.creationTimestamp) || (a.name < b.name ? -1 : 1),
+  );
+}
+
 /** Milliseconds since the epoch; a missing time is long ago. */
 export function millis(time: string | undefined): number {
   return time ? Date.parse(time) : 0;

@@ -1,5 +1,5 @@
 import type { Job, Pod } from '../../kube/objects.js';
-import { containersOf, millis } from './containers.js';
+import { containersOf, millis, newestFirst } from './containers.js';
 import type { Failure } from './finding.js';
 import { traceOf, whyPodFailed } from './pod-failure.js';
 import { oneLine } from './text.js';
@@ -11,21 +11,19 @@ export function whyFailed(job: Job, pods: readonly Pod[], mainContainer: string)
   const verdict = job.status?.conditions?.find(
     ({ type, status }) => (type === 'Failed' || type === 'FailureTarget') && status === 'True',
   );
-  const newestFirst = pods
-    .filter((pod) => pod.status?.phase !== 'Succeeded')
-    .sort((a, b) => createdAt(b) - createdAt(a) || (a.metadata.name < b.metadata.name ? -1 : 1));
-  const [newest] = newestFirst;
+  const suspects = newestFirst(pods.filter((pod) => pod.status?.phase !== 'Succeeded'));
+  const [newest] = suspects;
 
   if (verdict?.reason === 'DeadlineExceeded') {
     const seconds = job.spec.activeDeadlineSeconds;
     const message = `the Job ran for longer than its activeDeadlineSeconds${seconds ? ` of ${seconds}` : ''}`;
     return { reason: 'TimedOut', message, ...(newest && traceOf(newest, mainContainer)) };
   }
-  const failure = rootCause(newestFirst, mainContainer);
+  const failure = rootCause(suspects, mainContainer);
   if (failure) return failure;
 
   const reason = oneLine(verdict?.reason ?? '') || 'Failed';
-  const deleted = newestFirst.find((pod) => pod.metadata.deletionTimestamp);
+  const deleted = suspects.find((pod) => pod.metadata.deletionTimestamp);
   if (deleted && reason === 'BackoffLimitExceeded') {
     return { reason, message: 'the pod was deleted before it finished', ...traceOf(deleted, mainContainer) };
   }
@@ -34,8 +32,8 @@ export function whyFailed(job: Job, pods: readonly Pod[], mainContainer: string)
 }
 
 /** Of attempts in a row, the last counts. Of pods that ran side by side, the first to fail brought down the rest. */
-function rootCause(newestFirst: Pod[], mainContainer: string): Failure | undefined {
-  const failed = newestFirst.flatMap((pod) => {
+function rootCause(fromNewest: Pod[], mainContainer: string): Failure | undefined {
+  const failed = fromNewest.flatMap((pod) => {
     const failure = whyPodFailed(pod, mainContainer);
     return failure ? [{ pod, failure, endedAt: endedAt(pod) }] : [];
   });

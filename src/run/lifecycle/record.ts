@@ -1,6 +1,7 @@
 import { hasEnded } from '../../api/kinds.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { isLive, timestamp, type Job, type Pod } from '../../kube/objects.js';
+import { newestFirst } from '../diagnosis/containers.js';
 import { mainStatusOf } from '../draft.js';
 import type { Situation } from '../situation.js';
 import { specDigest } from '../spec.js';
@@ -35,8 +36,9 @@ function asStopped(pod: Pod): Pod {
 }
 
 function imageOf(pods: readonly Pod[]): string | undefined {
-  const newestFirst = pods.toSorted((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp));
-  const main = newestFirst.map(mainStatusOf).find((status) => status?.imageID);
+  const main = newestFirst(pods)
+    .map(mainStatusOf)
+    .find((status) => status?.imageID);
   // An image that was never in a registry has only a local ID.
   return main?.imageID.includes('@') ? main.imageID.replace(/^[a-z-]+:\/\//, '') : main?.image;
 }

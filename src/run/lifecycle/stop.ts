@@ -2,6 +2,7 @@ import { remove, type Action } from '../../kube/actions.js';
 import { isDeleting, type Pod } from '../../kube/objects.js';
 import { jobs, pods as podResource } from '../../kube/resources.js';
 import { findTrue } from '../../kube/conditions.js';
+import { newestFirst } from '../diagnosis/containers.js';
 import type { Failure } from '../diagnosis/finding.js';
 import { traceOf } from '../diagnosis/pod-failure.js';
 import { mainNameOf } from '../draft.js';
@@ -81,10 +82,6 @@ function lastPhase(reason: string): 'Cancelled' | 'Failed' {
 }
 
 function traceOfNewest(pods: readonly Pod[]): Pick<Failure, 'culprit' | 'exitCode'> {
-  const newestFirst = pods.toSorted(
-    (a, b) =>
-      b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp) ||
-      a.metadata.name.localeCompare(b.metadata.name),
-  );
-  return newestFirst.map((pod) => traceOf(pod, mainNameOf(pod))).find(({ culprit }) => culprit) ?? {};
+  const traces = newestFirst(pods).map((pod) => traceOf(pod, mainNameOf(pod)));
+  return traces.find(({ culprit }) => culprit) ?? {};
 }
