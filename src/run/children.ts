@@ -1,6 +1,8 @@
 import { projectRuns, type Kind } from '../api/kinds.js';
 import { nameAsLabel, ROLE_LABEL, RUN_LABEL, RUN_UID_LABEL, shortHash } from '../api/labels.js';
+import { remove, update, type Action } from '../kube/actions.js';
 import type { Watch } from '../kube/cache.js';
+import type { Propagation } from '../kube/client.js';
 import type { KubeObject, Manifest, OwnerReference } from '../kube/objects.js';
 import type { Resource } from '../kube/resources.js';
 
@@ -23,6 +25,13 @@ export function childLabels({ metadata }: KubeObject, role: Role): Record<string
 /** An owner among others, for a child that several share. */
 export function sharedOwner({ apiVersion, kind }: Kind<unknown>, { metadata }: KubeObject): OwnerReference {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid };
+}
+
+/** Both ways out hold only if nobody has joined or left meanwhile, so exactly the last owner deletes a shared child. */
+export function disown(resource: Resource, child: KubeObject, owner: KubeObject, propagation?: Propagation): Action[] {
+  const ownerReferences = child.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.metadata.uid) ?? [];
+  if (ownerReferences.length > 0) return [update(resource, child, { metadata: { ownerReferences } })];
+  return remove(resource, child, propagation).map((action) => ({ ...action, ifUnchanged: true }));
 }
 
 export function soleOwner(kind: Kind<unknown>, owner: KubeObject): OwnerReference {

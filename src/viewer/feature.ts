@@ -3,9 +3,10 @@ import { runViewers } from '../api/kinds.js';
 import type { ViewerSpec } from '../api/viewer.js';
 import { isDeleting, isOwnedBy } from '../kube/objects.js';
 import { sameJson } from '../kube/same.js';
+import { disown } from '../run/children.js';
 import type { Feature, Plan, RunView } from '../run/feature.js';
 import { FEATURE_NAME, isViewerName, viewerName } from './names.js';
-import { found, isOwnedByRuns, join, leave } from './sharing.js';
+import { found, isOwnedByRuns, join } from './sharing.js';
 import { wantedViewer } from './wanted.js';
 
 /** `spec.tensorboard`: keeps a run among the owners of the one viewer that it asks for. */
@@ -22,7 +23,7 @@ const viewerFeature: Feature = {
       .filter(({ metadata }) => metadata.name !== status.tensorboard?.viewer)
       // A viewer that somebody else put under the run, to have it deleted with it, is theirs.
       .filter(({ metadata }) => isViewerName(metadata.name));
-    return { ...rest, status, actions: [...actions, ...unwanted.flatMap((viewer) => leave(run, viewer))] };
+    return { ...rest, status, actions: [...actions, ...unwanted.flatMap((viewer) => disown(runViewers, viewer, run))] };
   },
 };
 

@@ -1,6 +1,6 @@
 import { projectRuns, runViewers, type ProjectRun } from '../api/kinds.js';
 import type { RunViewer, ViewerSpec } from '../api/viewer.js';
-import { create, remove, update, type Action } from '../kube/actions.js';
+import { create, update, type Action } from '../kube/actions.js';
 import type { PatchOperation } from '../kube/client.js';
 import { timestamp } from '../kube/objects.js';
 import { sharedOwner } from '../run/children.js';
@@ -35,11 +35,4 @@ export function join(run: ProjectRun, viewer: RunViewer, now: number): Action {
     { op: 'add', path: `/metadata/annotations/${WOKEN_AT.replace('/', '~1')}`, value: timestamp(now) },
   ];
   return { verb: 'patch', resource: runViewers, object: viewer, patch };
-}
-
-/** The last to leave deletes the viewer, unless another has joined meanwhile. */
-export function leave(run: ProjectRun, viewer: RunViewer): Action[] {
-  const ownerReferences = viewer.metadata.ownerReferences?.filter(({ uid }) => uid !== run.metadata.uid) ?? [];
-  if (ownerReferences.length > 0) return [update(runViewers, viewer, { metadata: { ownerReferences } })];
-  return remove(runViewers, viewer).map((action) => ({ ...action, ifUnchanged: true }));
 }

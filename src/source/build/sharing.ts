@@ -4,7 +4,7 @@ import { update, type Action } from '../../kube/actions.js';
 import type { PatchOperation } from '../../kube/client.js';
 import { isDeleting, isOwnedBy, type Job, type KubeObject, type Manifest } from '../../kube/objects.js';
 import { jobs, type Resource } from '../../kube/resources.js';
-import { sharedOwner } from '../../run/children.js';
+import { disown, sharedOwner } from '../../run/children.js';
 
 /** Each owner adds to the object's size and is woken by its changes. Further runs use a build without owning it. */
 const MAX_OWNERS = 1000;
@@ -38,11 +38,7 @@ export function join(resource: Resource, object: KubeObject, run: ProjectRun): A
     : [update(resource, object, { metadata: { ownerReferences: [owner] } })];
 }
 
-/** Both ways out hold only if nobody has joined or left meanwhile, so exactly the last owner deletes the Job. */
+/** The last owner deletes the Job in the foreground, which ties its pod to the run until that has stopped. */
 export function leave(job: Job, run: ProjectRun): Action[] {
-  if (isDeleting(job)) return [];
-  const ownerReferences = job.metadata.ownerReferences?.filter(({ uid }) => uid !== run.metadata.uid) ?? [];
-  if (ownerReferences.length > 0) return [update(jobs, job, { metadata: { ownerReferences } })];
-  // In the foreground, the Job ties its pod to the run until that has stopped.
-  return [{ verb: 'delete', resource: jobs, object: job, propagation: 'Foreground', ifUnchanged: true }];
+  return isDeleting(job) ? [] : disown(jobs, job, run, 'Foreground');
 }
