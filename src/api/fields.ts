@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { DURATION } from './values.js';
 
 /** Building blocks of the schemas. What `.meta()` holds goes into the CRD as it is. */
 
@@ -24,7 +25,6 @@ export function passthrough<T = Record<string, unknown>>(description: string): z
     .meta({ type: 'object', 'x-kubernetes-preserve-unknown-fields': true, description });
 }
 
-const DURATION = '^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$';
 const DURATION_ADVICE = 'must be a duration such as 90s, 1h30m or 7d';
 
 export function duration(description: string): z.ZodString {

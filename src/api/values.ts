@@ -1,6 +1,9 @@
 import parseDuration from 'parse-duration';
 import { InvalidSpec } from './invalid-spec.js';
 
+/** How a duration is written, in a spec and on the command line. */
+export const DURATION = '^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$';
+
 /** A duration that the schema has accepted, in milliseconds. */
 export function millisecondsOf(duration: string): number {
   return parseDuration(duration) ?? 0;

@@ -2,10 +2,11 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Options } from '../operator/options.js';
 import { keepHeapSmall } from '../operator/runtime.js';
 import { report } from './errors.js';
+import { milliseconds } from './follow/options.js';
 
 type Flags = Omit<Options, 'namespaces' | 'trackingDeletionTimeoutMs'> & {
   namespace: string[];
-  trackingDeletionTimeout?: string;
+  trackingDeletionTimeout?: number;
 };
 
 function integer(least: number, most: number): (text: string) => number {
@@ -24,11 +25,6 @@ function namespaces(text: string, earlier: string[] = []): string[] {
   const names = text.split(/[\s,]+/).filter(Boolean);
   if (names.every((name) => /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name))) return [...earlier, ...names];
   throw new InvalidArgumentError('Give names of namespaces, separated by commas.');
-}
-
-function duration(text: string): string {
-  if (/^(\d+(ms|s|m|h|d))+$/.test(text)) return text;
-  throw new InvalidArgumentError('Give a duration such as 90s or 5m.');
 }
 
 const options = (): Option[] => [
@@ -59,7 +55,7 @@ const options = (): Option[] => [
   new Option(
     '--tracking-deletion-timeout <duration>',
     'how long a deleted run waits for MLflow (default: 5m)',
-  ).argParser(duration),
+  ).argParser(milliseconds),
   new Option('--git-image <image>', 'the image that fetches Git sources and unpacks ConfigMaps'),
   new Option('--builder-image <image>', 'the image that builds in the cluster'),
   new Option('--tensorboard-image <image>', "the viewers' default image"),
@@ -76,13 +72,11 @@ async function operate({ namespace, trackingDeletionTimeout, ...flags }: Flags):
   keepHeapSmall();
   const stop = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
-  const [{ runOperator }, { millisecondsOf }] = await Promise.all([
-    import('../operator/operator.js'),
-    import('../api/values.js'),
-  ]);
-  const trackingDeletionTimeoutMs =
-    trackingDeletionTimeout === undefined ? undefined : millisecondsOf(trackingDeletionTimeout);
-  const running = runOperator({ ...flags, namespaces: namespace, trackingDeletionTimeoutMs }, stop.signal);
+  const { runOperator } = await import('../operator/operator.js');
+  const running = runOperator(
+    { ...flags, namespaces: namespace, trackingDeletionTimeoutMs: trackingDeletionTimeout },
+    stop.signal,
+  );
   // Requests that are still under way must not keep the process, or act after the Lease is given up.
   process.exit(await running.then(() => 0, report));
 }

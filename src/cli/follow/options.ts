@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import parseDuration from 'parse-duration';
+import { DURATION, millisecondsOf } from '../../api/values.js';
 
 export interface SelectionOptions {
   selector?: string;
@@ -8,9 +8,8 @@ export interface SelectionOptions {
 }
 
 export function milliseconds(text: string): number {
-  const value = /^(?:\d+(?:\.\d+)?(?:ms|[smhdw]))+$/.test(text) ? parseDuration(text) : null;
-  if (value === null) throw new InvalidArgumentError('It must be a duration such as 90s, 1h30m or 7d.');
-  return value;
+  if (new RegExp(DURATION).test(text)) return millisecondsOf(text);
+  throw new InvalidArgumentError('It must be a duration such as 90s, 1h30m or 7d.');
 }
 
 export function withSelection(command: Command): Command {
