@@ -12,5 +12,3 @@ export const projectSpec = z
     parameters: scalars('Parameters of the entry point.').optional(),
   })
   .describe('An MLflow project to run. Excludes command and args.');
-
-export type ProjectSpec = z.infer<typeof projectSpec>;

@@ -97,6 +97,6 @@ export const buildStatus = z
   })
   .describe('The build.');
 
-export type SourceSpec = z.infer<typeof sourceSpec>;
+type SourceSpec = z.infer<typeof sourceSpec>;
 export type GitSpec = NonNullable<SourceSpec['git']>;
 export type BuildSpec = z.infer<typeof buildSpec>;

@@ -1,7 +1,7 @@
 import type { Resources } from '../api/container.js';
 
 /** What a container may use. A key is absent where its resources do not say. */
-export interface Hardware {
+interface Hardware {
   cpus?: number;
   gpus?: number;
   bytes?: number;

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { ImageError } from './error.js';
 
-export interface DockerConfig {
+interface DockerConfig {
   currentContext?: string;
   credsStore?: string;
   credHelpers?: Record<string, string>;

@@ -6,7 +6,7 @@ const reference = new RegExp(
 
 const dockerHub = 'https://index.docker.io/v1/';
 
-export interface Reference {
+interface Reference {
   repository: string;
   tag?: string;
   digest?: string;

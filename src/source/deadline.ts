@@ -4,7 +4,7 @@ import { isActive } from '../run/diagnosis/containers.js';
 import { traceOf } from '../run/diagnosis/pod-failure.js';
 import type { Plan } from '../run/feature.js';
 
-export interface Limit {
+interface Limit {
   /** The failure's reason. */
   reason: string;
   /** The field that sets the limit, if any does. */

@@ -1,7 +1,7 @@
 import { oneLine } from '../run/diagnosis/text.js';
 
 /** The reasons of a false `Tracked` condition that come from MLflow. */
-export type ProblemReason =
+type ProblemReason =
   | 'Unreachable'
   | 'CertificateRejected'
   | 'HostNotAllowed'

@@ -17,7 +17,7 @@ export interface Placement {
   tolerations?: PodSpec['tolerations'];
 }
 
-export interface ClaimUse {
+interface ClaimUse {
   claim: Claim;
   /** The pods of runs and viewers that mount the claim. */
   users: readonly Pod[];

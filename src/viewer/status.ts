@@ -4,8 +4,8 @@ import { findTrue, kstatus, stamp } from '../kube/conditions.js';
 import type { Deployment, Pod } from '../kube/objects.js';
 import { childName } from '../run/children.js';
 import { isActive, isReady, millis } from '../run/diagnosis/containers.js';
-import { whyPodFailed } from '../run/diagnosis/failure.js';
 import { keepDetail, type Finding, type WarningOf } from '../run/diagnosis/finding.js';
+import { whyPodFailed } from '../run/diagnosis/pod-failure.js';
 import { whyPodRefused, whyPodWaits } from '../run/diagnosis/waiting.js';
 import { PORT, WOKEN_AT } from './names.js';
 

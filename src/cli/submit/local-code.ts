@@ -9,7 +9,7 @@ import { say } from '../follow/report.js';
 import { checkOut, type Origin, originOf, workTreeOf } from './git.js';
 import { folderWithin, type Location, withoutCredentials } from './location.js';
 
-export interface LocalCode {
+interface LocalCode {
   folder: string;
   origin: Origin;
 }

@@ -21,7 +21,7 @@ export interface Sighting {
   createdAt: number;
 }
 
-export interface Wish {
+interface Wish {
   size: number;
   /** Members above `size` are kept up to this many: with Ray in charge, only Ray knows which ones are idle. */
   tolerated: number;

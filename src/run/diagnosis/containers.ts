@@ -1,7 +1,6 @@
-import type { Container, Pod } from '../../kube/objects.js';
+import type { Container, ContainerStatus, Pod } from '../../kube/objects.js';
 
 type PodStatus = NonNullable<Pod['status']>;
-type ContainerStatus = NonNullable<PodStatus['containerStatuses']>[number];
 export type Termination = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>;
 
 /** A container of a pod, with its spec and status side by side. */

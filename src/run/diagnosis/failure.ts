@@ -4,8 +4,6 @@ import type { Failure } from './finding.js';
 import { traceOf, whyPodFailed } from './pod-failure.js';
 import { oneLine } from './text.js';
 
-export { whyPodFailed };
-
 /** Why a Job that has the condition `Failed` or `FailureTarget` failed. */
 export function whyFailed(job: Job, pods: readonly Pod[], mainContainer: string): Failure {
   const verdict = job.status?.conditions?.find(

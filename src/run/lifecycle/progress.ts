@@ -1,8 +1,8 @@
 import { isDeleting, isLive, type Job, type Pod } from '../../kube/objects.js';
 import { viewFor } from '../advise.js';
 import { podCondition } from '../diagnosis/containers.js';
-import { whyPodFailed } from '../diagnosis/failure.js';
 import { keepDetail, type Failure, type Finding } from '../diagnosis/finding.js';
+import { whyPodFailed } from '../diagnosis/pod-failure.js';
 import { lingeringSidecar } from '../diagnosis/sidecar.js';
 import { whyWaiting } from '../diagnosis/waiting.js';
 import { mainNameOf } from '../draft.js';

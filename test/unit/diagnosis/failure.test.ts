@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { whyFailed, whyPodFailed } from '../../../src/run/diagnosis/failure.js';
+import { whyFailed } from '../../../src/run/diagnosis/failure.js';
+import { whyPodFailed } from '../../../src/run/diagnosis/pod-failure.js';
 import { lingeringSidecar } from '../../../src/run/diagnosis/sidecar.js';
 import { at, exited, failedJob, podWith, running, waiting } from '../../support/pod-builders.js';
 
