@@ -35,10 +35,11 @@ export function planTracking(view: TrackedView, settings: TrackingSettings, resu
   const answered = tracked.status === 'True' || tracked.reason === 'RunDeleted';
   // Parameters go in before the program starts: MLflow refuses whichever of the two logs a key second.
   const held = status.jobName === undefined && !answered;
+  const hasStatus = answered || tracked.reason === 'ValuesRefused';
   return {
     hold: held ? { reason: 'WaitingForTracking', message: tracked.message ?? '' } : undefined,
     status: link && { tracking: { ...link, url } },
-    conditions: (next) => [answered && versionOf({ ...view, status: next }) !== versionOf(view) ? SYNCING : tracked],
+    conditions: (next) => [hasStatus && versionOf({ ...view, status: next }) !== versionOf(view) ? SYNCING : tracked],
     actions: finalizerActions(view, now >= deadline && result !== undefined && link === undefined),
     wakeAt: podsUntil ?? deadline,
   };

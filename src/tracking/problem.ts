@@ -10,6 +10,7 @@ type ProblemReason =
   | 'ExperimentDeleted'
   | 'ExperimentNotFound'
   | 'RunDeleted'
+  | 'ValuesRefused'
   | 'Refused';
 
 /** Why MLflow does not have a run's state. The message goes into status, so the same cause must give the same text. */
@@ -19,6 +20,8 @@ export class TrackingProblem extends Error {
     message: string,
     /** MLflow's `error_code`, when the reply had one. */
     readonly code?: string,
+    /** Whether MLflow, or a proxy before it, objects to the request itself, so that waiting would not help. */
+    readonly isRefusal = false,
   ) {
     super(message);
   }
@@ -33,8 +36,9 @@ export interface Reply {
 /** Explains a reply that is not the JSON of a success. */
 export function problemWithReply(url: string, { status, text, json }: Reply): TrackingProblem {
   const { error_code: code, message } = (json ?? {}) as { error_code?: string; message?: unknown };
+  const isPassing = status >= 500 || status === 429 || status === 408;
   const problem = (reason: ProblemReason, what: string): TrackingProblem =>
-    new TrackingProblem(reason, `MLflow at ${url} ${what}`, code);
+    new TrackingProblem(reason, `MLflow at ${url} ${what}`, code, status >= 400 && !isPassing);
 
   if (status === 403 && text.includes('Invalid Host header')) {
     const { host } = new URL(url);
@@ -49,7 +53,7 @@ export function problemWithReply(url: string, { status, text, json }: Reply): Tr
   if (status === 403) {
     return problem('Forbidden', "denies the operator's account: give it permission to edit the experiment");
   }
-  if (status >= 500 || status === 429 || status === 408) {
+  if (isPassing) {
     return problem('Unreachable', `answers HTTP ${status}: check the server and its database`);
   }
   if (code !== undefined && typeof message === 'string') {

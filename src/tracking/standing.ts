@@ -49,6 +49,7 @@ export function obstacleTo({ run, spec }: TrackedView, settings: TrackingSetting
 export function isSettled(status: RunStatus): boolean {
   const tracked = trackedCondition(status);
   if (tracked?.status === 'True' || tracked?.reason === 'RunDeleted') return true;
+  if (tracked?.reason === 'ValuesRefused') return hasEnded(status.phase);
   return hasEnded(status.phase) && status.tracking?.runId === undefined && HOPELESS.has(tracked?.reason ?? '');
 }
 

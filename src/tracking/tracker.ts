@@ -63,7 +63,7 @@ export class Tracker {
   /** The run is gone, so only the log can say that MLflow was left behind. */
   abandon(run: Metadata): void {
     const task = this.tasks.get(keyOf(run));
-    if (task?.result?.problem) {
+    if (task?.result?.problem && task.result.problem.reason !== 'ValuesRefused') {
       const fields = { namespace: run.namespace, name: run.name, mlflowRun: task.subject.status.tracking?.runId };
       this.context.log.warn('the run was deleted before MLflow heard of its ending', fields);
     }

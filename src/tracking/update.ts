@@ -14,15 +14,34 @@ export interface RunState {
 export async function updateRun(client: MlflowClient, link: Link, identity: Identity, state: RunState): Promise<void> {
   try {
     await deleteDuplicates(client, link, identity);
-    await client.log(link.runId, state);
+    const refusal = await logValues(client, link.runId, state);
     // Last, so that whoever sees the ending in MLflow also sees its reason.
     await client.setStatus(link.runId, state.status, state.endTime);
+    if (refusal) throw new TrackingProblem('ValuesRefused', `parameters or tags are missing: ${refusal.message}`);
   } catch (error) {
-    const refused = error instanceof TrackingProblem && error.reason === 'Refused';
+    const refused = error instanceof TrackingProblem && ['Refused', 'ValuesRefused'].includes(error.reason);
     if (!refused || (await client.run(link.runId))?.info.lifecycle_stage === 'active') throw error;
     throw new TrackingProblem(
       'RunDeleted',
       `the MLflow run ${link.runId} or its experiment was deleted in MLflow, which accepts no more changes to it`,
     );
   }
+}
+
+/** Returns a refusal, which must not keep the run's status from being written. */
+async function logValues(client: MlflowClient, runId: string, state: RunState): Promise<TrackingProblem | undefined> {
+  const refusalOf = async (params: Values, tags: Values): Promise<TrackingProblem | undefined> => {
+    try {
+      await client.log(runId, { params, tags });
+      return undefined;
+    } catch (error) {
+      if (error instanceof TrackingProblem && error.isRefusal) return error;
+      throw error;
+    }
+  };
+  if (!(await refusalOf(state.params, state.tags))) return undefined;
+  // A batch is refused whole, and a bad parameter need not cost the tags that say why the run ended.
+  const ofParams = await refusalOf(state.params, {});
+  const ofTags = await refusalOf({}, state.tags);
+  return ofParams ?? ofTags;
 }

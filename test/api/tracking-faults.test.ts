@@ -97,6 +97,21 @@ describe.concurrent('a bad connection', () => {
     expect(record).toMatchObject({ status: 'FAILED', end_time: Date.parse(run.status.finishTime) });
   });
 
+  test('refused tags do not keep the ending from MLflow', async ({ expect }) => {
+    const { pod, runId } = await running('refused');
+    const refusal = { status: 400, body: '{"error_code": "INVALID_PARAMETER_VALUE", "message": "no such tag"}' };
+    proxy.intercept([runId], ({ endpoint }) => (endpoint === 'runs/log-batch' ? refusal : undefined));
+    await kubelet.finish(pod, { exitCode: 1 });
+    await ns.waitForRun('refused', 'Failed');
+    const run = await ns.waitForRun('refused', hasNoFinalizer);
+    expect(condition(run, 'Tracked')).toMatchObject({
+      status: 'False',
+      reason: 'ValuesRefused',
+      message: expect.stringContaining('no such tag'),
+    });
+    expect(await mlflowRun(runId)).toMatchObject({ status: 'FAILED', end_time: Date.parse(run.status.finishTime) });
+  });
+
   test('a run cancelled before MLflow heard of it is recorded later', async ({ expect }) => {
     const lift = proxy.intercept([mark('unheard')], () => 'reset');
     await ns.create(tracked('unheard'));

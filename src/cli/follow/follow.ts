@@ -57,6 +57,7 @@ async function awaitTracking(observer: Observer, watched: WatchedRun): Promise<v
   const behind = (): Condition | undefined =>
     watched.run.status?.conditions?.find(({ type, status }) => type === 'Tracked' && status !== 'True');
   await observer.until(() => watched.deleted || !passingReasons.has(behind()?.reason), trackingPatienceMs);
-  const { message } = behind() ?? {};
-  if (message && watched.run.status?.tracking?.runId) say(`warning: MLflow does not have the ending yet: ${message}`);
+  const { reason, message } = behind() ?? {};
+  if (!message || !watched.run.status?.tracking?.runId) return;
+  say(`warning: ${reason === 'ValuesRefused' ? message : `MLflow does not have the ending yet: ${message}`}`);
 }
