@@ -5,6 +5,7 @@ import { isDeleting, isOwnedBy } from '../kube/objects.js';
 import { sameJson } from '../kube/same.js';
 import { disown } from '../run/children.js';
 import type { Feature, Plan, RunView } from '../run/feature.js';
+import { draftJob } from '../run/job/make.js';
 import { FEATURE_NAME, isViewerName, viewerName } from './names.js';
 import { found, isOwnedByRuns, join } from './sharing.js';
 import { wantedViewer } from './wanted.js';
@@ -33,7 +34,10 @@ function planRequest(view: RunView): Plan {
   const request = view.spec.tensorboard;
   if (!request || isDeleting(view.run)) return {};
   try {
-    return planViewer(view, wantedViewer(request, view.draft()));
+    const { pod, main } = view.draft();
+    // Only the user's own: a build adds more as it goes, which would replace the viewer while someone looks at it.
+    const { imagePullSecrets } = draftJob(view, []).pod;
+    return planViewer(view, wantedViewer(request, { pod: { ...pod, imagePullSecrets }, main }));
   } catch (error) {
     if (!(error instanceof InvalidSpec)) throw error;
     return { warnings: [error.message] };

@@ -9,14 +9,15 @@ import { DEFAULT_EXPIRY } from './names.js';
 type RunPod = Pick<Draft, 'pod' | 'main'>;
 
 /**
- * The viewer that a run asks for. It takes no more from the run than reading the logs needs, so that the runs of a
- * sweep come to the same one. Throws `InvalidSpec` when no viewer could reach the logs.
+ * The viewer that a run asks for. It takes no more from the run than starting and reading the logs need, so that
+ * the runs of a sweep come to the same one. Throws `InvalidSpec` when no viewer could reach the logs.
  */
 export function wantedViewer(request: { logdir: string; expiresAfter?: string }, run: RunPod): ViewerSpec {
   const given = parseLogdir(request.logdir);
   const logdir = given.kind === 'path' ? onClaim(given.path, run) : given;
   const { env, envFrom, pod } = logdir.kind === 'url' ? credentialsOf(run) : {};
-  const spec = { ...pod, securityContext: identityOf(run, logdir) };
+  const imagePullSecrets = run.pod.imagePullSecrets?.length ? run.pod.imagePullSecrets : undefined;
+  const spec = { ...pod, imagePullSecrets, securityContext: identityOf(run, logdir) };
   return {
     logdir: formatLogdir(logdir),
     expiresAfter: request.expiresAfter ?? DEFAULT_EXPIRY,

@@ -3,18 +3,38 @@ import { allFeatures } from '../../../src/operator/features.js';
 import { viewFor } from '../../../src/run/advise.js';
 import { FEATURE_NAME } from '../../../src/viewer/names.js';
 
-test("a viewer gets nothing of Ray's autoscaler, which goes when the run ends", () => {
-  const spec = {
-    image: 'ray',
-    command: ['train'],
-    tensorboard: { logdir: 's3://logs' },
-    ray: { autoscale: true, workerGroups: [{ name: 'cpu', maxReplicas: 1 }] },
-  };
+const tensorboard = { logdir: 's3://logs' };
+
+function viewerOf(spec: object, status = {}) {
   const run = { metadata: { name: 'train', namespace: 'ml', uid: 'u-1' }, spec };
-  const view: any = { run, spec, status: {}, cache: { get: () => undefined, ownedBy: () => [] }, now: 0 };
+  const view: any = { run, spec, status, cache: { get: () => undefined, ownedBy: () => [] }, now: 0 };
   const context: any = { settings: {}, env: {} };
   const features = allFeatures(context).filter((feature) => feature.appliesTo(view));
   const viewer = features.find(({ name }) => name === FEATURE_NAME)!;
   const [action]: any = viewer.plan!(viewFor(viewer, features, view), undefined).actions;
-  expect(action.manifest.spec).toEqual({ logdir: 's3://logs', expiresAfter: '24h' });
+  return action.manifest;
+}
+
+test("a viewer gets nothing of Ray's autoscaler, which goes when the run ends", () => {
+  const ray = { autoscale: true, workerGroups: [{ name: 'cpu', maxReplicas: 1 }] };
+  const { spec } = viewerOf({ image: 'ray', command: ['train'], tensorboard, ray });
+  expect(spec).toEqual({ logdir: 's3://logs', expiresAfter: '24h' });
 });
+
+test.each(['s3://logs', 'pvc://logs'])(
+  "a viewer for %s pulls with the run's Secrets, and a build adds none",
+  (logdir) => {
+    const imagePullSecrets = [{ name: 'mirror' }];
+    const spec = {
+      image: 'base',
+      command: ['train'],
+      source: { git: { url: 'https://git.example/train' } },
+      build: { repository: 'registry.example/train' },
+      jobTemplate: { spec: { template: { spec: { imagePullSecrets } } } },
+      tensorboard: { logdir },
+    };
+    const viewer = viewerOf(spec);
+    expect(viewer.spec.podTemplate).toEqual({ spec: { imagePullSecrets } });
+    expect(viewerOf(spec, { build: { pullSecrets: ['pusher'] } })).toEqual(viewer);
+  },
+);
