@@ -22,7 +22,7 @@ describe('an ending whose parameters are answered with', () => {
     };
     const state = { status: 'FAILED' as const, params: { alpha: '1' }, tags: { why: 'OOMKilled' } };
     const sent = updateRun(new MlflowClient(transport), link, { uid: 'u', startTime: 0 }, state);
-    return { problem: await sent.catch((error) => error), written };
+    return { problem: await sent.catch((error: unknown) => error), written };
   }
 
   test.each([
