@@ -64,4 +64,4 @@ test('status stays small with 1,000 failed pods', async () => {
   const { status } = await ns.waitForRun('many', 'Failed', { timeout: 300_000 });
   expect(status).toMatchObject({ reason: 'NonZeroExit', exitCode: 1 });
   expect(Math.max(...ns.history('many').map((run) => JSON.stringify(run.status).length))).toBeLessThan(8192);
-}, 600_000);
+});

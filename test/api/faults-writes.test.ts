@@ -20,6 +20,9 @@ const WRITES = [
   'create events',
 ];
 
+/** One wait for an ending spans every restart of the operator: there is one for each kind of write. */
+const ALL_RESTARTS_MS = 800_000;
+
 test.concurrent.for(['before', 'after'])('SIGKILL %s every kind of write breaks no promise', (moment) =>
   withRig(async (rig) => {
     const replica = await rig.replica();
@@ -38,7 +41,7 @@ test.concurrent.for(['before', 'after'])('SIGKILL %s every kind of write breaks 
     if (WRITES.some((kind) => !seen.has(kind))) await tell(rig, storyNames, '-again');
     expect(WRITES.filter((kind) => !seen.has(kind))).toEqual([]);
     expect(replica.starts).toBeGreaterThanOrEqual(WRITES.length);
-  }, 280_000),
+  }, ALL_RESTARTS_MS),
 );
 
 const eachWrite = (call: Call) =>

@@ -30,7 +30,7 @@ test.concurrent.each([
   ],
 ])('%s fails as InvalidSpec, in one line that names the field', async (name, spec, field) => {
   await ns.create(projectRun(name, spec));
-  const { status } = await ns.waitForRun(name, { phase: 'Failed', reason: 'InvalidSpec' }, { timeout: 60_000 });
+  const { status } = await ns.waitForRun(name, { phase: 'Failed', reason: 'InvalidSpec' });
   expect(status.message).toMatch(field);
   expect(status.message).not.toContain('\n');
   expect(await ns.jobs(name)).toEqual([]);
