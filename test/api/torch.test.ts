@@ -1,12 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { BUSYBOX, projectRun, runLabel, standInKubelet, useNamespace } from '../harness/index.js';
+import { BUSYBOX, type Namespace, projectRun, runLabel, standInKubelet, useNamespace } from '../harness/index.js';
 
-const ns = useNamespace();
+const ns = useNamespace({ others: 1 });
 const kubelet = standInKubelet(ns);
 
-async function launch(name: string, nodes: number, spec: object = {}) {
-  await ns.create(projectRun(name, { image: BUSYBOX, command: ['torchrun', 'train.py'], torch: { nodes }, ...spec }));
-  const pods: any[] = await ns.waitForPods(name, (pods) => pods.length === nodes);
+async function launch(name: string, nodes: number, spec: object = {}, where: Namespace = ns) {
+  await where.create(
+    projectRun(name, { image: BUSYBOX, command: ['torchrun', 'train.py'], torch: { nodes }, ...spec }),
+  );
+  const pods: any[] = await where.waitForPods(name, (pods) => pods.length === nodes);
   return pods.sort((a, b) => a.spec.hostname.localeCompare(b.spec.hostname));
 }
 
@@ -23,10 +25,16 @@ describe.concurrent('torch', () => {
   });
 
   test('a rank that is deleted is the one named', async () => {
-    const ranks = await Promise.all((await launch('deleted', 3)).map((pod) => kubelet.start(pod)));
-    await ns.waitForRun('deleted', 'Running');
-    await ns.delete('Pod', ranks[1].metadata.name);
-    const { status } = await ns.waitForRun('deleted', 'Failed');
+    // Pods' times are in whole seconds, so ranks that stopped the instant they were asked to could tie with it.
+    const where = ns.others[0]!;
+    const node = standInKubelet(where, { confirmDeletions: false });
+    const ranks = await Promise.all((await launch('deleted', 3, {}, where)).map((pod) => node.start(pod)));
+    await where.waitForRun('deleted', 'Running');
+    await where.delete('Pod', ranks[1].metadata.name);
+    await node.finish(ranks[1], { exitCode: 143 });
+    await where.waitForRun('deleted', 'Stopping');
+    await Promise.all(ranks.map((pod) => node.remove(pod)));
+    const { status } = await where.waitForRun('deleted', 'Failed');
     expect(status.torch).toEqual({ failedRank: 1 });
     expect(status.message).toMatch(/^rank 1 failed first: .*deleted/);
   });
