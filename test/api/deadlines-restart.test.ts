@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from 'vitest';
-import { shellRun, standInKubelet, startOperator, useNamespace } from '../harness/index.js';
+import { shellRun, standInKubelet, startOperator, until, useNamespace } from '../harness/index.js';
 import { untilSecondsAfter } from '../support/clock.js';
 
 const ns = useNamespace({ operator: false });
@@ -32,6 +33,19 @@ async function deadlinesMet(prefix: string) {
   await ns.waitForList('Job', { 'projectrun.dev/run': `${prefix}-ended` }, (jobs) => jobs.length === 0);
 }
 
+/** Each watch is opened again about once a minute, whatever the runs do, so those requests do not count. */
+function workIn(metrics: string) {
+  const total = (name: string) =>
+    metrics
+      .split('\n')
+      .filter((line) => line.startsWith(`projectrun_${name}`))
+      .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+  return {
+    reconciles: total('reconcile_duration_seconds_count'),
+    requests: total('api_requests_total') - total('watch_restarts_total'),
+  };
+}
+
 test('every deadline and a suspension outlive the operator, and none is polled for', async () => {
   const first = await start();
   await ns.create(shellRun('suspended', 'train'));
@@ -60,17 +74,12 @@ test('every deadline and a suspension outlive the operator, and none is polled f
   await ns.waitForRun('suspended', 'Succeeded');
 
   // Three deadlines are still to come, and yet the operator falls silent.
-  const work = async () => (await second.metrics()).match(/^projectrun_(reconcile_duration_seconds_count|api_req).*/gm);
-  await expect
-    .poll(
-      async () => {
-        const before = await work();
-        await untilSecondsAfter(5);
-        return before !== null && String(before) === String(await work());
-      },
-      { timeout: 60_000 },
-    )
-    .toBe(true);
+  await until('five seconds of silence', async () => {
+    const before = workIn(await second.metrics());
+    await untilSecondsAfter(5);
+    const after = workIn(await second.metrics());
+    return before.reconciles > 0 && before.requests > 0 && isDeepStrictEqual(before, after);
+  });
   expect((await ns.get('ProjectRun', 'far-running')).status.phase).toBe('Running');
   await second.stop();
 });
