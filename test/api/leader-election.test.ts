@@ -22,7 +22,8 @@ async function takeover(rig: Rig, standby: Replica, act: () => unknown) {
   return (Date.parse((await lease(rig)).acquireTime) - began) / 1000;
 }
 
-test.concurrent('a standby is ready and writes nothing; it takes over within 3 s of a clean stop', () =>
+// By itself: the other cases start thirteen operators, which could use up the three seconds.
+test('a standby is ready and writes nothing; it takes over within 3 s of a clean stop', () =>
   withRig(async (rig) => {
     const { leader, standby } = await leaderAndStandby(rig);
     await tell(rig, ['succeeds']);
@@ -35,8 +36,7 @@ test.concurrent('a standby is ready and writes nothing; it takes over within 3 s
     expect(await lease(rig)).toMatchObject({ leaseTransitions: 1, leaseDurationSeconds: 15 });
     await run.edit({ cancel: true });
     await run.ends('Cancelled/Cancelled');
-  }),
-);
+  }));
 
 test.concurrent('a standby takes over within 20 s of a crash, and not before the lease has run out', () =>
   withRig(async (rig) => {

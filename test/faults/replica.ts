@@ -12,6 +12,7 @@ export interface ReplicaOptions extends Omit<OperatorOptions, 'server' | 'kubeco
 /** An operator behind a proxy of its own. Like a pod, it can be started again when it has ended. */
 export class Replica {
   private readonly processes: Operator[] = [];
+  private readonly ended = new Set<Operator>();
   private starting?: Promise<unknown>;
   private closed = false;
 
@@ -35,7 +36,10 @@ export class Replica {
   async start({ ready = true } = {}) {
     const server = this.proxy.url;
     const options = { ...this.options, server, kubeconfig: this.options.kubeconfig?.(server), ready: false };
-    await (this.starting = startOperator(options).then((process) => this.processes.push(process)));
+    await (this.starting = startOperator(options).then((process) => {
+      this.processes.push(process);
+      void process.exited.then(() => this.ended.add(process));
+    }));
     if (ready) await this.process.until('to be ready', async () => (await this.probe('/readyz')) === 200);
     return this;
   }
@@ -57,9 +61,9 @@ export class Replica {
     void this.process.stop(signal);
   }
 
-  /** Whether the present process has said that it leads, and not taken it back. */
+  /** Whether the present process has said that it leads, and has neither taken it back nor ended. */
   get leads() {
-    const log = this.starts > 0 ? this.process.log() : '';
+    const log = this.starts > 0 && !this.ended.has(this.process) ? this.process.log() : '';
     return log.includes('"leading"') && !log.includes('no longer leading');
   }
 
