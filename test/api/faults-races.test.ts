@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { calls, isWrite } from '../faults/call.js';
 import { after, before, loseReply, refuse } from '../faults/faults.js';
 import { ENDLESS, script } from '../faults/kubelet.js';
+import { leftOvers } from '../faults/promises.js';
 import { type Rig, withRig } from '../faults/rig.js';
 import { stories, storyNames, tell } from '../faults/stories.js';
 import { condition, shellRun, standInKubelet, until } from '../harness/index.js';
@@ -137,7 +138,8 @@ test.concurrent('a restart writes nothing for runs at rest, whatever their endin
     const replica = await (await rig.replica()).start();
     const running = await rig.submit(shellRun('running', ENDLESS));
     await Promise.all([tell(rig, storyNames), running.until((trace) => trace.status.phase === 'Running')]);
-    const drained = async () => /^projectrun_queue_depth\S* 0$/m.test(await replica.process.metrics());
+    await until('all but the running one to be cleaned up', () => leftOvers(rig.record).length === 1);
+    const drained = async () => /^projectrun_queue_depth\{queue="runs"\} 0$/m.test(await replica.process.metrics());
     // What the first process leaves undone, the second may do.
     for (const restart of [1, 2]) {
       await replica.process.stop();

@@ -71,7 +71,7 @@ test.concurrent.for(['projectruns', 'jobs', 'pods'])('a delayed watch of %s repe
     const stories = tell(rig, ['succeeds', 'job-deleted', 'remade', 'cancelled-at-once', 'git', 'ray']);
 
     // The stale cache lasts for a whole run's life, and is then told of it all at once.
-    await early.until((trace) => trace.all('Job')[0]!.last.status.completionTime);
+    await early.until((trace) => trace.all('Job')[0]?.last.status.completionTime);
     deliver();
     await Promise.all([stories, early.ends('Succeeded/Completed')]);
   }),

@@ -52,7 +52,8 @@ describe.concurrent.for(['client', 'server'])('%s-side apply', (side) => {
     await apply([tidied, reverted]);
     await Promise.all([driveTo(ns, kubelet, tidied, 'Succeeded'), driveTo(ns, kubelet, reverted, 'Cancelled')]);
     await ns.patch('ProjectRun', tidied, { spec: { ttlAfterFinished: '0s' } });
-    await ns.waitForList('Job', { 'projectrun.dev/run': tidied }, (jobs) => jobs.length === 0);
+    for (const name of [tidied, reverted])
+      await ns.waitForList('Job', { 'projectrun.dev/run': name }, (jobs) => jobs.length === 0);
     await ns.patch('ProjectRun', tidied, { spec: { ttlAfterFinished: null } });
     await ns.patch('ProjectRun', reverted, { spec: { cancel: false } });
 
