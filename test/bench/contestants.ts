@@ -13,6 +13,16 @@ export interface Contestant {
 
 const anything = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
 
+const projectRuns = {
+  apiVersion: 'projectrun.dev/v1alpha1',
+  kind: 'ProjectRun',
+  install: ({ kubeconfig }: ControlPlane) => kubectl(['apply', '--kubeconfig', kubeconfig, '-k', 'crds']),
+};
+
+const script =
+  (file: string) =>
+  ({ dir }: ControlPlane) => [join(import.meta.dirname, file), join(dir, 'credentials.json')];
+
 export const contestants = {
   floor: {
     apiVersion: 'floor.test/v1',
@@ -29,12 +39,11 @@ export const contestants = {
           versions: [{ name: 'v1', served: true, storage: true, schema: anything, subresources: { status: {} } }],
         },
       }),
-    args: ({ dir }) => [join(import.meta.dirname, 'floor.mjs'), join(dir, 'credentials.json')],
+    args: script('floor.mjs'),
   },
+  replay: { ...projectRuns, args: script('replay.mjs') },
   operator: {
-    apiVersion: 'projectrun.dev/v1alpha1',
-    kind: 'ProjectRun',
-    install: ({ kubeconfig }) => kubectl(['apply', '--kubeconfig', kubeconfig, '-k', 'crds']),
+    ...projectRuns,
     args: ({ kubeconfig }, port) => [
       CLI,
       'operator',

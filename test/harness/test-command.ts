@@ -1,4 +1,6 @@
-import { relative } from 'node:path';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { withCluster } from './cluster/cluster.js';
 import { build, FOREGROUND, main, VITEST } from './command.js';
@@ -13,6 +15,9 @@ const chosen = process.argv
   .slice(2)
   .filter((arg, index, all) => all.slice(0, index + 1).every((each) => LAYERS.includes(each)));
 const vitestArgs = process.argv.slice(2 + chosen.length);
+const failures = join(mkdtempSync(join(tmpdir(), 'projectrun-test-')), 'failures');
+process.env.HARNESS_FAILURES = failures;
+process.on('exit', () => rmSync(dirname(failures), { recursive: true }));
 const options = { ...FOREGROUND, cwd: ROOT };
 
 /** The chosen layers that have a file to run, so that no cluster starts for nothing. */
@@ -32,7 +37,8 @@ async function installTools(layers: string[]) {
 }
 
 async function runLayer(layer: string, installed: Promise<unknown>) {
-  const args = ['run', `--project=${layer}*`, ...vitestArgs];
+  const reporters = ['--reporter=default', '--reporter=./test/harness/failure-reporter.ts'];
+  const args = ['run', `--project=${layer}*`, ...reporters, ...vitestArgs];
   if (layer === 'unit') return execa(VITEST, args, options);
   await installed;
   const env = layer === 'e2e' ? { HARNESS_OPERATOR: 'pod' } : {};
@@ -59,6 +65,7 @@ await main(async () => {
       line: `${layer}: ${failed ? 'FAILED' : 'passed'} in ${Math.round((Date.now() - started) / 1000)} s`,
     });
   }
+  if (existsSync(failures)) console.log(`\n== Failures\n${readFileSync(failures, 'utf8')}`);
   console.log(`\n${results.map(({ line }) => line).join('\n')}`);
   return results.some(({ failed }) => failed) ? 1 : 0;
 });
