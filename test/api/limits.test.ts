@@ -2,11 +2,11 @@ import { expect, test } from 'vitest';
 import { shellRun, useNamespace } from '../harness/index.js';
 
 const ns = useNamespace();
-/** About this many KiB of variables, a hundred bytes each. */
+/** About this many KiB of variables, 1 KiB each. */
 const env = (kib: number) =>
-  Array.from({ length: Math.floor((kib * 1024) / 100) }, (_, index) => ({
+  Array.from({ length: kib }, (_, index) => ({
     name: `V${String(index).padStart(5, '0')}`,
-    value: 'x'.repeat(71),
+    value: 'x'.repeat(995),
   }));
 
 test.concurrent('a spec just within its limit gets a Job with all of it', async () => {

@@ -1,6 +1,7 @@
+import { randomInt } from 'node:crypto';
 import { once as nextEvent } from 'node:events';
 import { mkdirSync } from 'node:fs';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { NODE_IP } from './addresses.js';
 import { once } from './once.js';
@@ -16,12 +17,20 @@ interface ServerOptions {
   readyPath?: string;
 }
 
+/** Below the range that the kernel hands out, and claimed until this process ends: its user may bind it much later. */
 export async function freePort() {
-  const server = createServer().listen(0);
-  await nextEvent(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await nextEvent(server.close(), 'close');
-  return port;
+  for (;;) {
+    const port = randomInt(20_000, 30_000);
+    try {
+      await nextEvent(createServer().listen(`\0projectrun-port-${port}`).unref(), 'listening');
+      const probe = createServer().listen(port);
+      await nextEvent(probe, 'listening');
+      await nextEvent(probe.close(), 'close');
+      return port;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    }
+  }
 }
 
 async function answers({ port, readyPath }: ServerOptions) {
