@@ -7,7 +7,7 @@ import { table } from './table.js';
 import { Track } from './track.js';
 import { backlog, race, raceAndRestart, strangers, withPods } from './trials.js';
 
-const { floor } = contestants;
+const { floor, replay } = contestants;
 const operator: Contestant = {
   ...contestants.operator,
   args: (...given) => [
@@ -19,6 +19,7 @@ const size = (nominal: number) => (nominal * percent) / 100;
 
 const trials: Record<string, () => Promise<Record<string, number>>> = {
   floor: () => Track.use(floor, (track) => race(track, size(1000))),
+  replay: () => Track.use(replay, (track) => race(track, size(1000))),
   race: () => Track.use(operator, (track) => race(track, size(1000))),
   large: () => Track.use(operator, (track) => raceAndRestart(track, size(10_000))),
   backlog: () => Track.use(operator, (track) => backlog(track, size(5000))),

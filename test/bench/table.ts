@@ -32,6 +32,8 @@ export function table(figure: Figure, size: (nominal: number) => number) {
     ratio("Run to Job, ms, to the floor's", 'toJobMs', 'at most', 1.25),
     ratio("Job to status, ms, to the floor's", 'toStatusMs', 'at most', 1.25),
     ratio("CPU per run, ms, to the floor's", 'cpuMsPerRun', 'at most', 2.5),
+    ratio("Its writes alone: runs per second, to the floor's", 'runsPerSecond', 'at least', 0.6, ['replay', 'floor']),
+    ratio("Its writes alone: CPU per run, ms, to the floor's", 'cpuMsPerRun', 'at most', 2.5, ['replay', 'floor']),
     row('Writes per run, events included', figure('race', 'writesPerRun'), 'at most', 5),
     row(`Peak memory at ${small} runs, MiB`, figure('race', 'peakMiB'), 'at most', 130),
     row(`Peak memory at ${large} runs, MiB`, figure('large', 'peakMiB'), 'at most', 250),

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 import { createInterface } from 'node:readline';
+import { json } from 'node:stream/consumers';
 
 const { server, ca, token } = JSON.parse(readFileSync(process.argv[2], 'utf8'));
 const agent = new Agent({ ca, keepAlive: true, maxSockets: 32 });
@@ -14,11 +15,14 @@ function send(method, path, body) {
   );
 }
 
-export async function write(method, path, body) {
+async function checked(method, path, body) {
   const response = await send(method, path, body);
   if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${response.statusCode}`);
-  response.resume();
+  return response;
 }
+
+export const write = async (...args) => void (await checked(...args)).resume();
+export const writeAndRead = async (...args) => json(await checked(...args));
 
 // The API server ends a watch that falls behind, so even this has to resume.
 export async function watch(path, onEvent) {
