@@ -15,7 +15,7 @@ export async function findFailedRank(view: RunView, client: KubeClient): Promise
   if (stage === 'suspended') return undefined;
   if (stage !== 'active' || !job || status.torch) return status.torch?.failedRank;
 
-  const pods = newestOfEachRank([...view.pods, ...view.departed.pods]);
+  const pods = newestOfEachRank([...view.departed.pods, ...view.pods]);
   const verdict = findTrue(job.status?.conditions, 'FailureTarget') ?? findTrue(job.status?.conditions, 'Failed');
   if (verdict?.reason === 'DeadlineExceeded') return undefined;
   // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.

@@ -39,7 +39,7 @@ export function verdict(situation: Situation): Step | undefined {
 }
 
 function explainFailure(job: Job, situation: Situation): Failure {
-  const pods = [...situation.pods, ...situation.departed.pods];
+  const pods = [...situation.departed.pods, ...situation.pods];
   const features = situation.advice.map(({ feature }) => feature);
   return situation.advice.reduce(
     (failure, { feature, plan }) => {
