@@ -17,6 +17,7 @@ import { createMetrics, type Metrics } from './metrics.js';
 import type { Options } from './options.js';
 import { currentVersion, preflight } from './preflight.js';
 import { Queues } from './queues.js';
+import { withRoomyHeap } from './runtime.js';
 
 const LEASE = 'projectrun-operator';
 /** Short, so that a standby takes over soon. Work that is cut off is as safe as after a crash. */
@@ -54,7 +55,7 @@ export async function runOperator(options: Options, signal: AbortSignal): Promis
   const run = async (): Promise<never> => {
     await preflight(client, controllers.watched, options.namespaces);
     log.info('listening', { port: (server.address() as AddressInfo).port, server: connection.server });
-    await controllers.caches.start(signal);
+    await withRoomyHeap(() => controllers.caches.start(signal));
     unready = undefined;
     await elector?.acquire(signal);
     void versionNow(client, options, log).then((version) => {
