@@ -23,6 +23,11 @@ export interface QueueOptions {
   onDone?: (timing: { waitedSeconds: number; tookSeconds: number; failed: boolean }) => void;
 }
 
+/** The group of a key that begins with its namespace. */
+export function namespaceOfKey(key: string): string {
+  return key.slice(0, key.indexOf('/'));
+}
+
 interface Turn {
   since: number;
   /** The key was added again meanwhile. */

@@ -1,5 +1,6 @@
-import { projectRuns, type ProjectRun } from '../api/kinds.js';
+import { projectRuns } from '../api/kinds.js';
 import type { Outcome } from '../controller/outcome.js';
+import { namespaceOfKey } from '../controller/queue.js';
 import { Caches } from '../kube/caches.js';
 import type { KubeClient } from '../kube/client.js';
 import { Cluster, Stale } from '../kube/cluster.js';
@@ -15,7 +16,7 @@ import { reconcileRun, type Reconciler } from '../run/reconcile.js';
 import { runWatches } from '../run/watches.js';
 import { viewerController } from '../viewer/controller.js';
 import { allFeatures } from './features.js';
-import { keyOf, namespaceOfKey, parseKey } from './keys.js';
+import { keyOf, parseKey } from './keys.js';
 import type { Metrics } from './metrics.js';
 import type { Options } from './options.js';
 import type { Queues } from './queues.js';
@@ -31,7 +32,7 @@ export interface Parts {
   isLeading: () => boolean;
 }
 
-export interface Controllers {
+interface Controllers {
   caches: Caches;
   watched: Resource[];
   /** Begins to reconcile. Until then the caches fill, and nothing is written. */
@@ -75,12 +76,7 @@ export function wireControllers({ options, client, log, metrics, queues, recorde
     client,
     watches,
     namespaces: options.namespaces,
-    onChange: (change) => {
-      router.onChange(change);
-      const { resource, before, object, gone } = change;
-      if (!reconciler || !isLeading() || resource.kind !== projectRuns.kind || !before || gone) return;
-      announce(before as ProjectRun, (object as ProjectRun).status ?? {}, { recorder, log, metrics });
-    },
+    onChange: (change) => router.onChange(change),
     onRestart: ({ plural }, cause, error) => {
       metrics.watchRestarted(plural, cause);
       if (cause === 'error') log.warn(`will watch ${plural} again: ${messageOf(error)}`);
@@ -94,6 +90,9 @@ export function wireControllers({ options, client, log, metrics, queues, recorde
     features,
     viewers,
     enqueue: (key, lane) => reconciler && queue.add(key, lane),
+    onRunChanged: (before, { status = {} }) => {
+      if (reconciler && isLeading()) announce(before, status, { recorder, log, metrics });
+    },
   });
 
   return {

@@ -9,7 +9,3 @@ export function parseKey(key: string): Ref & { kind: string } {
   const [namespace = '', name = '', kind = ''] = key.split('/');
   return { namespace, name, kind };
 }
-
-export function namespaceOfKey(key: string): string {
-  return key.slice(0, key.indexOf('/'));
-}

@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 /** What is read at scrape time, so that keeping it current costs nothing between scrapes. */
-export interface MetricSources {
+interface MetricSources {
   runs(): Iterable<{ metadata: { namespace?: string }; status?: { phase?: string; reason?: string } }>;
   queueDepths(): Record<string, number>;
   /** True too when there is no election. */

@@ -15,12 +15,13 @@ import { keyOf } from './keys.js';
 /** Owner references can be made to form a cycle. Ours are at most four deep: pod, ReplicaSet, Deployment, viewer, run. */
 const DEEPEST_OWNER = 4;
 
-export interface RouterOptions {
+interface RouterOptions {
   caches: Caches;
   departed: Departed;
   features: Feature[];
   viewers: Controller;
   enqueue: (key: string, lane: Lane) => void;
+  onRunChanged: (before: ProjectRun, after: ProjectRun) => void;
 }
 
 /** Turns changes of objects into keys to reconcile. */
@@ -32,10 +33,10 @@ export class Router {
 
   onChange(change: Change): void {
     const { caches, viewers, enqueue } = this.options;
-    const { resource, object, gone } = change;
+    const { resource, object, before, gone } = change;
     for (const { metadata } of viewers.alsoWakes?.(change, caches) ?? [])
       enqueue(keyOf(runViewers.kind, metadata), 'resumed');
-    if (resource.kind === projectRuns.kind) this.onRun(object as ProjectRun, gone);
+    if (resource.kind === projectRuns.kind) this.onRun(object as ProjectRun, before as ProjectRun | undefined, gone);
     else if (resource.kind === runTemplates.kind) this.onTemplate(object);
     else this.onChild(change);
   }
@@ -63,8 +64,8 @@ export class Router {
     this.wakeAbandoned(caches.all(jobs));
   }
 
-  private onRun(run: ProjectRun, gone: boolean): void {
-    const { caches, features, departed } = this.options;
+  private onRun(run: ProjectRun, before: ProjectRun | undefined, gone: boolean): void {
+    const { caches, features, departed, onRunChanged } = this.options;
     if (gone) {
       this.runsByUid.delete(run.metadata.uid);
       departed.forget(run.status?.jobUid);
@@ -73,6 +74,7 @@ export class Router {
     } else this.runsByUid.set(run.metadata.uid, run);
     // A run that is gone is reconciled too, which clears its timers.
     this.wake(run, run.status?.phase ? 'resumed' : 'fresh');
+    if (before && !gone) onRunChanged(before, run);
   }
 
   private onTemplate({ metadata }: KubeObject): void {

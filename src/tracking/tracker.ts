@@ -1,5 +1,5 @@
 import type { Outcome } from '../controller/outcome.js';
-import type { KeyedQueue } from '../controller/queue.js';
+import { namespaceOfKey, type KeyedQueue } from '../controller/queue.js';
 import { messageOf } from '../kube/errors.js';
 import type { Metadata } from '../kube/objects.js';
 import type { Context } from '../run/context.js';
@@ -40,7 +40,7 @@ export class Tracker {
     this.queue = context.queue('tracking', {
       concurrency: CONCURRENCY,
       work: (key) => this.work(key),
-      groupOf: (key) => key.slice(0, key.indexOf('/')),
+      groupOf: namespaceOfKey,
     });
   }
 
