@@ -14,7 +14,7 @@ export interface Change {
   gone: boolean;
 }
 
-export interface CachesOptions {
+interface CachesOptions {
   client: KubeClient;
   /** Of two watches of one resource, the first counts. */
   watches: Watch[];

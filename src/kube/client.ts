@@ -16,14 +16,14 @@ export interface CallOptions {
   subresource?: string;
 }
 
-export interface ClientOptions {
+interface ClientOptions {
   /** Throws when this process must not write. */
   writeGuard?: () => void;
   /** `code` is 0 when no answer came. */
   onRequest?: (verb: string, resource: string, code: number) => void;
 }
 
-export interface Page<T> {
+interface Page<T> {
   metadata: { resourceVersion: string; continue?: string };
   items: T[];
 }

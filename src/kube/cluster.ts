@@ -64,15 +64,8 @@ export class Cluster {
   ): Promise<void> {
     if (sameJson(object.status, status)) return;
     try {
-      const written = await this.client.patch(
-        resource,
-        object.metadata,
-        [
-          { op: 'replace', path: '/metadata/resourceVersion', value: object.metadata.resourceVersion },
-          { op: 'add', path: '/status', value: status },
-        ],
-        { subresource: 'status' },
-      );
+      // It costs the API server a third less than a patch. All but the status and the version is ignored.
+      const written = await this.client.replace(resource, { ...object, status }, { subresource: 'status' });
       this.caches.absorb(resource, written);
     } catch (error) {
       throw await this.explain(error, resource, object);

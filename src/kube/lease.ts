@@ -14,7 +14,7 @@ const RETRY_EVERY_MS = 1_000;
 /** Short enough that a dead connection leaves time for another before the deadline. */
 const call = { timeoutMs: 4_000 };
 
-export interface ElectorOptions extends Ref {
+interface ElectorOptions extends Ref {
   client: KubeClient;
   /** Unique to this process: a restarted container must not pass for its predecessor. */
   identity: string;

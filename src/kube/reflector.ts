@@ -19,13 +19,14 @@ export interface Sink<T> {
   relist(): (objects: T[], version: string) => void;
   /** Drops what is not needed, before a page's objects are kept. */
   trim(object: T): T;
+  /** These two take the object untrimmed. */
   put(object: T): void;
   remove(object: T): void;
   /** The watch has delivered everything up to this version. */
   advance(version: string): void;
 }
 
-export interface ReflectorOptions<T extends KubeObject> {
+interface ReflectorOptions<T extends KubeObject> {
   client: KubeClient;
   resource: Resource<T>;
   namespace?: string;
@@ -100,8 +101,8 @@ async function watch<T extends KubeObject>(
 function deliver<T extends KubeObject>(event: WatchEvent<T>, sink: Sink<T>): string {
   if (event.type === 'ERROR') throw new ApiError(event.object.code, event.object.message);
   const version = event.object.metadata.resourceVersion;
-  if (event.type === 'DELETED') sink.remove(sink.trim(event.object));
-  else if (event.type !== 'BOOKMARK') sink.put(sink.trim(event.object));
+  if (event.type === 'DELETED') sink.remove(event.object);
+  else if (event.type !== 'BOOKMARK') sink.put(event.object);
   sink.advance(version);
   return version;
 }

@@ -42,7 +42,7 @@ export class Store<T extends KubeObject> implements Sink<T> {
   absorb(object: T): void {
     if (!isNewer(object.metadata.resourceVersion, this.version)) return;
     this.absorbedDuringList?.add(keyOf(object.metadata));
-    this.put(this.trim(object));
+    this.put(object);
   }
 
   /** Notes that we deleted an object, until the watch tells more. */
@@ -57,22 +57,34 @@ export class Store<T extends KubeObject> implements Sink<T> {
     const { labels, ownerReferences, finalizers, deletionGracePeriodSeconds } = object.metadata;
     let { annotations } = object.metadata;
     if (annotations?.[LAST_APPLIED]) annotations = { ...annotations, [LAST_APPLIED]: '' };
-    const identity = { name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp };
-    const trimmed = {
-      ...object,
-      metadata: { ...identity, labels, annotations, ownerReferences, finalizers, deletionGracePeriodSeconds },
+    const metadata = {
+      name,
+      namespace,
+      uid,
+      resourceVersion,
+      generation,
+      creationTimestamp,
+      deletionTimestamp,
+      labels,
+      annotations,
+      ownerReferences,
+      finalizers,
+      deletionGracePeriodSeconds,
     };
+    const trimmed = { ...object, metadata };
     return this.options.trim?.(trimmed) ?? trimmed;
   }
 
   put(object: T): void {
     const known = this.get(object.metadata);
-    if (!known || isNewer(object.metadata.resourceVersion, known.metadata.resourceVersion)) this.set(object, known);
+    if (!known || isNewer(object.metadata.resourceVersion, known.metadata.resourceVersion))
+      this.set(this.trim(object), known);
   }
 
   remove(object: T): void {
     const known = this.get(object.metadata);
-    if (known && !isNewer(known.metadata.resourceVersion, object.metadata.resourceVersion)) this.drop(known, object);
+    if (known && !isNewer(known.metadata.resourceVersion, object.metadata.resourceVersion))
+      this.drop(known, this.trim(object));
   }
 
   advance(version: string): void {

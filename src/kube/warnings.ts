@@ -35,7 +35,7 @@ export class Warnings {
   /** For one watch. An Event that expires is kept, since the Job controller repeats its own only rarely. */
   sink(onListed: () => void): Sink<KubeEvent> {
     const ignore = (): void => undefined;
-    const put = (event: KubeEvent): void => this.put(event);
+    const put = (event: KubeEvent): void => this.put(trim(event));
     const finish = (listed: KubeEvent[]): void => {
       listed.forEach(put);
       onListed();

@@ -49,23 +49,22 @@ export function decide(situation: Situation): Decision {
 
 function statusAfter(step: Step, facts: RunStatus, situation: Situation): RunStatus {
   const { run, status, advice, now } = situation;
-  const next: RunStatus = {
-    ...status,
-    ...facts,
-    waitingSince: undefined,
-    ...step.fields,
+  // Spreads would take a tenth of the operator's time here, on Node 20.
+  const next: RunStatus = Object.assign({}, status, facts, { waitingSince: undefined }, step.fields);
+  Object.assign(next, {
     observedGeneration: run.metadata.generation,
     phase: step.phase,
     reason: step.reason,
     message: printable(step.message.slice(0, LONGEST_MESSAGE)),
     warnings: warningsFor(situation),
-  };
+  } satisfies RunStatus);
   if (hasEnded(next.phase) && !hasEnded(status.phase)) {
     next.finishTime ??= timestamp(now);
     Object.assign(next, record(situation, Date.parse(next.finishTime)));
   }
   for (const { plan } of advice) Object.assign(next, plan.status);
-  return { ...next, conditions: conditionsFor(next, situation) };
+  next.conditions = conditionsFor(next, situation);
+  return next;
 }
 
 function tasksFor(step: Step, { status, job, strays, advice }: Situation): Task[] {

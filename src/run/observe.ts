@@ -23,8 +23,8 @@ export async function observe(run: ProjectRun, { cluster, features, departed }: 
   const now = Date.now();
   const { job, pods, strays } = ownOf(run, cache);
   const stage = stageOf(spec, status, job !== undefined, now);
-  const view = { run, spec, status, cache, stage, job, pods, departed: departed.of(status.jobUid), now };
-  const situation: Situation = { ...view, strays, advice: [] };
+  const gone = departed.of(status.jobUid);
+  const situation: Situation = { run, spec, status, cache, stage, job, pods, departed: gone, now, strays, advice: [] };
   const isNew = !job && status.jobUid === undefined && status.phase !== 'Stopping' && !hasEnded(status.phase);
 
   try {
@@ -34,15 +34,15 @@ export async function observe(run: ProjectRun, { cluster, features, departed }: 
       situation.unresolved = { merged: template && mergeTemplate(template.spec, run.spec) };
       if (template)
         checkRun(
-          { ...view, spec: effectiveSpec({ ...run, status: { resolvedSpec: situation.unresolved.merged } }) },
+          { ...situation, spec: effectiveSpec({ ...run, status: { resolvedSpec: situation.unresolved.merged } }) },
           [],
         );
       return situation;
     }
-    const applying = features.filter((feature) => feature.appliesTo(view));
-    if (applying.length > 0) situation.advice = await advise(applying, view, client);
+    const applying = features.filter((feature) => feature.appliesTo(situation));
+    if (applying.length > 0) situation.advice = await advise(applying, situation, client);
     // After the advice, which an ending needs too. Its actions are not taken for a run that is refused.
-    if (isNew) checkRun(view, applying);
+    if (isNew) checkRun(situation, applying);
   } catch (error) {
     situation.trouble = { error };
   }

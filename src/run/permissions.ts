@@ -4,7 +4,7 @@ import type { Permission } from '../kube/permissions.js';
 export const permissions: Permission[] = [
   { group: GROUP, resource: 'projectruns', verbs: ['list', 'watch'], why: 'See runs.' },
   { group: GROUP, resource: 'projectruns', verbs: ['get'], why: 'Confirm a run before a step that cannot be undone.' },
-  { group: GROUP, resource: 'projectruns/status', verbs: ['patch'], why: 'Report how a run stands.' },
+  { group: GROUP, resource: 'projectruns/status', verbs: ['update'], why: 'Report how a run stands.' },
   {
     group: GROUP,
     resource: 'projectruns/finalizers',

@@ -31,38 +31,38 @@ export async function reconcileRun(ref: Ref, reconciler: Reconciler): Promise<Ou
   const first = cluster.cache.get(projectRuns, ref);
   if (!first) return {};
   const troubles: Troubles = new Map();
-  const look = async (): Promise<Situation & Decided> => {
+  const look = async (): Promise<Look> => {
     // An action may have changed the run itself.
     const run = cluster.cache.get(projectRuns, ref);
     if (run?.metadata.uid !== first.metadata.uid) throw new Stale();
     const situation = withTroubles(await observe(run, reconciler), troubles);
-    return { ...situation, decision: decide(situation) };
+    return { situation, decision: decide(situation) };
   };
 
   let seen = await look();
   if (seen.decision.tasks.length > 0) {
-    for (const task of seen.decision.tasks) await perform(task, seen.run, reconciler, troubles);
+    for (const task of seen.decision.tasks) await perform(task, seen.situation.run, reconciler, troubles);
     seen = await look();
   }
-  if (needsConfirming(seen.status, seen.decision.status)) {
-    await confirmChildren(seen.run, cluster);
+  if (needsConfirming(seen.situation.status, seen.decision.status)) {
+    await confirmChildren(seen.situation.run, cluster);
     seen = await look();
   }
 
-  const { run, decision } = seen;
-  const { status, culprit } = decision;
+  const { status, culprit } = seen.decision;
   if (culprit && reconciler.keepsLogTail) {
     const tail = await readTail(cluster.client, ref.namespace, culprit);
     // A log that is out of reach leaves the tail read earlier. One that is empty does not.
     if (tail !== undefined) status.logTail = tail === '' ? undefined : tail;
   }
-  await cluster.writeStatus(projectRuns, run, status);
+  await cluster.writeStatus(projectRuns, seen.situation.run, status);
   // The pods that a suspension stopped must not be blamed for a later failure.
   if (hasEnded(status.phase) || isHeld(status)) departed.forget(status.jobUid);
   return outcomeOf(seen, log);
 }
 
-interface Decided {
+interface Look {
+  situation: Situation;
   decision: Decision;
 }
 
@@ -92,7 +92,7 @@ function withTroubles(situation: Situation, troubles: Troubles): Situation {
   return { ...situation, advice, trouble: situation.trouble ?? troubles.get(undefined) };
 }
 
-function outcomeOf({ run, trouble, advice, decision }: Situation & Decided, log: Log): Outcome {
+function outcomeOf({ situation: { run, trouble, advice }, decision }: Look, log: Log): Outcome {
   const { namespace, name } = run.metadata;
   const passing = [trouble, ...advice.map((each) => each.trouble)]
     .filter((each) => each !== undefined)

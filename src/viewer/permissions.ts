@@ -11,7 +11,7 @@ export const permissions: Permission[] = [
     verbs: ['create', 'patch', 'delete'],
     why: 'Share a viewer among the runs that ask for it.',
   },
-  { group: GROUP, resource: 'runviewers/status', verbs: ['patch'], why: 'Report how a viewer stands.' },
+  { group: GROUP, resource: 'runviewers/status', verbs: ['update'], why: 'Report how a viewer stands.' },
   {
     group: GROUP,
     resource: 'runviewers/finalizers',

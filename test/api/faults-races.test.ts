@@ -28,7 +28,7 @@ test.concurrent.for([
 
 test.concurrent.for([
   ['its Job is being created', calls('create', 'jobs')],
-  ['its status is being written', calls('patch', 'projectruns/status', 'jobUid')],
+  ['its status is being written', calls('update', 'projectruns/status', 'jobUid')],
 ] as const)('a run that is deleted and made again while %s is a new run', ([, moment]) =>
   withRig(async (rig) => {
     const replica = await (await rig.replica()).start();

@@ -10,7 +10,7 @@ import { shellRun } from '../harness/index.js';
 const WRITES = [
   ...['main', 'prepare', 'build'].map((role) => `create jobs ${role}`),
   ...['Pending', 'Running', 'Suspended', 'Stopping', 'Succeeded', 'Failed', 'Cancelled'].map(
-    (phase) => `patch projectruns/status ${phase}`,
+    (phase) => `update projectruns/status ${phase}`,
   ),
   'patch jobs finalizers',
   'patch jobs suspend',

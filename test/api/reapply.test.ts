@@ -47,6 +47,20 @@ describe.concurrent.for(['client', 'server'])('%s-side apply', (side) => {
     expect(jobs).toEqual(expect.arrayContaining(await ownJobs()));
   });
 
+  test('keeps its ownership of what it applied, whatever status is written', async () => {
+    const run = manifest(`${side}-owned`);
+    run.metadata = { ...run.metadata, labels: { team: 'vision' }, annotations: { note: 'kept' } };
+    const args = ['apply', `--server-side=${side === 'server'}`, '--show-managed-fields', '-o=json', '-f', '-'];
+    const applied = JSON.parse((await ns.kubectl(args, { input: JSON.stringify(run) })).stdout).metadata;
+    await driveTo(ns, kubelet, applied.name, 'Succeeded');
+
+    const { managedFields, annotations } = (await ns.get('ProjectRun', applied.name)).metadata;
+    expect(annotations).toEqual(applied.annotations);
+    expect(managedFields).toEqual(expect.arrayContaining(applied.managedFields));
+    const ours = managedFields.filter(({ manager }: any) => manager === 'projectrun');
+    expect(ours.flatMap(({ fieldsV1 }: any) => Object.keys(fieldsV1))).toEqual(['f:status']);
+  });
+
   test('does not run again what has been cleaned up, or what was cancelled by hand and reverted', async () => {
     const [tidied, reverted] = [`${side}-tidied`, `${side}-reverted`];
     await apply([tidied, reverted]);

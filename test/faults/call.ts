@@ -43,7 +43,7 @@ export function calls(verb: Call['verb'] | 'write', resource: string, text = '')
     (verb === 'write' ? isWrite(call) : call.verb === verb) && call.resource === resource && call.body.includes(text);
 }
 
-/** What a write is for, whichever run it is for: `create jobs main`, `patch projectruns/status Stopping`. */
+/** What a write is for, whichever run it is for: `create jobs main`, `update projectruns/status Stopping`. */
 export function kindOfWrite({ verb, resource, body }: Call) {
   const ofOthers = verb === 'create' ? /"projectrun\.dev\/role":"(\w+)"/ : /(finalizers|suspend|ownerReferences)/;
   const detail = (resource.endsWith('/status') ? /"phase":"(\w+)"/ : ofOthers).exec(body)?.[1];
