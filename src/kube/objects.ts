@@ -11,6 +11,7 @@ export interface Ref {
 }
 
 export interface Metadata extends Ref {
+  generateName?: string;
   uid: string;
   resourceVersion: string;
   creationTimestamp: string;

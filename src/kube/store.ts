@@ -52,23 +52,24 @@ export class Store<T extends KubeObject> implements Sink<T> {
     this.set({ ...known, metadata: { ...known.metadata, deletionTimestamp: time } }, known);
   }
 
+  /** Keeps all of the metadata but `managedFields`: status is written with it, and a change would move a field's owner. */
   trim(object: T): T {
-    const { name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } = object.metadata;
-    const { labels, ownerReferences, finalizers, deletionGracePeriodSeconds } = object.metadata;
-    let { annotations } = object.metadata;
-    if (annotations?.[LAST_APPLIED]) annotations = { ...annotations, [LAST_APPLIED]: '' };
+    const { name, generateName, namespace, uid, resourceVersion, generation, creationTimestamp } = object.metadata;
+    const { labels, annotations, ownerReferences, finalizers } = object.metadata;
+    const { deletionTimestamp, deletionGracePeriodSeconds } = object.metadata;
     const metadata = {
       name,
+      generateName,
       namespace,
       uid,
       resourceVersion,
       generation,
       creationTimestamp,
-      deletionTimestamp,
       labels,
       annotations,
       ownerReferences,
       finalizers,
+      deletionTimestamp,
       deletionGracePeriodSeconds,
     };
     const trimmed = { ...object, metadata };
@@ -138,5 +139,3 @@ export class Store<T extends KubeObject> implements Sink<T> {
     return also ? [...new Set([...owners, ...also])] : owners;
   }
 }
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
