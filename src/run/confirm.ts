@@ -7,6 +7,7 @@ import { isNewer, isOwnedBy } from '../kube/objects.js';
 import { jobs, pods } from '../kube/resources.js';
 import { childLabels } from './children.js';
 import { jobNameOf } from './own.js';
+import { effectiveSpec } from './spec.js';
 
 // A cache may be behind. These are the live reads that come before the steps which cannot be undone.
 
@@ -37,5 +38,8 @@ export async function confirmChildren(run: ProjectRun, cluster: Cluster): Promis
   if (job && isOwnedBy(job, uid) && job.metadata.labels?.[ROLE_LABEL] === undefined) {
     await cluster.perform(update(jobs, job, { metadata: { labels: childLabels(run, 'main') } }));
   }
-  if (job ?? run.status?.phase) await cluster.refreshAll(pods, namespace, `${RUN_UID_LABEL}=${uid}`);
+  const ofRun = `${RUN_UID_LABEL}=${uid}`;
+  // The reply to the creation of its prepare Job may have been lost.
+  if (!job && effectiveSpec(run).source) await cluster.refreshAll(jobs, namespace, ofRun);
+  if (job ?? run.status?.phase) await cluster.refreshAll(pods, namespace, ofRun);
 }

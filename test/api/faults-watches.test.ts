@@ -1,8 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { expect, test } from 'vitest';
 import { type Call, calls, isWrite } from '../faults/call.js';
-import { expireWatch, refuse, reset } from '../faults/faults.js';
-import { ENDLESS, script } from '../faults/kubelet.js';
+import { expireWatch, loseReply, refuse, reset } from '../faults/faults.js';
+import { ENDLESS, script, SLOW_TO_STOP } from '../faults/kubelet.js';
 import { withRig } from '../faults/rig.js';
 import { tell } from '../faults/stories.js';
 import { rotatingToken } from '../faults/token.js';
@@ -82,12 +82,30 @@ test.concurrent('a cancelled run does not end on the word of a pod cache that is
     const { proxy } = await (await rig.replica()).start();
     await until('the watch', () => proxy.openWatches('pods').length);
     const deliver = proxy.stallWatches('pods');
-    const run = await rig.submit(shellRun('unseen', ENDLESS));
+    const run = await rig.submit(shellRun('unseen', SLOW_TO_STOP));
     await run.until((trace) => trace.running().length);
     await run.edit({ cancel: true });
     await run.until((trace) => trace.children.every((child) => child.gone));
     deliver();
     await run.ends('Cancelled/Cancelled');
+  }),
+);
+
+test.concurrent('a cancelled run does not end before a prepare Job that its cache has not seen', () =>
+  withRig(async (rig) => {
+    const { proxy } = await (await rig.replica()).start();
+    await until('the watch', () => proxy.openWatches('jobs').length);
+    const deliver = proxy.stallWatches('jobs');
+    // Every further try fails, or its 409 would show the Job.
+    const created = proxy.inject(calls('create', 'jobs'), loseReply());
+    proxy.always(calls('create', 'jobs'), refuse(500));
+    const run = await rig.submit(shellRun('hidden', ENDLESS, { source: { git: { url: 'https://git.example/a' } } }));
+    await created;
+    await run.edit({ cancel: true });
+    await run.until(({ run }) => run.versions.some(({ status }) => ['Stopping', 'Cancelled'].includes(status?.phase)));
+    deliver();
+    await run.ends('Cancelled/Cancelled');
+    expect(run.trace.run.versions.map(({ status }) => status?.phase)).toContain('Stopping');
   }),
 );
 
@@ -134,7 +152,7 @@ test.concurrent('/readyz waits for every cache, and /healthz does not', () =>
     await replica.start({ ready: false });
     await until('three tries', () => count(proxy.calls, 'list', 'pods') >= 3);
     expect([await replica.probe('/readyz'), await replica.probe('/healthz')]).toEqual([503, 200]);
-    expect(proxy.calls.filter(isWrite).filter(({ resource }) => !resource.startsWith('selfsubject'))).toEqual([]);
+    expect(proxy.calls.filter(isWrite)).toEqual([]);
 
     allow();
     await run.ends('Succeeded/Completed');

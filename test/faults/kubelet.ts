@@ -12,6 +12,8 @@ const SHUTDOWN_MS = 200;
 /** The script of a main container, which this kubelet acts out. */
 export const script = (seconds: number, exitCode = 0) => `sleep ${seconds}; exit ${exitCode}`;
 export const ENDLESS = 'sleep infinity';
+/** It outlasts the seconds that a deleted Job is given to settle. */
+export const SLOW_TO_STOP = `trap 'sleep 5' TERM; ${ENDLESS}`;
 
 function conductOf(pod: any) {
   const containers = JSON.stringify(pod.spec.containers);
@@ -43,7 +45,8 @@ export function runPods(namespace: Namespace, record: Record, onError: (error: u
       if (!(error instanceof ApiError && /is being (deleted|terminated)/.test(error.message))) throw error;
     });
     if (!pod) return;
-    if (await deletion(life, conduct?.ms)) await new Promise((resolve) => setTimeout(resolve, SHUTDOWN_MS));
+    const shutdownMs = JSON.stringify(pod.spec.containers).includes(SLOW_TO_STOP) ? 5000 : SHUTDOWN_MS;
+    if (await deletion(life, conduct?.ms)) await new Promise((resolve) => setTimeout(resolve, shutdownMs));
     else await kubelet.finish(pod, conduct);
     await deletion(life);
     await kubelet.remove(pod);

@@ -25,6 +25,13 @@ function brokenInHistory(trace: Trace) {
       pod.at(version),
       ...pod.versions.filter((later) => versionOf(later) > version && versionOf(later) < pod.goneAt),
     ].some((state) => state?.status.phase === 'Running');
+  // A Job controller that lags can make a pod for a Job that is gone. No operator can rule that out.
+  const isLate = ({ versions: [first] }: Life, version: number) =>
+    versionOf(first) > version &&
+    trace
+      .all('Job')
+      .some((job) => job.goneAt < version && job.last.metadata.uid === first.metadata.ownerReferences?.[0]?.uid);
+  const outlives = (pod: Life, version: number) => runsAtOrAfter(pod, version) && !isLate(pod, version);
   const pins = (pick: (status: any) => unknown) => new Set(versions.map((run) => pick(run.status)).filter(Boolean));
   return [
     ...versions.flatMap((run, index) => brokenInvariants(run, versions[index - 1])),
@@ -33,7 +40,7 @@ function brokenInHistory(trace: Trace) {
       'a run succeeds only if its Job did':
         ending?.status.phase !== 'Succeeded' || jobs.some((job) => everHeld(job, 'SuccessCriteriaMet')),
       'no pod runs once a stopped run has ended':
-        !ending || !wasStopped || !trace.all('Pod').some((pod) => runsAtOrAfter(pod, versionOf(ending))),
+        !ending || !wasStopped || !trace.all('Pod').some((pod) => outlives(pod, versionOf(ending))),
       'there are never more workers than were asked for':
         mostWorkersAtOnce(trace) <= Math.max(0, ...versions.map((run) => run.spec.ray?.workerGroups[0].replicas ?? 0)),
       'the commit is pinned once': pins((status) => status?.source?.commit).size <= 1,

@@ -54,7 +54,7 @@ function awaitPods(situation: Situation, { reason, message }: Failure): Step | u
   const required = advice.filter(({ feature }) => !feature.auxiliary);
   const left = [...pods, ...required.flatMap(({ plan }) => plan.pods ?? [])];
   const actions = isFailing ? [] : deletions(situation);
-  const settlesAt = job ? Date.parse(job.metadata.deletionTimestamp ?? '') + JOB_SETTLES_MS : now;
+  const settlesAt = settlingOf(situation);
   const isBusy = actions.length > 0 || required.some(({ plan }) => plan.actions?.some(({ verb }) => verb === 'delete'));
   if (!isBusy && left.length === 0 && settlesAt <= now) return undefined;
 
@@ -68,6 +68,13 @@ function awaitPods(situation: Situation, { reason, message }: Failure): Step | u
     actions,
     againAt,
   };
+}
+
+/** When the Job can make no further pod; `NaN` until it is deleted. One that had no pod is gone at once, and still can. */
+function settlingOf({ job, departed, status, now }: Situation): number {
+  const deletedAt = job ? (job.metadata.deletionTimestamp ?? '') : departed.job?.metadata.deletionTimestamp;
+  if (deletedAt === undefined || (!job && status.startTime !== undefined)) return now;
+  return Date.parse(deletedAt) + JOB_SETTLES_MS;
 }
 
 function deletions({ job, pods }: Situation): Action[] {

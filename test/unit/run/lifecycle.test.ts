@@ -196,3 +196,12 @@ test('a run that is cancelled while suspended is suspended no more', () => {
   expect(step(0).holding).toContain('Suspended');
   expect(step(1, { edit: { cancel: true } }).holding).toEqual(['Failed', 'Finished', 'Stalled']);
 });
+
+test('a Job that is deleted before its first pod is given time to settle, though it is gone at once', () => {
+  const step = timeline();
+  step(0, { job: aJob() });
+  step(10, { job: aJob(), edit: { cancel: true } });
+  const departed = { job: aJob({ deletionTimestamp: at(10) }), pods: [] };
+  expect(step(11, { departed })).toMatchObject({ phase: 'Stopping', againAt: ms(12) });
+  expect(step(12, { departed }).phase).toBe('Cancelled');
+});
