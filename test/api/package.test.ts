@@ -82,7 +82,9 @@ describe.each(Object.entries(sources))('the package, installed from a %s source'
   test("exports the API's types and nothing else", async () => {
     const script = "console.log(Object.keys(await import('projectrun-operator')))";
     expect((await execa(process.execPath, ['--input-type=module', '-e', script], { cwd: home })).stdout).toBe('[]');
-    const use = `import type { ProjectRun } from 'projectrun-operator';
+    const use = `import type { ProjectRun, ProjectRunPhase, ProjectRunSpec, ProjectRunStatus } from 'projectrun-operator';
+      import type { ProjectRunTemplate, ProjectRunTemplateSpec } from 'projectrun-operator';
+      import type { RunViewer, RunViewerSpec, RunViewerStatus } from 'projectrun-operator';
       export const right: ProjectRun['spec'] = { image: 'busybox', retries: 1 };
       // @ts-expect-error
       export const wrong: ProjectRun['spec'] = { retries: 'one' };`;

@@ -27,10 +27,10 @@ const safeChange: Record<string, Check> = {
   'x-kubernetes-preserve-unknown-fields': stillTrue,
   required: (before, after) => keeps(after, before),
   enum: (before, after) => after === undefined || (before !== undefined && keeps(before, after)),
-  // These four are walked below.
+  additionalProperties: (before, after) => before !== undefined || after === undefined,
+  // These three are walked below, as is that one.
   properties: anything,
   items: anything,
-  additionalProperties: anything,
   'x-kubernetes-validations': anything,
 };
 

@@ -41,6 +41,10 @@ describe('the comparison', () => {
       'spec.jobTemplate.later took any',
       ({ fields }) => (fields.jobTemplate.properties = { ...fields.jobTemplate.properties, later: {} }),
     ],
+    [
+      'spec.resources: additionalProperties',
+      ({ fields }) => (fields.resources.additionalProperties = { type: 'string' }),
+    ],
     ['spec has a new rule', ({ spec }) => addRule(spec, 'has(self.timeout)')],
     ['rule: has(self.later)', ({ spec, fields }) => [(fields.later = {}), addRule(spec, 'has(self.later)')]],
     ['lost a name', ({ crd }) => (crd.names.shortNames = [])],

@@ -165,6 +165,15 @@ test.each(['a', '9.lives', `${'a'.repeat(39)}.b`, `${'a'.repeat(53)}.${'b'.repea
   },
 );
 
+// An upgrade between making a Job and recording it must find that Job, so these names can never change.
+test.each([
+  ['train', 'train-7551298f'],
+  ['9.lives', 'r9-lives-7551298f'],
+  ['a'.repeat(64), `${'a'.repeat(40)}-7551298f`],
+])('the Job of %s keeps its released name', (name, jobName) => {
+  expect(childName(aRun({}, { name }))).toBe(jobName);
+});
+
 test.each([
   ['R=r D=d O=$(D)', 'D=$(R)', 'R=r D=$(R) O=$(D)'],
   ['D=d O=o', 'N=n D=$(N)', 'O=o N=n D=$(N)'],
