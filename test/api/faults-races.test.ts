@@ -148,7 +148,7 @@ test.concurrent('a restart writes nothing for runs at rest, whatever their endin
       await stories.succeeds(rig, `marker-${restart}`, 0);
       await until('the queue to empty', drained);
     }
-    const writes = replica.proxy.calls.filter((call) => isWrite(call) && !call.resource.startsWith('selfsubject'));
+    const writes = replica.proxy.calls.filter(isWrite);
     expect(writes.filter(({ name = '', body }) => !(name + body).includes('marker-2'))).toEqual([]);
     await running.edit({ cancel: true });
     await running.ends('Cancelled/Cancelled');

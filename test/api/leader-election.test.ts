@@ -10,8 +10,7 @@ import { tell } from '../faults/stories.js';
 import { shellRun, until } from '../harness/index.js';
 
 const isLease = ({ resource }: Call) => resource === 'leases';
-const work = ({ proxy }: Replica) =>
-  proxy.calls.filter((call) => isWrite(call) && !isLease(call) && !call.resource.startsWith('selfsubject'));
+const work = ({ proxy }: Replica) => proxy.calls.filter((call) => isWrite(call) && !isLease(call));
 const lease = async ({ namespace }: Rig) => (await namespace.get('Lease', LEASE)).spec;
 
 /** Seconds from an act until the lease says that another replica took it. */
