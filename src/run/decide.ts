@@ -49,9 +49,9 @@ export function decide(situation: Situation): Decision {
 
 function statusAfter(step: Step, facts: RunStatus, situation: Situation): RunStatus {
   const { run, status, advice, now } = situation;
-  // Spreads would take a tenth of the operator's time here, on Node 20.
-  const next: RunStatus = Object.assign({}, status, facts, { waitingSince: undefined }, step.fields);
-  Object.assign(next, {
+  // On Node 20 a row of spreads is slow, and this runs seven times for each run.
+  const next: RunStatus = Object.assign({}, status, facts, { waitingSince: undefined });
+  Object.assign(next, step.fields, {
     observedGeneration: run.metadata.generation,
     phase: step.phase,
     reason: step.reason,
