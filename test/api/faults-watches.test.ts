@@ -96,6 +96,9 @@ test.concurrent('a cancelled run does not end before a prepare Job that its cach
     const { proxy } = await (await rig.replica()).start();
     await until('the watch', () => proxy.openWatches('jobs').length);
     const deliver = proxy.stallWatches('jobs');
+    // A pod would give the Job away.
+    const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'none' }, spec: { hard: { pods: 0 } } };
+    await rig.namespace.create(quota);
     // Every further try fails, or its 409 would show the Job.
     const created = proxy.inject(calls('create', 'jobs'), loseReply());
     proxy.always(calls('create', 'jobs'), refuse(500));
