@@ -73,7 +73,7 @@ export class Record extends EventEmitter {
       const { ended } = await everyChange(namespace, namespace.path(kind), namespace.signal, (object, gone) =>
         record.add(object, gone),
       );
-      ended.catch((error: unknown) => (record.gap = error));
+      ended.catch((error: unknown) => console.error('The record has a gap:', (record.gap = error)));
     }
     return record;
   }

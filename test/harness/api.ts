@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { credentials, type Credentials } from './credentials.js';
 
 const KINDS = {
@@ -83,11 +84,18 @@ export class Api {
       'content-type': options.type ?? 'application/json',
       'content-length': Buffer.byteLength(body),
     };
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(server + path, { method, headers, agent, ca, signal: options.signal }, resolve)
-        .on('error', reject)
-        .end(body);
-    });
+    const send = () =>
+      new Promise<IncomingMessage>((resolve, reject) => {
+        request(server + path, { method, headers, agent, ca, signal: options.signal }, resolve)
+          .on('error', reject)
+          .end(body);
+      });
+    let response = await send();
+    // The first lists and watches of a kind get a 429, until the server has filled its cache of it.
+    for (let waits = 0; response.statusCode === 429 && waits < 30; waits++) {
+      await sleep(1000 * Number(response.resume().headers['retry-after'] ?? 1));
+      response = await send();
+    }
     if (response.statusCode! < 300) return response;
     const answer = await read(response);
     throw new ApiError(response.statusCode!, `${method} ${path}: ${response.statusCode} ${answer.message ?? answer}`);
