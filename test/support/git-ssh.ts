@@ -43,8 +43,12 @@ export async function serveSsh(root: string) {
     keyPair('stranger'),
   ]);
   // Its users, and the empty folder that it insists on, exist only in a mount namespace of its own.
+  // The rest of /var stays in sight: the tools may be cached there.
   const start = `mount --bind "$1/passwd" /etc/passwd
-    [ -d /var/empty ] || { mount -t tmpfs none /var && mkdir /var/empty; }
+    if [ ! -d /var/empty ]; then
+      cd /var; mount -t tmpfs none /var; mkdir /var/empty
+      for each in */; do mkdir "/var/$each"; mount --no-canonicalize --rbind "./$each" "/var/$each"; done
+    fi
     exec "$2" -D -e -f "$1/config"`;
   const server = await startServer('sshd', {
     port,

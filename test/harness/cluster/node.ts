@@ -47,6 +47,8 @@ export async function startNode() {
     authorization: { mode: 'AlwaysAllow' },
     containerRuntimeEndpoint: `unix://${CONTAINERD_SOCKET}`,
     cgroupsPerQOS: false,
+    // With no cgroup for the pod, the kubelet panics when it takes a pod that is stopping for one to resize.
+    featureGates: { InPlacePodVerticalScaling: false },
     enforceNodeAllocatable: [],
     failSwapOn: false,
     oomScoreAdj: 0,
