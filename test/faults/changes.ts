@@ -1,6 +1,6 @@
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from '../harness/api.js';
+import { linesOf } from '../harness/lines.js';
 
 export type OnChange = (object: any, gone: boolean) => void;
 
@@ -12,7 +12,7 @@ export async function everyChange(api: Api, path: string, signal: AbortSignal, o
   let version: string = (await api.request('GET', `${path}?limit=1`)).metadata.resourceVersion;
   const watch = async () => {
     const query = `watch=true&allowWatchBookmarks=true&resourceVersion=${version}`;
-    for await (const line of createInterface(await api.open('GET', `${path}?${query}`, { signal }))) {
+    for await (const line of linesOf(await api.open('GET', `${path}?${query}`, { signal }))) {
       const { type, object } = JSON.parse(line);
       if (type === 'ERROR') throw new Error(`The record of ${path} has a gap: ${object.message}`);
       version = object.metadata.resourceVersion;

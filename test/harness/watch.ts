@@ -1,6 +1,6 @@
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from './api.js';
+import { linesOf } from './lines.js';
 import { type Falsy, WAIT_TIMEOUT } from './until.js';
 
 export interface WaitOptions {
@@ -19,7 +19,7 @@ export async function follow(
     const objects = new Map<string, any>(list.items.map((item: any) => [item.metadata.uid, item]));
     onChange([...objects.values()], list.items);
     const watch = `${path}${path.includes('?') ? '&' : '?'}watch=true&resourceVersion=${list.metadata.resourceVersion}`;
-    for await (const line of createInterface(await api.open('GET', watch, { signal }))) {
+    for await (const line of linesOf(await api.open('GET', watch, { signal }))) {
       const { type, object } = JSON.parse(line);
       if (type === 'ERROR' || signal.aborted) return;
       if (type === 'DELETED') objects.delete(object.metadata.uid);
