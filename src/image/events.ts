@@ -26,7 +26,9 @@ export async function followEvents(
   const statuses: string[] = [];
   const layers = new Map<string, number>();
   try {
-    for await (const line of createInterface({ input: await request, crlfDelay: Infinity })) {
+    // Once a failure has ended the loop, an error of the connection would be uncaught.
+    const lines = createInterface({ input: await request, crlfDelay: Infinity }).on('error', () => undefined);
+    for await (const line of lines) {
       const event = JSON.parse(line || '{}') as EngineEvent;
       const failure = event.errorDetail?.message ?? event.error;
       if (failure) throw new Error(failure);
