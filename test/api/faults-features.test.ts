@@ -4,7 +4,7 @@ import { loseReply } from '../faults/faults.js';
 import { ENDLESS, script } from '../faults/kubelet.js';
 import { type Rig, withRig } from '../faults/rig.js';
 import { runLabel, shellRun } from '../harness/index.js';
-import { until } from '../harness/until.js';
+import { type Falsy, until as poll } from '../harness/until.js';
 import { hasNoFinalizer, mlflowRunsOf } from '../support/mlflow.js';
 import { mlflowServer } from '../support/mlflow.tools.js';
 
@@ -20,6 +20,10 @@ const WRITES = [
   'create deployments',
   'update runviewers/status',
 ];
+
+/** One wait can span every restart of the operator. */
+const ALL_RESTARTS_MS = 800_000;
+const until = (what: string, check: () => Promise<true | Falsy>) => poll(what, check, { timeout: ALL_RESTARTS_MS });
 
 const isEmpty = (rig: Rig, kind: string, labels?: Record<string, string>) =>
   until(`every ${kind} to go`, async () => (await rig.namespace.list(kind, labels)).length === 0);
@@ -75,5 +79,5 @@ test.concurrent.for(['before', 'after'])("SIGKILL %s every kind of a feature's w
 
     await Promise.all([tracked(rig), autoscaled(rig), viewed(rig)]);
     expect(WRITES.filter((kind) => !seen.has(kind))).toEqual([]);
-  }),
+  }, ALL_RESTARTS_MS),
 );

@@ -34,10 +34,12 @@ test.concurrent.for(['before', 'after'])('SIGKILL %s every kind of write breaks 
       (call) => matches(call) && Boolean((killed = replica.starts)),
       moment === 'before' ? kill : loseReply(kill),
     );
+    // Nor may such a write get through, or its kind might not come again. The next process repeats it.
+    replica.proxy.always((call) => isWrite(call) && !seen.has(kindOfWrite(call)), swallow);
     void replica.supervise();
 
     await tell(rig, storyNames);
-    // Again, for any kind whose only write came at such a moment.
+    // Again, for any kind that a restart made needless, such as a phase that was passed over.
     if (WRITES.some((kind) => !seen.has(kind))) await tell(rig, storyNames, '-again');
     expect(WRITES.filter((kind) => !seen.has(kind))).toEqual([]);
     expect(replica.starts).toBeGreaterThanOrEqual(WRITES.length);
