@@ -1,31 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cancelCommand } from '../../src/cli/cancel.js';
+import { commands } from '../../src/cli/commands.js';
 import { EXIT } from '../../src/cli/errors.js';
-import { logsCommand } from '../../src/cli/logs.js';
-import { manifestsCommand } from '../../src/cli/manifests.js';
-import { operatorCommand } from '../../src/cli/operator.js';
-import { renderCommand } from '../../src/cli/render.js';
-import { rerunCommand } from '../../src/cli/rerun.js';
-import { runCommand } from '../../src/cli/run.js';
-import { scaleCommand } from '../../src/cli/scale.js';
-import { tensorboardCommand } from '../../src/cli/tensorboard.js';
-import { waitCommand } from '../../src/cli/wait.js';
 import { createMetrics } from '../../src/operator/metrics.js';
 import { ROOT } from '../harness/paths.js';
-
-const COMMANDS = [
-  runCommand,
-  waitCommand,
-  logsCommand,
-  cancelCommand,
-  rerunCommand,
-  tensorboardCommand,
-  scaleCommand,
-  renderCommand,
-  manifestsCommand,
-  operatorCommand,
-];
 
 const textOf = (folder: string, extension: string) =>
   readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
@@ -34,11 +12,13 @@ const textOf = (folder: string, extension: string) =>
     .join('\n');
 
 const flags = () =>
-  COMMANDS.map((make) => make()).flatMap((command) =>
-    command.options.flatMap(({ short, long, envVar }) =>
-      [short, long, envVar].flatMap((name) => (name ? `flag ${command.name()} ${name}` : [])),
-    ),
-  );
+  commands
+    .map((make) => make())
+    .flatMap((command) =>
+      command.options.flatMap(({ short, long, envVar }) =>
+        [short, long, envVar].flatMap((name) => (name ? `flag ${command.name()} ${name}` : [])),
+      ),
+    );
 
 const metrics = () =>
   createMetrics({ runs: () => [], queueDepths: () => ({}), isLeader: () => true })
