@@ -4,9 +4,10 @@ import { condition, type Condition } from '../kube/conditions.js';
 import type { Finding } from '../run/diagnosis/finding.js';
 import type { Plan } from '../run/feature.js';
 import { deletionDeadline, podsDeadline } from './deadlines.js';
+import { lacksOnlyValues } from './problem.js';
 import { versionOf } from './record.js';
 import type { TrackingSettings } from './settings.js';
-import { FINALIZER, isSettled, TRACKED, trackedCondition } from './standing.js';
+import { FINALIZER, isAnswered, isSettled, TRACKED, trackedCondition } from './standing.js';
 import type { TrackedView } from './subject.js';
 import type { Result } from './tracker.js';
 
@@ -32,10 +33,10 @@ export function planTracking(view: TrackedView, settings: TrackingSettings, resu
   const link = result?.link;
   const url = link && `${settings.uiUrl}/#/experiments/${link.experimentId}/runs/${link.runId}`;
   const deadline = deletionDeadline(view, settings);
-  const answered = tracked.status === 'True' || tracked.reason === 'RunDeleted';
+  const answered = isAnswered(tracked);
   // Parameters go in before the program starts: MLflow refuses whichever of the two logs a key second.
   const held = status.jobName === undefined && !answered;
-  const hasStatus = answered || tracked.reason === 'ValuesRefused';
+  const hasStatus = answered || lacksOnlyValues(tracked);
   return {
     hold: held ? { reason: 'WaitingForTracking', message: tracked.message ?? '' } : undefined,
     status: link && { tracking: { ...link, url } },

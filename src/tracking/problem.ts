@@ -27,6 +27,11 @@ export class TrackingProblem extends Error {
   }
 }
 
+/** Whether a problem, or the condition that reports it, leaves MLflow with the run's status all the same. */
+export function lacksOnlyValues(problem: { reason?: string } | undefined): boolean {
+  return problem?.reason === 'ValuesRefused';
+}
+
 export interface Reply {
   status: number;
   text: string;

@@ -5,6 +5,7 @@ import type { Condition } from '../kube/conditions.js';
 import { timestamp } from '../kube/objects.js';
 import type { Finding } from '../run/diagnosis/finding.js';
 import { deletionDeadline, podsDeadline } from './deadlines.js';
+import { lacksOnlyValues } from './problem.js';
 import type { TrackingSettings } from './settings.js';
 import type { TrackedView } from './subject.js';
 import { givenTags } from './tags.js';
@@ -24,6 +25,11 @@ const HOPELESS = new Set([NOT_CONFIGURED, 'ExperimentDeleted', 'ExperimentNotFou
 
 export function trackedCondition(status: RunStatus): Condition | undefined {
   return status.conditions?.find(({ type }) => type === TRACKED);
+}
+
+/** Whether MLflow has all that was sent, or will never take any of it. */
+export function isAnswered(tracked: Condition | undefined): boolean {
+  return tracked?.status === 'True' || tracked?.reason === 'RunDeleted';
 }
 
 /** Why this operator cannot track the run at all, if so. */
@@ -48,8 +54,8 @@ export function obstacleTo({ run, spec }: TrackedView, settings: TrackingSetting
  */
 export function isSettled(status: RunStatus): boolean {
   const tracked = trackedCondition(status);
-  if (tracked?.status === 'True' || tracked?.reason === 'RunDeleted') return true;
-  if (tracked?.reason === 'ValuesRefused') return hasEnded(status.phase);
+  if (isAnswered(tracked)) return true;
+  if (lacksOnlyValues(tracked)) return hasEnded(status.phase);
   return hasEnded(status.phase) && status.tracking?.runId === undefined && HOPELESS.has(tracked?.reason ?? '');
 }
 

@@ -7,7 +7,7 @@ import type { Finding } from '../run/diagnosis/finding.js';
 import { oneLine } from '../run/diagnosis/text.js';
 import type { MlflowClient } from './client.js';
 import { findOrCreateRun, type Link } from './link.js';
-import { TrackingProblem } from './problem.js';
+import { lacksOnlyValues, TrackingProblem } from './problem.js';
 import { identityOf, newRunOf, stateOf, versionOf } from './record.js';
 import { updateRun } from './update.js';
 import type { Subject } from './subject.js';
@@ -63,7 +63,7 @@ export class Tracker {
   /** The run is gone, so only the log can say that MLflow was left behind. */
   abandon(run: Metadata): void {
     const task = this.tasks.get(keyOf(run));
-    if (task?.result?.problem && task.result.problem.reason !== 'ValuesRefused') {
+    if (task?.result?.problem && !lacksOnlyValues(task.result.problem)) {
       const fields = { namespace: run.namespace, name: run.name, mlflowRun: task.subject.status.tracking?.runId };
       this.context.log.warn('the run was deleted before MLflow heard of its ending', fields);
     }

@@ -1,6 +1,6 @@
 import type { MlflowClient, MlflowStatus, Values } from './client.js';
 import { deleteDuplicates, type Identity, type Link } from './link.js';
-import { TrackingProblem } from './problem.js';
+import { lacksOnlyValues, TrackingProblem } from './problem.js';
 
 /** The part of an MLflow run that follows the ProjectRun. */
 export interface RunState {
@@ -19,7 +19,7 @@ export async function updateRun(client: MlflowClient, link: Link, identity: Iden
     await client.setStatus(link.runId, state.status, state.endTime);
     if (refusal) throw new TrackingProblem('ValuesRefused', `parameters or tags are missing: ${refusal.message}`);
   } catch (error) {
-    const refused = error instanceof TrackingProblem && ['Refused', 'ValuesRefused'].includes(error.reason);
+    const refused = error instanceof TrackingProblem && (error.reason === 'Refused' || lacksOnlyValues(error));
     if (!refused || (await client.run(link.runId))?.info.lifecycle_stage === 'active') throw error;
     throw new TrackingProblem(
       'RunDeleted',

@@ -1,6 +1,7 @@
 import type { ProjectRun } from '../../api/kinds.js';
 import type { Condition } from '../../kube/conditions.js';
 import { messageOf } from '../../kube/errors.js';
+import { lacksOnlyValues } from '../../tracking/problem.js';
 import type { Session } from '../cluster.js';
 import { CliError, EXIT } from '../errors.js';
 import { LogPrinter } from './log-printer.js';
@@ -59,5 +60,5 @@ async function awaitTracking(observer: Observer, watched: WatchedRun): Promise<v
   await observer.until(() => watched.deleted || !passingReasons.has(behind()?.reason), trackingPatienceMs);
   const { reason, message } = behind() ?? {};
   if (!message || !watched.run.status?.tracking?.runId) return;
-  say(`warning: ${reason === 'ValuesRefused' ? message : `MLflow does not have the ending yet: ${message}`}`);
+  say(`warning: ${lacksOnlyValues({ reason }) ? message : `MLflow does not have the ending yet: ${message}`}`);
 }
