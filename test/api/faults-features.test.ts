@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { firstOfEach, isWrite } from '../faults/call.js';
 import { loseReply } from '../faults/faults.js';
 import { ENDLESS, script } from '../faults/kubelet.js';
-import { type Rig, withRig } from '../faults/rig.js';
+import { ALL_RESTARTS_MS, type Rig, withRig } from '../faults/rig.js';
 import { runLabel, shellRun } from '../harness/index.js';
 import { type Falsy, until as poll } from '../harness/until.js';
 import { hasNoFinalizer, mlflowRunsOf } from '../support/mlflow.js';
@@ -21,8 +21,6 @@ const WRITES = [
   'update runviewers/status',
 ];
 
-/** One wait can span every restart of the operator. */
-const ALL_RESTARTS_MS = 800_000;
 const until = (what: string, check: () => Promise<true | Falsy>) => poll(what, check, { timeout: ALL_RESTARTS_MS });
 
 const isEmpty = (rig: Rig, kind: string, labels?: Record<string, string>) =>

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { type Call, calls, firstOfEach, isWrite, kindOfWrite } from '../faults/call.js';
 import { after, before, loseReply, refuse, reset, swallow } from '../faults/faults.js';
 import { ENDLESS, script } from '../faults/kubelet.js';
-import { withRig } from '../faults/rig.js';
+import { ALL_RESTARTS_MS, withRig } from '../faults/rig.js';
 import { storyNames, tell } from '../faults/stories.js';
 import { shellRun } from '../harness/index.js';
 
@@ -19,9 +19,6 @@ const WRITES = [
   'delete pods',
   'create events',
 ];
-
-/** One wait for an ending spans every restart of the operator: there is one for each kind of write. */
-const ALL_RESTARTS_MS = 800_000;
 
 test.concurrent.for(['before', 'after'])('SIGKILL %s every kind of write breaks no promise', (moment) =>
   withRig(async (rig) => {

@@ -9,6 +9,9 @@ import { brokenPromises, leftOvers } from './promises.js';
 import { Record, type Trace } from './record.js';
 import { Replica, type ReplicaOptions } from './replica.js';
 
+/** For a test that kills the operator at each kind of write: one wait can span every restart. */
+export const ALL_RESTARTS_MS = 800_000;
+
 /** A namespace whose pods run by themselves, the record of it, and operators that faults can be done to. */
 export class Rig {
   readonly replicas: Replica[] = [];
