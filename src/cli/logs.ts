@@ -1,11 +1,7 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
+import { wholeNumber } from './arguments.js';
 import { type ClusterOptions, connect, withClusterOptions } from './cluster.js';
 import type { LogChoice } from './follow/attempts.js';
-
-function rank(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number, from 0.');
-  return Number(text);
-}
 
 export function logsCommand(): Command {
   const command = new Command('logs')
@@ -13,7 +9,7 @@ export function logsCommand(): Command {
     .description('Prints the log of each attempt in turn, or the kept tail when the pods are gone.')
     .argument('<run>', 'the name of the run')
     .option('-f, --follow', 'go on until the run ends, across retries')
-    .option('--rank <number>', 'the node of a torch run, or the index of an Indexed Job (default: 0)', rank)
+    .option('--rank <number>', 'the node of a torch run, or the index of an Indexed Job (default: 0)', wholeNumber)
     .option('-c, --container <name>', 'the container (default: the main one)');
   return withClusterOptions(command).action(
     async (name: string, options: ClusterOptions & LogChoice & { follow?: boolean }) => {

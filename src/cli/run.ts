@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
+import { repeated } from './arguments.js';
 import { type ClusterOptions, withClusterOptions } from './cluster.js';
-import { type LaunchOptions, repeated, withLaunchOptions } from './submit/options.js';
+import { type LaunchOptions, withLaunchOptions } from './submit/options.js';
 
 export interface RunOptions extends ClusterOptions, LaunchOptions {
   entryPoint?: string;

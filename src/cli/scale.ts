@@ -1,5 +1,6 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import type { Resize } from '../distributed/ray/resize.js';
+import { repeated, wholeNumber } from './arguments.js';
 import { connect, withClusterOptions, type ClusterOptions } from './cluster.js';
 import { CliError } from './errors.js';
 
@@ -14,7 +15,7 @@ export function scaleCommand(): Command {
     .option(
       '--remove <pod>',
       'remove this worker, and lower replicas by one unless --replicas is given (repeatable)',
-      (pod: string, earlier?: string[]) => [...(earlier ?? []), pod],
+      repeated,
     )
     .action(async (name: string, options: ClusterOptions & Resize) => {
       if ((options.replicas ?? options.min ?? options.max ?? options.remove) === undefined) {
@@ -23,9 +24,4 @@ export function scaleCommand(): Command {
       const { scale } = await import('./scale-edit.js');
       console.log(await scale(await connect(options), name, options));
     });
-}
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 0 or more.');
-  return Number(text);
 }

@@ -1,3 +1,4 @@
+import { RANK_ANNOTATION } from '../../distributed/torch/nodes.js';
 import type { Pod } from '../../kube/objects.js';
 import { mainNameOf } from '../../run/draft.js';
 import { CliError } from '../errors.js';
@@ -16,15 +17,13 @@ export interface Attempt {
   ended: boolean;
 }
 
-const INDEX = 'batch.kubernetes.io/job-completion-index';
-
 /** The attempts that have a log, oldest first. */
 export function attemptsOf(pods: Iterable<Pod>, { rank = 0, container }: LogChoice): Attempt[] {
   // Times are in whole seconds. Of two pods made in one, the earlier attempt is the one that has ended.
   const order = ({ metadata, status }: Pod): string =>
     metadata.creationTimestamp + (status?.phase === 'Failed' ? '0' : '1');
   return [...pods]
-    .filter((pod) => Number(pod.metadata.annotations?.[INDEX] ?? 0) === rank)
+    .filter((pod) => Number(pod.metadata.annotations?.[RANK_ANNOTATION] ?? 0) === rank)
     .sort((a, b) => order(a).localeCompare(order(b)))
     .flatMap((pod) => attemptsIn(pod, container ?? mainNameOf(pod)));
 }

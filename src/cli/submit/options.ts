@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { repeated } from '../arguments.js';
 import { CliError } from '../errors.js';
 
 export interface LaunchOptions {
@@ -7,10 +8,6 @@ export interface LaunchOptions {
   label?: string[];
   detach?: boolean;
   dryRun?: boolean;
-}
-
-export function repeated(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 /** The flags that `run` and `rerun` share. */

@@ -18,7 +18,7 @@ const request = z.object({
 
 export type ScaleRequest = z.infer<typeof request>;
 
-export interface Exchange {
+interface Exchange {
   companion: Companion;
   /** A request that status has yet to acknowledge. */
   request?: ScaleRequest;

@@ -16,7 +16,7 @@ import { configMapFetcher } from './fetcher.js';
 const COPY = 'source';
 
 /** The user's ConfigMap until the copy exists; from then on only the copy counts. */
-export interface Found {
+interface Found {
   original?: ConfigMap;
   copied?: Contents;
   fault?: string;
