@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse, parseAllDocuments, stringify } from 'yaml';
+import { parse, parseAllDocuments } from 'yaml';
+import { yamlText } from './yaml-text.js';
 
 interface InstallObject {
   kind: string;
@@ -21,8 +22,7 @@ export function installText(folder: string, image: string | undefined): string {
   for (const container of objects.flatMap(({ spec }) => spec?.template?.spec.containers ?? [])) {
     container.image = image ?? container.image;
   }
-  const options = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
-  return objects.map((object) => stringify(object, options)).join('---\n');
+  return yamlText(objects);
 }
 
 /** What `kubectl kustomize` makes of one of our own folders, which use only `resources`, `namespace` and `labels`. */

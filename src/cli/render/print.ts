@@ -1,11 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { stringify } from 'yaml';
 import { InvalidSpec } from '../../api/invalid-spec.js';
 import { messageOf } from '../../kube/errors.js';
 import { printable } from '../../run/diagnosis/text.js';
 import { CliError } from '../errors.js';
 import type { RenderOptions } from '../render.js';
+import { yamlText } from '../yaml-text.js';
 import { readDocuments } from './documents.js';
 import { renderJob } from './jobs.js';
 
@@ -27,7 +27,6 @@ export async function printJobs({ filename, output, namespace }: RenderOptions):
       throw error instanceof InvalidSpec ? new CliError(`${subject}: ${error.message}`) : error;
     }
   });
-  const yaml = (job: object): string => stringify(job, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
   const list = { apiVersion: 'v1', kind: 'List', items };
-  process.stdout.write(output === 'json' ? `${JSON.stringify(list, null, 2)}\n` : items.map(yaml).join('---\n'));
+  process.stdout.write(output === 'json' ? `${JSON.stringify(list, null, 2)}\n` : yamlText(items));
 }

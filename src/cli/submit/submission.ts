@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { stringify } from 'yaml';
 import { projectRuns } from '../../api/kinds.js';
 import { shortHash } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import type { ConfigMap, Manifest } from '../../kube/objects.js';
 import { CliError } from '../errors.js';
+import { yamlText } from '../yaml-text.js';
 
 /** A run that is yet to be created. */
 export interface Submission {
@@ -63,6 +63,5 @@ export function manifestsOf(submission: Submission, suffix: string, namespace?: 
 /** Names come from the content: applying the manifest twice makes one run, and a change makes a new one. */
 export function printManifests(submission: Submission, namespace: string | undefined): void {
   const { run, configMap } = manifestsOf(submission, shortHash(JSON.stringify(submission)), namespace);
-  const options = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false, compat: 'core' } as const;
-  process.stdout.write((configMap ? [run, configMap] : [run]).map((each) => stringify(each, options)).join('---\n'));
+  process.stdout.write(yamlText(configMap ? [run, configMap] : [run]));
 }

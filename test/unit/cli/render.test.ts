@@ -1,6 +1,11 @@
-import { expect, test } from 'vitest';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { readDocuments } from '../../../src/cli/render/documents.js';
 import { renderJob } from '../../../src/cli/render/jobs.js';
+import { printJobs } from '../../../src/cli/render/print.js';
+import { useFolders } from '../../support/folders.js';
+
+const folder = useFolders();
 
 const head = (kind: string, name: string) =>
   `apiVersion: projectrun.dev/v1alpha1\nkind: ${kind}\nmetadata: {name: ${name}}\n`;
@@ -30,6 +35,14 @@ test('YAML is read as kubectl reads it', () => {
   );
   expect(draft!.main.args).toEqual(['2030-01-01', '1:30', 'e', '.']);
   expect(draft!.pod).toMatchObject({ hostPID: false, volumes: [{ secret: { defaultMode: 420 } }] });
+});
+
+test.for(['0o17', '017', '1e3', 'y'])('the argument %s is printed so that kubectl reads text', async (argument) => {
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  onTestFinished(() => write.mockRestore());
+  const filename = join(folder({ 'run.yaml': run(`{image: i, args: ["${argument}"]}`) }), 'run.yaml');
+  await printJobs({ filename, output: 'yaml' });
+  expect(write).toHaveBeenCalledWith(expect.stringContaining(`- "${argument}"\n`));
 });
 
 test.each([
