@@ -10,12 +10,13 @@ import { readDocuments } from './documents.js';
 import { renderJob } from './jobs.js';
 
 export async function printJobs({ filename, output, namespace }: RenderOptions): Promise<void> {
+  const name = filename === '-' ? 'standard input' : filename;
   const content = await text(filename === '-' ? process.stdin : createReadStream(filename)).catch((error: unknown) => {
-    throw new CliError(`cannot read ${filename}: ${messageOf(error)}`);
+    throw new CliError(`cannot read ${name}: ${messageOf(error)}`);
   });
-  if (content.includes('\0')) throw new CliError(`${filename} is not UTF-8 text; save it as UTF-8`);
+  if (content.includes('\0')) throw new CliError(`${name} is not UTF-8 text; save it as UTF-8`);
   const { runs, templates } = readDocuments(content);
-  if (runs.length === 0) throw new CliError(`${filename} holds no ProjectRun`);
+  if (runs.length === 0) throw new CliError(`${name} holds no ProjectRun`);
 
   const items = runs.map((run) => {
     const subject = `ProjectRun "${run.metadata.name ?? run.metadata.generateName ?? ''}"`;
