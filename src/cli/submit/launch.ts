@@ -55,7 +55,10 @@ async function create(session: Session, submission: Submission): Promise<Project
     metadata: { ...manifests.configMap.metadata, namespace },
   });
   const run = await createRun(session, manifests).catch(async (error: unknown) => {
-    if (!(error instanceof CliError && error.exitCode === EXIT.unknown)) await client.delete(configMaps, metadata);
+    if (error instanceof CliError && error.exitCode === EXIT.unknown) throw error;
+    await client
+      .delete(configMaps, metadata)
+      .catch((failure: unknown) => say(`warning: ConfigMap ${metadata.name} is left behind: ${messageOf(failure)}`));
     throw error;
   });
   await client
