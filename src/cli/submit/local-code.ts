@@ -52,8 +52,9 @@ export function readMlproject(folder: string): string | undefined {
   const names = readdirSync(folder).filter(isMlprojectName).sort();
   const path = (names.includes('MLproject') ? ['MLproject'] : names)
     .map((name) => join(folder, name))
-    .find((each) => statSync(each).isFile());
+    .find((each) => !existsSync(each) || statSync(each).isFile());
   if (path === undefined) return undefined;
+  if (!existsSync(path)) throw new CliError(`${path} is a link that leads to no file: mend it, or remove it`);
   if (statSync(path).size > maxMlprojectBytes) throw new CliError(`${path} is over the limit of 256 KiB`);
   return new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n');
 }

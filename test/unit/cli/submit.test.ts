@@ -1,9 +1,10 @@
-import { realpathSync } from 'node:fs';
+import { realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { specAgain } from '../../../src/cli/submit/again.js';
 import { readBackendConfig } from '../../../src/cli/submit/backend-config.js';
 import { launch } from '../../../src/cli/submit/launch.js';
+import { readMlproject } from '../../../src/cli/submit/local-code.js';
 import { parseLocation, withoutCredentials } from '../../../src/cli/submit/location.js';
 import { parsePairs } from '../../../src/cli/submit/options.js';
 import { trackingFor } from '../../../src/cli/submit/provenance.js';
@@ -32,6 +33,14 @@ test.for([
   ['git@git.test:a', 'git@git.test:a'],
 ])('%s is recorded as %s', ([url, expected]) => {
   expect(withoutCredentials(url!)).toBe(expected);
+});
+
+test('an MLproject that is a broken link is bad input', () => {
+  const root = folder({});
+  symlinkSync('gone', join(root, 'MLproject'));
+  expect(() => readMlproject(root)).toThrow(
+    expect.objectContaining({ exitCode: 2, message: expect.stringContaining('is a link that leads to no file') }),
+  );
 });
 
 test('a value is all that follows the first equals sign', () => {
