@@ -9,7 +9,9 @@ import type { Session } from '../cluster.js';
 import { CliError, EXIT } from '../errors.js';
 
 /** Long enough for an API server to restart, or a laptop to change networks. */
-const patienceSeconds = Number(process.env.PROJECTRUN_RECONNECT_SECONDS ?? 60);
+const patienceSeconds = Number(process.env.PROJECTRUN_RECONNECT_SECONDS || 60);
+// Checked on loading, which is before a command creates or cancels anything.
+if (!(patienceSeconds >= 0)) throw new CliError('PROJECTRUN_RECONNECT_SECONDS must be a number of seconds, such as 60');
 
 /** The watches of one command, and a way to wait on what they see. */
 export class Observer {
