@@ -27,9 +27,9 @@ export async function sentFromHere(
   { repository, image, template }: BackendConfig & { template: TemplateSpec },
 ): Promise<Prepared> {
   if (options.gitSecret) say('warning: --git-secret is ignored: the code is read on this machine');
-  const { folder, origin } = await localCode(location, options.version);
+  const { folder, origin, checkout } = await localCode(location, options.version);
   const tracking = trackingFor(options, origin, template.tracking);
-  const spec = { ...flagged, project: { ...flagged.project, mlproject: readMlproject(folder) }, tracking };
+  const spec = { ...flagged, project: { ...flagged.project, mlproject: readMlproject(folder, checkout) }, tracking };
   const merged = withTemplate(template, spec);
   const { mlproject: text, entryPoint } = merged.project ?? {};
   if (text === undefined && entryPoint === undefined) {

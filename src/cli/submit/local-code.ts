@@ -1,17 +1,19 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { basename, isAbsolute, join } from 'node:path';
 import { type FolderEntry, listFolder } from '../../image/folder.js';
 import { isMlprojectName, maxMlprojectBytes } from '../../project/mlproject.js';
 import { listNames } from '../../project/names.js';
 import { CliError } from '../errors.js';
 import { say } from '../follow/report.js';
 import { checkOut, type Origin, originOf, workTreeOf } from './git.js';
-import { folderWithin, type Location, withoutCredentials } from './location.js';
+import { folderWithin, leadsInto, type Location, withoutCredentials } from './location.js';
 
 interface LocalCode {
   folder: string;
   origin: Origin;
+  /** The top of the clone that holds the folder, unless the folder is the user's own. */
+  checkout?: string;
 }
 
 /** A directory that goes when the program ends. */
@@ -45,15 +47,19 @@ async function checkedOut(
 ): Promise<LocalCode> {
   const checkout = scratchDirectory();
   const found = await checkOut(url, revision, checkout);
-  return { folder: folderWithin(checkout, subPath), origin: { ...origin, ...found } };
+  return { folder: folderWithin(checkout, subPath), origin: { ...origin, ...found }, checkout };
 }
 
-export function readMlproject(folder: string): string | undefined {
+export function readMlproject(folder: string, checkout?: string): string | undefined {
   const names = readdirSync(folder).filter(isMlprojectName).sort();
   const path = (names.includes('MLproject') ? ['MLproject'] : names)
     .map((name) => join(folder, name))
     .find((each) => !existsSync(each) || statSync(each).isFile());
   if (path === undefined) return undefined;
+  // A repository must not choose which of this machine's files goes into the run's spec.
+  if (checkout !== undefined && !leadsInto(checkout, path)) {
+    throw new CliError(`${basename(path)} is a link that leads to no file in the repository: commit the file itself`);
+  }
   if (!existsSync(path)) throw new CliError(`${path} is a link that leads to no file: mend it, or remove it`);
   if (statSync(path).size > maxMlprojectBytes) throw new CliError(`${path} is over the limit of 256 KiB`);
   return new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n');

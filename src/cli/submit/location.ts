@@ -32,11 +32,15 @@ function folderAt(path: string): string {
   return realpathSync(path);
 }
 
+/** Whether the path exists and, with all its links followed, lies in the checkout. */
+export function leadsInto(checkout: string, path: string): boolean {
+  return existsSync(path) && (realpathSync(path) + sep).startsWith(realpathSync(checkout) + sep);
+}
+
 /** A directory of a checkout, which a link must not lead out of. */
 export function folderWithin(checkout: string, subPath: string): string {
   const path = join(checkout, subPath);
-  const real = existsSync(path) && statSync(path).isDirectory() ? realpathSync(path) : '';
-  if ((real + sep).startsWith(realpathSync(checkout) + sep)) return real;
+  if (leadsInto(checkout, path) && statSync(path).isDirectory()) return realpathSync(path);
   throw new CliError(`the repository has no directory "${subPath}" at that revision`);
 }
 
