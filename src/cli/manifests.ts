@@ -8,6 +8,7 @@ interface Options {
 
 export const manifestsCommand = (): Command =>
   new Command('manifests')
+    .summary('print the manifests that install the operator')
     .description('Prints the manifests that install the operator, for `kubectl apply -f -`.')
     .option('--image <image>', "the operator's image, with its tag or digest", imageName)
     .option('--crds', 'print only the CRDs')

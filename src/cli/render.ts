@@ -8,6 +8,7 @@ export interface RenderOptions {
 
 export function renderCommand(): Command {
   return new Command('render')
+    .summary('print the Job that a run would make')
     .description('Prints the Job that each ProjectRun in a file would make. Needs no cluster.')
     .requiredOption('-f, --filename <file>', 'ProjectRuns and their templates; - is standard input')
     .addOption(new Option('-o, --output <format>', 'json prints one List').choices(['yaml', 'json']).default('yaml'))

@@ -6,6 +6,7 @@ import { CliError } from './errors.js';
 
 export function scaleCommand(): Command {
   return withClusterOptions(new Command('scale'))
+    .summary('resize a worker group of a Ray run')
     .description("Resizes one of a Ray run's worker groups.")
     .argument('<run>', "the run's name")
     .option('-g, --group <name>', 'the worker group (default: the only one, or that of the pods to remove)')
