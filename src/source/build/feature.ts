@@ -2,16 +2,22 @@ import type { Draft } from '../../run/draft.js';
 import type { Blueprint, Feature } from '../../run/feature.js';
 import { FETCHER } from '../../run/resources.js';
 import type { Images } from './job.js';
+import { keptWarnings } from './logins.js';
 import { observeBuild, type BuildFacts } from './observe.js';
 import { planBuild } from './plan.js';
+
+const NAME = 'Build';
 
 /** `build`: a Job that runs share bakes the source into an image, and the run uses the digest that it reports. */
 export function buildFeature(images: Images): Feature<BuildFacts> {
   return {
-    name: 'Build',
+    name: NAME,
     appliesTo: ({ spec }) => spec.build !== undefined,
     observe: async (view, client) => (view.spec.build ? observeBuild(images, view.spec.build, view, client) : {}),
-    plan: (view, facts) => (view.spec.build ? planBuild(images, view.spec.build, view, facts) : {}),
+    plan: (view, facts) =>
+      view.spec.build
+        ? { warnings: keptWarnings(view.status, NAME), ...planBuild(images, view.spec.build, view, facts) }
+        : {},
     shape,
   };
 }

@@ -9,13 +9,12 @@ import { frozenCopy } from '../config-map/contents.js';
 import { withinLimit } from '../deadline.js';
 import { outcomeOf } from '../helper-outcome.js';
 import { BUILDER, builderPod, buildJob, sharedCopyName, type Images } from './job.js';
+import { loginsOf } from './logins.js';
 import { buildNamed, isBuilding, type BuildFacts } from './observe.js';
 import { amend, isBuild, join, leave, sharedMetadata } from './sharing.js';
 
 /** On a finished build's Job, for runs that come after its pod is gone. */
 const DIGEST = 'projectrun.dev/image-digest';
-/** Buildah reads no more files of logins than this. */
-const MAX_LOGINS = 3;
 
 export function planBuild(images: Images, build: BuildSpec, view: RunView, facts: BuildFacts): Plan {
   if (!isBuilding(view)) return planRest(view);
@@ -54,15 +53,14 @@ function begin(images: Images, build: BuildSpec, view: RunView, { account, files
     const message = `ServiceAccount "${pod.spec.serviceAccountName ?? 'default'}", the builder's, does not exist`;
     return { hold: { reason: 'ConfigError', message }, retry: true };
   }
-  // As in Kubernetes, a pod's own pull secrets replace those of its account.
-  const pullSecrets = pod.spec.imagePullSecrets?.length ? pod.spec.imagePullSecrets : (account.imagePullSecrets ?? []);
-  const logins = [...new Set([build.secretRef, ...pullSecrets].flatMap((secret) => secret?.name ?? []))];
-  const manifest = buildJob(pod, logins.slice(0, MAX_LOGINS), build, view);
+  const { all, used, warnings } = loginsOf(build, pod, account);
+  const manifest = buildJob(pod, used, build, view);
   const { name } = manifest.metadata;
   const job = buildNamed(name, view);
   return {
     hold: { reason: 'Building', message: doing(build, name) },
-    status: { build: { jobName: name, pullSecrets: build.secretRef && logins } },
+    status: { build: { jobName: name, pullSecrets: build.secretRef && all } },
+    warnings,
     actions: job ? join(jobs, job, view.run) : [...shareFiles(view, files), create(jobs, manifest)],
   };
 }
