@@ -4,6 +4,7 @@ import type { ViewerSpec } from '../api/viewer.js';
 import { isDeleting, isOwnedBy } from '../kube/objects.js';
 import { sameJson } from '../kube/same.js';
 import { disown } from '../run/children.js';
+import type { Draft } from '../run/draft.js';
 import type { Feature, Plan, RunView } from '../run/feature.js';
 import { draftJob } from '../run/job/make.js';
 import { FEATURE_NAME, isViewerName, viewerName } from './names.js';
@@ -34,13 +35,25 @@ function planRequest(view: RunView): Plan {
   const request = view.spec.tensorboard;
   if (!request || isDeleting(view.run)) return {};
   try {
-    const { pod, main } = view.draft();
+    const draft = draftUnlessRefused(view);
+    if (!draft) return {};
+    const { pod, main } = draft;
     // Only the user's own: a build adds more as it goes, which would replace the viewer while someone looks at it.
     const { imagePullSecrets } = draftJob(view, []).pod;
     return planViewer(view, wantedViewer(request, { pod: { ...pod, imagePullSecrets }, main }));
   } catch (error) {
     if (!(error instanceof InvalidSpec)) throw error;
     return { warnings: [error.message] };
+  }
+}
+
+/** A spec that makes no Job fails the run, whose message says why. That is no trouble of the viewer's. */
+function draftUnlessRefused(view: RunView): Draft | undefined {
+  try {
+    return view.draft();
+  } catch (error) {
+    if (error instanceof InvalidSpec && !view.status.jobName) return undefined;
+    throw error;
   }
 }
 

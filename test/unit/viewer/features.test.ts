@@ -5,13 +5,17 @@ import { FEATURE_NAME } from '../../../src/viewer/names.js';
 
 const tensorboard = { logdir: 's3://logs' };
 
-function viewerOf(spec: object, status = {}) {
+function planOf(spec: object, status: object) {
   const run = { metadata: { name: 'train', namespace: 'ml', uid: 'u-1' }, spec };
   const view: any = { run, spec, status, cache: { get: () => undefined, ownedBy: () => [] }, now: 0 };
   const context: any = { settings: {}, env: {} };
   const features = allFeatures(context).filter((feature) => feature.appliesTo(view));
   const viewer = features.find(({ name }) => name === FEATURE_NAME)!;
-  const [action]: any = viewer.plan!(viewFor(viewer, features, view), undefined).actions;
+  return viewer.plan!(viewFor(viewer, features, view), undefined);
+}
+
+function viewerOf(spec: object, status = {}) {
+  const [action]: any = planOf(spec, status).actions;
   return action.manifest;
 }
 
@@ -38,3 +42,11 @@ test.each(['s3://logs', 'pvc://logs'])(
     expect(viewerOf(spec, { build: { pullSecrets: ['pusher'] } })).toEqual(viewer);
   },
 );
+
+test('a run that is refused for its spec does not blame its viewer', () => {
+  const source = { git: { url: 'https://git.example/train' } };
+  const spec = { image: 'base', source, project: { entryPoint: 'trian' }, tensorboard };
+  const status = { source: { commit: 'c'.repeat(40) } };
+  expect(planOf(spec, status).warnings).toBeUndefined();
+  expect(planOf(spec, { ...status, jobName: 'train-1' }).warnings).toEqual([expect.stringContaining('"trian"')]);
+});
