@@ -50,7 +50,7 @@ export function withLastWords(failure: Failure, pods: readonly Pod[]): Failure {
   const last = lines.pop();
   if (!last) return failure;
   const before = lines.slice(-3).join(' | ');
-  return { ...failure, message: before ? `${oneLine(last)} (after: ${oneLine(before)})` : oneLine(last) };
+  return { ...failure, message: before ? `${oneLine(last)} (from the log: ${oneLine(before)})` : oneLine(last) };
 }
 
 function exitOf(pod: Pod, container: string): { exitCode: number; message?: string } | undefined {
