@@ -60,7 +60,7 @@ test.concurrent.for([
   ['absent', 'no template "absent" in namespace'],
   ['defaults -P rate=1 --no-tracking', 'cannot take the tracking out of a template'],
   ['git . --code-in-image', "would run in place of the image's code: leave out --code-in-image"],
-  ['git . --repository registry.example/train', "would run in place of the image's code: leave out a repository"],
+  ['git . --repository registry.example/train', "would run in place of the image's code: leave out --repository"],
   ['command -v v2', "the template's source is a ConfigMap"],
 ])('--template %s is refused before a run is created', async ([args, message]) => {
   const { exitCode, stderr } = await run(`${args} --name refused --detach`);

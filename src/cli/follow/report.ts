@@ -12,7 +12,8 @@ export function stateOf({ run: { metadata, status = {} }, deleted }: WatchedRun)
   const { phase = 'Pending', reason, message } = status;
   if (deleted && !hasEnded(phase)) return `${metadata.name}: deleted before it ended`;
   const why = reason && reason !== phase ? ` (${reason})` : '';
-  return oneLine(`${metadata.name}: ${phase}${why}${message ? `: ${message}` : ''}`);
+  const more = message && message !== phase.toLowerCase() ? `: ${message}` : '';
+  return oneLine(`${metadata.name}: ${phase}${why}${more}`);
 }
 
 export function exitCodeOf(runs: ProjectRun[]): number {

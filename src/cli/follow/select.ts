@@ -12,6 +12,9 @@ export async function getRun({ client, namespace }: Session, given: string): Pro
 
 export async function selectRuns(session: Session, names: string[], selector?: string): Promise<ProjectRun[]> {
   if (names.length > 0 && selector !== undefined) throw new CliError('give names or --selector, not both');
+  const label = names.find((name) => name.includes('='));
+  if (label)
+    throw new CliError(`${JSON.stringify(label)} is not the name of a run: to choose by label, put -l before it`);
   if (names.length > 0) return Promise.all([...new Set(names)].map((name) => getRun(session, name)));
   // An empty selector, as from a shell variable that is not set, would match every run.
   if (!selector?.trim()) throw new CliError('name a run, or choose several with --selector');

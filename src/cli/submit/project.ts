@@ -31,7 +31,7 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   const connected = (): Promise<Session> =>
     (connection ??= connect({ ...options, namespace, context: options.context ?? config.context }));
   const template = options.template === undefined ? {} : await getTemplate(await connected(), options.template);
-  checkFlagsAgainst(template, options, repository);
+  checkFlagsAgainst(template, options, config);
 
   const location = parseLocation(uri ?? '.');
   const spec = specFromFlags(options, config.jobTemplate);

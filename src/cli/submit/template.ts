@@ -4,7 +4,9 @@ import type { GitSpec } from '../../api/source.js';
 import { mergeTemplate } from '../../run/spec.js';
 import type { Session } from '../cluster.js';
 import { CliError } from '../errors.js';
+import { say } from '../follow/report.js';
 import type { RunOptions } from '../run.js';
+import type { BackendConfig } from './backend-config.js';
 import { trackingFor } from './provenance.js';
 import type { Submission } from './submission.js';
 
@@ -17,14 +19,23 @@ export async function getTemplate({ client, namespace }: Session, name: string):
 }
 
 /** A run can replace a field of its template, but not take one away. */
-export function checkFlagsAgainst(template: TemplateSpec, options: RunOptions, repository: string | undefined): void {
+export function checkFlagsAgainst(template: TemplateSpec, options: RunOptions, config: BackendConfig): void {
   if (template.tracking && !options.tracking) {
     throw new CliError('--no-tracking cannot take the tracking out of a template: use one that has none');
   }
-  if (template.source && (repository !== undefined || options.codeInImage)) {
-    const flag = options.codeInImage ? '--code-in-image' : 'a repository';
-    throw new CliError(`the template's source would run in place of the image's code: leave out ${flag}`);
+  const cause = whyCodeIsInImage(options, config);
+  if (template.source && cause) {
+    throw new CliError(`the template's source would run in place of the image's code: leave out ${cause}`);
   }
+  if (template.jobTemplate && config.jobTemplate) {
+    say("warning: the backend config's Job template replaces the template's jobTemplate whole, volumes included");
+  }
+}
+
+function whyCodeIsInImage(options: RunOptions, config: BackendConfig): string | undefined {
+  if (options.codeInImage) return '--code-in-image';
+  if (options.repository !== undefined) return '--repository';
+  return config.repository === undefined ? undefined : "the backend config's repository-uri";
 }
 
 /** The run of the template's own code, with no more of the project and the source than the flags change. */
