@@ -12,8 +12,11 @@ RUN npm run build
 FROM ${BASE_IMAGE}
 COPY --from=build /build/package.json /app/
 COPY --from=build /build/dist /app/dist
+COPY crds /app/crds
+COPY manifests /app/manifests
 # A number, so that the kubelet can check runAsNonRoot.
 USER 65532:65532
 EXPOSE 8080
-ENTRYPOINT ["node", "/app/dist/projectrun.js"]
+# Under a memory limit V8 picks a young generation so small that collecting it takes a seventh of the CPU.
+ENTRYPOINT ["node", "--max-semi-space-size=16", "/app/dist/projectrun.js"]
 CMD ["operator"]

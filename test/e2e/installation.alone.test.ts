@@ -13,6 +13,7 @@ import {
 } from '../harness/index.js';
 import { installOperator } from '../harness/install.js';
 import { operatorPodLog, operatorPods, readyOperatorPods } from '../harness/operator-pod.js';
+import { CLI } from '../harness/paths.js';
 import { declarations } from '../harness/tools/declared.js';
 import { operatorIsInPod } from '../harness/use-namespace.js';
 
@@ -51,6 +52,12 @@ describe('the operator in its pod', () => {
     expect(facts.stdout).toMatch(/^65532 v24\./);
     const { metadata } = await admin().get('Namespace', SYSTEM_NAMESPACE);
     expect(metadata.labels['pod-security.kubernetes.io/enforce']).toBe('restricted');
+  });
+
+  test('prints from its image what the checkout would install', async () => {
+    const [pod] = await readyOperatorPods();
+    const printed = await system('exec', pod.metadata.name, '--', 'node', '/app/dist/projectrun.js', 'manifests');
+    expect(printed.stdout).toBe((await execa(process.execPath, [CLI, 'manifests'])).stdout);
   });
 
   test('has needed no right that it lacks, and no restart, in all the tests so far', async () => {
