@@ -1,6 +1,17 @@
-import { copyFileSync, cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import ts from 'typescript';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import {
@@ -58,6 +69,14 @@ const objectsOf = (text: string) =>
       .map((object) => [`${object.kind}/${object.metadata.name}`, object]),
   );
 
+function packagesImportedBy(folder: string) {
+  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => /\.[jt]s$/.test(file));
+  const names = files
+    .flatMap((file) => ts.preProcessFile(readFileSync(join(folder, file), 'utf8')).importedFiles)
+    .map(({ fileName }) => fileName);
+  return [...new Set(names)].filter((name) => !name.startsWith('.') && !isBuiltin(name)).toSorted();
+}
+
 describe.each(Object.entries(sources))('the package, installed from a %s source', (name, source) => {
   const home = join(work, name);
   const installed = join(home, 'node_modules/projectrun-operator');
@@ -77,6 +96,8 @@ describe.each(Object.entries(sources))('the package, installed from a %s source'
       'manifests',
       'package.json',
     ]);
+    const { dependencies } = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
+    expect(Object.keys(dependencies).toSorted()).toEqual(packagesImportedBy(join(installed, 'dist')));
   });
 
   test("exports the API's types and nothing else", async () => {
