@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 export const RUN_LABEL = 'projectrun.dev/run';
 export const RUN_UID_LABEL = 'projectrun.dev/run-uid';
@@ -6,7 +6,7 @@ export const RUN_UID_LABEL = 'projectrun.dev/run-uid';
 export const ROLE_LABEL = 'projectrun.dev/role';
 
 export function shortHash(text: string, digits = 8): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, digits);
+  return hash('sha256', text).slice(0, digits);
 }
 
 /** An object's name as a label value, which holds 63 characters. */

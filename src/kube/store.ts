@@ -54,6 +54,7 @@ export class Store<T extends KubeObject> implements Sink<T> {
 
   /** Keeps all of the metadata but `managedFields`: status is written with it, and a change would move a field's owner. */
   trim(object: T): T {
+    // Spelt out, so that all cached metadata has one shape: a rest pattern is slow, and this runs for every change.
     const { name, generateName, namespace, uid, resourceVersion, generation, creationTimestamp } = object.metadata;
     const { labels, annotations, ownerReferences, finalizers } = object.metadata;
     const { deletionTimestamp, deletionGracePeriodSeconds } = object.metadata;

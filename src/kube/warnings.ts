@@ -37,7 +37,7 @@ export class Warnings {
     const ignore = (): void => undefined;
     const put = (event: KubeEvent): void => this.put(trim(event));
     const finish = (listed: KubeEvent[]): void => {
-      listed.forEach(put);
+      for (const event of listed) this.put(event);
       onListed();
     };
     return { trim, put, relist: () => finish, remove: ignore, advance: ignore };

@@ -1,6 +1,6 @@
 import { isDeleting, isLive, type Job, type Pod } from '../../kube/objects.js';
 import { viewFor } from '../advise.js';
-import { podCondition } from '../diagnosis/containers.js';
+import { newestFirst, podCondition } from '../diagnosis/containers.js';
 import { keepDetail, type Failure, type Finding } from '../diagnosis/finding.js';
 import { whyPodFailed } from '../diagnosis/pod-failure.js';
 import { lingeringSidecar } from '../diagnosis/sidecar.js';
@@ -78,9 +78,7 @@ function lastFailure({ pods, departed }: Situation, job: Job): Failure | undefin
   const lostOne = counted > pods.filter((pod) => !isDeleting(pod) && pod.status?.phase === 'Failed').length;
   const isSuspect = (pod: Pod): boolean =>
     lostOne || !isDeleting(pod) || podCondition(pod, 'DisruptionTarget') !== undefined;
-  const age = (pod: Pod): string => pod.metadata.creationTimestamp + pod.metadata.name;
-  const newestFirst = [...pods, ...departed.pods].filter(isSuspect).toSorted((a, b) => age(b).localeCompare(age(a)));
-  for (const pod of newestFirst) {
+  for (const pod of newestFirst([...pods, ...departed.pods].filter(isSuspect))) {
     const failure = whyPodFailed(pod, mainNameOf(pod));
     if (failure) return failure;
   }

@@ -3,7 +3,7 @@ import { isDeleting, isLive, type Job, type JobCondition } from '../../kube/obje
 import { viewFor } from '../advise.js';
 import { whyFailed } from '../diagnosis/failure.js';
 import type { Failure } from '../diagnosis/finding.js';
-import { mainContainerOf } from '../draft.js';
+import { mainNameOf } from '../draft.js';
 import type { Situation } from '../situation.js';
 import { withTrace, type Step } from './step.js';
 
@@ -46,6 +46,6 @@ function explainFailure(job: Job, situation: Situation): Failure {
       const view = viewFor(feature, features, { ...situation, pods, status: { ...situation.status, ...plan.status } });
       return feature.explainFailure?.(failure, view) ?? failure;
     },
-    whyFailed(job, pods, (pods[0] && mainContainerOf(pods[0])?.name) ?? 'main'),
+    whyFailed(job, pods, pods[0] ? mainNameOf(pods[0]) : 'main'),
   );
 }
