@@ -38,9 +38,36 @@ export function effectiveSpec({ spec, status }: Pick<ProjectRun, 'spec' | 'statu
   return { ...status.resolvedSpec, ...Object.fromEntries(live.filter(([, value]) => value !== undefined)) };
 }
 
-/** Covers the free-form fields, where the CRD's rules cannot see one key swapped for another. */
-export function specDigest({ jobTemplate, resources, project, tracking, build }: RunSpec): string {
-  return shortHash(JSON.stringify([jobTemplate, resources, project?.parameters, tracking?.tags, build?.podTemplate]));
+/**
+ * Covers the free-form fields, where the CRD's rules cannot see one key swapped for another. Stored runs keep it, so a
+ * field counts under its own name and only when it is set: covering a new one leaves their digests as they are.
+ */
+export function specDigest({
+  env = [],
+  envFrom,
+  resources,
+  jobTemplate,
+  project,
+  tracking,
+  build,
+  ray,
+}: RunSpec): string {
+  const fields = Object.entries<unknown>({
+    envFrom,
+    resources,
+    jobTemplate,
+    'project.parameters': project?.parameters,
+    'tracking.tags': tracking?.tags,
+    'build.podTemplate': build?.podTemplate,
+  });
+  for (const [index, { valueFrom }] of env.entries()) fields.push([`env[${index}].valueFrom`, valueFrom]);
+  // By name, since the API server lets groups change places.
+  for (const group of ray?.workerGroups ?? []) {
+    const path = `ray.workerGroups[${group.name}]`;
+    fields.push([`${path}.resources`, group.resources], [`${path}.podTemplate`, group.podTemplate]);
+  }
+  const set = fields.filter(([, value]) => value !== undefined);
+  return shortHash(JSON.stringify(set.sort(([a], [b]) => (a < b ? -1 : 1))));
 }
 
 /** The rules between fields, which the CRD cannot apply across a run and its template. Throws `InvalidSpec`. */

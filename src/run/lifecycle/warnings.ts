@@ -34,9 +34,17 @@ export function warningsFor(situation: Situation): string[] | undefined {
   return all.length > 0 ? all.slice(0, MOST_WARNINGS).map(oneLine) : undefined;
 }
 
-function editWarnings({ run, status }: Situation): string[] {
+function editWarnings({ run, spec, status }: Situation): string[] {
   const isEdited = run.metadata.generation !== 1 && status.specDigest && status.specDigest !== specDigest(run.spec);
-  return isEdited ? ['the spec was edited after the Job was made, to no effect; create a run under a new name'] : [];
+  if (!isEdited) return [];
+  // These go on reading the spec after the Job is made.
+  const readers = [
+    spec.ray?.workerGroups?.length && 'Ray workers made since',
+    spec.tensorboard && 'the TensorBoard',
+    spec.tracking && 'the MLflow run',
+  ].filter(Boolean);
+  const effect = readers.length > 0 ? `which misses the Job but can reach ${readers.join(' and ')}` : 'to no effect';
+  return [`the spec was edited after the Job was made, ${effect}; undo the edit, or create a run under a new name`];
 }
 
 function unapplied(situation: Situation): string[] {

@@ -191,6 +191,18 @@ test('an edit that the API server missed is told, for as long as it stands', () 
   expect(step(2, { job, edit: { resources: { limits: {} } } }).warnings).toBeUndefined();
 });
 
+test.for<[string, object]>([
+  ['Ray workers made since', { ray: { workerGroups: [{ name: 'cpu' }] } }],
+  ['the TensorBoard', { tensorboard: { logdir: 's3://logs' } }],
+  ['the MLflow run', { tracking: {} }],
+])('the warning of such an edit says that it can reach %s', ([reader, spec]) => {
+  const step = timeline({ envFrom: [{ secretRef: { name: 'a' } }], ...spec }, { generation: 2 });
+  step(0, { job });
+  expect(step(1, { job, edit: { envFrom: [{ configMapRef: { name: 'a' } }] } }).warnings).toEqual([
+    expect.stringContaining(`can reach ${reader};`),
+  ]);
+});
+
 test('a run that is cancelled while suspended is suspended no more', () => {
   const step = timeline({ suspend: true });
   expect(step(0).holding).toContain('Suspended');
