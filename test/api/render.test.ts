@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT, useNamespace } from '../harness/index.js';
@@ -17,14 +17,6 @@ test.concurrent('render reads standard input, and prints JSON as one List', asyn
   const input = ['hello.yaml', 'failing.yaml'].map((name) => readFileSync(example(name), 'utf8')).join('---\n');
   const { stdout } = await ns.cli(['render', '-f', '-', '-o', 'json'], { input });
   expect(JSON.parse(stdout)).toMatchObject({ kind: 'List', items: [{ kind: 'Job' }, { kind: 'Job' }] });
-});
-
-test.concurrent('the API server accepts every manifest in the manual', async () => {
-  const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
-  const blocks = /(?<=```yaml\n)apiVersion: projectrun\.dev[^`]+/g;
-  const manifests = pages.flatMap((page) => readFileSync(join(ROOT, page), 'utf8').match(blocks) ?? []);
-  expect(manifests.length).toBeGreaterThanOrEqual(9);
-  await ns.kubectl(['create', '--dry-run=server', '-f', '-'], { input: manifests.join('---\n') });
 });
 
 test.concurrent.for([

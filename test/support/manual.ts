@@ -1,0 +1,40 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { overlay } from '../../src/run/overlay.js';
+import { BUSYBOX, projectRun, ROOT } from '../harness/index.js';
+import { parseObjects } from './manifests.js';
+
+/** Every YAML document of the README and docs/, named by its page and the line where its block begins. */
+export const manualBlocks = () =>
+  ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)].flatMap((page) => {
+    const text = readFileSync(join(ROOT, page), 'utf8');
+    return [...text.matchAll(/```ya?ml\n(.*?)```/gs)].flatMap(({ 1: yaml, index }) => {
+      const name = `${basename(page, '.md').toLowerCase()}-${text.slice(0, index).split('\n').length}`;
+      return parseObjects(yaml!).map((block, position) => ({ name: position ? `${name}-${position}` : name, block }));
+    });
+  });
+
+/** The ConfigMap that parts which need a source get. */
+export const CODE = 'code';
+
+function specOf(part: any) {
+  if (part.spec ?? part.metadata) return part.spec ?? {};
+  return part.podTemplate ? { ray: { workerGroups: [{ name: 'group', ...part }] } } : part;
+}
+
+/** A part of a run, laid over the least that it needs. */
+export function runAround(name: string, part: any) {
+  const spec = specOf(part);
+  const claim = {
+    volumes: [{ name: 'output', persistentVolumeClaim: { claimName: 'output' } }],
+    containers: [{ name: 'main', volumeMounts: [{ name: 'output', mountPath: '/output' }] }],
+  };
+  const least = {
+    image: BUSYBOX,
+    ...(!spec.project && { command: ['train'] }),
+    ...(spec.build && { source: { configMap: { name: CODE } }, build: { repository: `registry.example/${name}` } }),
+    ...(JSON.stringify(spec).includes('projectrun-source') && { source: { git: { url: 'https://git.example/a' } } }),
+    ...(spec.tensorboard && { jobTemplate: { spec: { template: { spec: claim } } } }),
+  };
+  return projectRun(name, overlay(least, spec, 'spec'), part.metadata);
+}
