@@ -1,11 +1,12 @@
 // test/releases/fixtures holds objects as each released operator stored them. Every later one must open them whole.
 // To record the version in package.json: SAVE_RELEASE=1 npm test -- test/api/releases.test.ts -t stores
 import { beforeAll, describe, expect, test } from 'vitest';
-import { BUSYBOX, condition, projectRun, shellRun, standInKubelet, useNamespace } from '../harness/index.js';
+import { BUSYBOX, condition, projectRun, runLabel, shellRun, standInKubelet, useNamespace } from '../harness/index.js';
 import { mlflowServer } from '../support/mlflow.tools.js';
 import { driveTo, phases } from '../support/phases.js';
 import { rayCluster } from '../support/ray.js';
 import { releases, saveRelease } from '../support/releases.js';
+import { restore, restoreJob } from '../support/restore.js';
 import { BUILDS, configMap } from '../support/source-objects.js';
 import { runViewer, viewerLabel } from '../support/viewers.js';
 
@@ -16,16 +17,24 @@ const everyKindAndPhase = new Set([
   'ProjectRunTemplate ',
 ]);
 
-describe.for(releases())('what $version stored', ({ objects }) => {
+describe.for(releases())('what $version stored', ({ objects, jobs }) => {
   const ns = useNamespace({ operator: false });
+  const kubelet = standInKubelet(ns, { confirmDeletions: false });
   const ofKind = (wanted: string) => objects.filter(({ kind }) => kind === wanted);
+  const live = new Map<string, { job: any; pod: any }>();
+  const isStamped = ({ metadata, status }: any) => status.observedGeneration === metadata.generation;
+  const settled = (name: string, check: (status: any) => unknown = () => true) =>
+    ns.waitForRun(name, (run) => isStamped(run) && check(run.status));
 
   beforeAll(async () => {
-    // Generations begin again at 1, so a copied status breaks the invariants until the operator has stamped it.
-    ns.close();
-    for (const { status, ...object } of objects) {
-      await ns.create(object);
-      if (status) await ns.patch(object.kind, object.metadata.name, { status }, 'status');
+    for (const object of objects) {
+      const stored = jobs.find(({ metadata }) => metadata.uid === object.status?.jobUid);
+      await restore(ns, object, async (run) => {
+        if (!stored) return {};
+        const job = await restoreJob(ns, stored, run);
+        live.set(run.metadata.name, { job, pod: await kubelet.start(run.metadata.name) });
+        return { jobName: job.metadata.name, jobUid: job.metadata.uid };
+      });
     }
   });
 
@@ -33,29 +42,44 @@ describe.for(releases())('what $version stored', ({ objects }) => {
     expect(phasesOf(objects)).toEqual(everyKindAndPhase);
     for (const { kind, metadata, spec, status } of objects) {
       const stored = await ns.get(kind, metadata.name);
-      expect({ spec: stored.spec, status: stored.status }).toEqual({ spec, status });
+      const { job } = (kind === 'ProjectRun' && live.get(metadata.name)) || {};
+      const remapped = job ? { ...status, jobName: job.metadata.name, jobUid: job.metadata.uid } : status;
+      expect({ spec: stored.spec, status: stored.status }).toEqual({ spec, status: remapped });
     }
   });
 
-  test('is understood by the operator: endings stay, nothing runs twice, and what waited goes on', async () => {
+  test('is understood by the operator: endings stay, nothing runs twice, and what ran or waited goes on', async () => {
+    expect((await ns.list('ProjectRun')).filter(isStamped)).toEqual([]);
     await ns.startOperator();
-    for (const { metadata, status } of ofKind('ProjectRun')) {
-      const settled = (check: (status: any) => unknown) =>
-        ns.waitFor('ProjectRun', metadata.name, (run) => run.status.observedGeneration === 1 && check(run.status));
+
+    expect(live.size).toBeGreaterThan(0);
+    for (const [name, { job, pod }] of live) {
+      const { startTime } = ofKind('ProjectRun').find(({ metadata }) => metadata.name === name).status;
+      const same = { jobName: job.metadata.name, jobUid: job.metadata.uid, startTime, attempts: 1 };
+      const { status } = await settled(name);
+      expect(status).toMatchObject({ ...same, phase: 'Running', reason: 'Running' });
+      expect(status.warnings).toBeUndefined();
+      await kubelet.finish(pod);
+      expect((await ns.waitForRun(name, 'Succeeded')).status).toMatchObject({ ...same, reason: 'Completed' });
+      expect((await ns.jobs(name)).map(({ metadata }) => metadata.uid)).toEqual([job.metadata.uid]);
+    }
+
+    for (const { metadata, status } of ofKind('ProjectRun').filter(({ metadata }) => !live.has(metadata.name))) {
       if (status.finishTime) {
         const { conditions, observedGeneration, tensorboard, ...record } = status;
-        expect((await settled(() => true)).status).toMatchObject(record);
+        expect((await settled(metadata.name)).status).toMatchObject(record);
       } else if (status.jobName) {
         // Its Job was not kept with it.
         const reason = status.phase === 'Stopping' ? status.reason : 'JobDeleted';
-        expect((await settled(({ finishTime }) => finishTime)).status.reason).toBe(reason);
+        expect((await settled(metadata.name, ({ finishTime }) => finishTime)).status.reason).toBe(reason);
       } else {
         await ns.patch('ProjectRun', metadata.name, { spec: { suspend: false } });
         await ns.waitFor('ProjectRun', metadata.name, (run) => run.status.jobName);
       }
     }
-    const jobs = await ns.list('Job', { 'projectrun.dev/role': 'main' });
-    expect(jobs.map(({ metadata }) => metadata.labels['projectrun.dev/run'])).toEqual(['held']);
+    const mainJobs = await ns.list('Job', { 'projectrun.dev/role': 'main' });
+    const owners = mainJobs.map(({ metadata }) => metadata.labels['projectrun.dev/run']);
+    expect(owners.sort()).toEqual(['held', ...live.keys()].sort());
 
     for (const { metadata } of ofKind('RunViewer').filter(({ status }) => status.phase !== 'Failed')) {
       await ns.waitForList('Deployment', viewerLabel(metadata.name), (deployments) => deployments.length === 1);
@@ -87,13 +111,28 @@ describe('this version', () => {
     await ns.waitForRun('held', 'Suspended');
   }
 
+  /** The one run whose Job is kept with it. */
+  async function runningJob() {
+    await make('live', 'Running', {
+      env: [{ name: 'POD', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } }],
+      envFrom: [{ secretRef: { name: 'hub' } }],
+      resources: { limits: { memory: '1Gi' } },
+    });
+    const [job] = await ns.waitForList(
+      'Job',
+      runLabel('live'),
+      ([job]) => job.status.ready && !job.metadata.finalizers,
+    );
+    return { apiVersion: 'batch/v1', kind: 'Job', ...job, metadata: { ...job.metadata, managedFields: undefined } };
+  }
+
   async function builtAndTracked() {
     await mlflowServer.start();
     await ns.create(
       projectRun('built-and-tracked', {
         image: BUSYBOX,
         source: { git: { url: 'https://git.example/train', revision: 'main', subPath: 'project' } },
-        build: { repository: 'registry.example/train' },
+        build: { repository: 'registry.example/train', podTemplate: { spec: { nodeSelector: { pool: 'build' } } } },
         project: { mlproject, entryPoint: 'fit', parameters: { rate: 0.1, note: '1.0', fast: true } },
         tracking: { experiment: 'release', runName: 'first', tags: { team: 'vision', seed: 7 } },
         tensorboard: { logdir: 's3://logs/release', expiresAfter: '7d' },
@@ -118,7 +157,11 @@ describe('this version', () => {
       source: { configMap: { name: 'code' } },
     });
     const ray = rayCluster(ns, 'ray');
-    await ray.launch(kubelet, { autoscale: true, workerGroups: [{ name: 'cpu', replicas: 1, maxReplicas: 4 }] });
+    const own = { resources: { limits: { cpu: 2 } }, podTemplate: { spec: { nodeSelector: { pool: 'spot' } } } };
+    await ray.launch(kubelet, {
+      autoscale: true,
+      workerGroups: [{ name: 'cpu', replicas: 1, maxReplicas: 4, ...own }],
+    });
     await kubelet.start('ray', 'worker');
     await ray.group({ ready: 1 });
   }
@@ -132,7 +175,8 @@ describe('this version', () => {
 
   test('stores objects of every kind and phase', async () => {
     await ns.create(shellRun('invalid', 'train', { jobTemplate: { spec: { misspelt: 1 } } }));
-    await Promise.all([
+    const [job] = await Promise.all([
+      runningJob(),
       ...phases.map((phase) => make(phase.toLowerCase(), phase)),
       ...[fromTemplate(), builtAndTracked(), distributed(), ns.waitForRun('invalid', 'Failed')],
       ...[viewer('Pending'), viewer('Ready'), viewer('Expired', { expiresAfter: '1s' })],
@@ -143,6 +187,6 @@ describe('this version', () => {
       return { apiVersion, kind, metadata: { name, labels, annotations }, spec, status };
     });
     expect(phasesOf(objects)).toEqual(everyKindAndPhase);
-    if (process.env.SAVE_RELEASE) saveRelease(objects);
+    if (process.env.SAVE_RELEASE) saveRelease(objects, [job]);
   });
 });

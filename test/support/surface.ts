@@ -1,24 +1,57 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'yaml';
 import { commands } from '../../src/cli/commands.js';
 import { EXIT } from '../../src/cli/errors.js';
 import { createMetrics } from '../../src/operator/metrics.js';
 import { ROOT } from '../harness/paths.js';
+import { wordsGivenBy } from './reasons.js';
+
+/** The folders of `src` that write status. The metrics and the command line only repeat what these say. */
+const STATUS_WRITERS = ['kube', 'run', 'project', 'source', 'tracking', 'distributed', 'viewer'];
+
+const read = (...path: string[]) => readFileSync(join(ROOT, ...path), 'utf8');
 
 const textOf = (folder: string, extension: string) =>
   readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith(extension))
-    .map((file) => readFileSync(join(ROOT, folder, file), 'utf8'))
+    .map((file) => read(folder, file))
     .join('\n');
 
 const flags = () =>
   commands
     .map((make) => make())
     .flatMap((command) =>
-      command.options.flatMap(({ short, long, envVar }) =>
-        [short, long, envVar].flatMap((name) => (name ? `flag ${command.name()} ${name}` : [])),
-      ),
+      command.options.flatMap(({ short, long, envVar, defaultValue, description }) => {
+        const names = [short, long, envVar].flatMap((name) => (name ? `flag ${command.name()} ${name}` : []));
+        // A number or duration that is applied after parsing is known by the help alone.
+        const value = defaultValue ?? /\(default: (\d\w*)\)/.exec(description)?.[1];
+        return value === undefined ? names : [...names, `default ${command.name()} ${long} ${JSON.stringify(value)}`];
+      }),
     );
+
+function helmValues(schema: any, defaults: any, prefix = ''): string[] {
+  return Object.entries<any>(schema.properties ?? {}).flatMap(([name, field]) => {
+    const [path, value] = [prefix + name, defaults?.[name]];
+    // The image's tag moves with each release.
+    const isKept = value !== undefined && typeof value !== 'object' && path !== 'image';
+    const own = [`helm ${path} ${field.type}`, ...(isKept ? [`default helm ${path} ${JSON.stringify(value)}`] : [])];
+    return [...own, ...helmValues(field, value, `${path}.`)];
+  });
+}
+
+const alerts = (): string[] =>
+  parse(read('manifests/monitoring/alerts/rules.yaml')).spec.groups.flatMap(({ rules }: any) =>
+    rules.flatMap(({ alert }: any) => (alert ? `alert ${alert}` : [])),
+  );
+
+/** With them, the conditions and states that the manual quotes. */
+function reasons() {
+  const manual = textOf('docs', '.md');
+  return STATUS_WRITERS.flatMap((folder) => wordsGivenBy(textOf(`src/${folder}`, '.ts')))
+    .filter((word) => manual.includes(`\`${word}\``))
+    .map((word) => `reason ${word}`);
+}
 
 const metrics = () =>
   createMetrics({ runs: () => [], queueDepths: () => ({}), isLeader: () => true })
@@ -27,16 +60,16 @@ const metrics = () =>
 
 /** The names outside the CRDs that users' programs and stored objects depend on, one a line. */
 export function currentSurface() {
-  const [source, manual] = [textOf('src', '.ts'), textOf('docs', '.md')];
-  const words = [...source.matchAll(/'((?:OOM)?[A-Z][a-z][A-Za-z]*)'/g)].map(([, word]) => word);
+  const source = textOf('src', '.ts');
   const surface = [
     ...flags(),
+    ...helmValues(JSON.parse(read('manifests/chart/values.schema.json')), parse(read('manifests/chart/values.yaml'))),
     ...metrics(),
+    ...alerts(),
     ...Object.entries(EXIT).map(([meaning, status]) => `exit ${meaning} ${status}`),
     // Labels, annotations, finalizers and MLflow tags.
     ...[...source.matchAll(/projectrun\.dev\/[a-z-]*[a-z](?![a-z-])/g)].map(([key]) => `key ${key}`),
-    // Reasons and conditions, with whatever else both the source and the manual quote.
-    ...words.filter((word) => manual.includes(`\`${word}\``)).map((word) => `word ${word}`),
+    ...reasons(),
   ];
   return [...new Set(surface)].sort();
 }
