@@ -62,7 +62,10 @@ const options = (): Option[] => [
 ];
 
 export function operatorCommand(): Command {
-  const command = new Command('operator').description('Runs the controllers.').action(operate);
+  const command = new Command('operator')
+    .summary('run the controllers')
+    .description('Runs the controllers.')
+    .action(operate);
   for (const option of options())
     command.addOption(option.env(`PROJECTRUN_${option.name().toUpperCase().replaceAll('-', '_')}`));
   return command;

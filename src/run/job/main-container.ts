@@ -28,7 +28,9 @@ export function applyContainerFields(main: Container, spec: RunSpec): string[] {
   if (env) main.env = mergeEnv(main.env, env);
   if (envFrom) main.envFrom = [...(main.envFrom ?? []), ...envFrom];
   if (displaced.length === 0) return [];
-  return [`spec.jobTemplate: the run's own fields replace ${displaced.join(', ')} of container "${main.name}"`];
+  return [
+    `spec.jobTemplate: the fields directly under spec replace ${displaced.join(', ')} of container "${main.name}"`,
+  ];
 }
 
 function isBlank(value: unknown): boolean {
