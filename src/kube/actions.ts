@@ -20,6 +20,15 @@ export function update(resource: Resource, object: KubeObject, changes: Record<s
   return { verb: 'patch', resource, object, patch: { ...changes, metadata } };
 }
 
+/** Adds values by JSON pointer, whatever others have changed meanwhile, so that the runs of a sweep need not take turns. */
+export function amend(resource: Resource, object: KubeObject, values: Record<string, unknown>): Action {
+  const patch: Patch = [
+    { op: 'test', path: '/metadata/uid', value: object.metadata.uid },
+    ...Object.entries(values).map(([path, value]) => ({ op: 'add' as const, path, value })),
+  ];
+  return { verb: 'patch', resource, object, patch };
+}
+
 /** Deletes this very object, unless that is already under way. */
 export function remove(resource: Resource, object: KubeObject, propagation?: Propagation): Action[] {
   return object.metadata.deletionTimestamp ? [] : [{ verb: 'delete', resource, object, propagation }];

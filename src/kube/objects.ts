@@ -52,6 +52,7 @@ export type Job = Omit<Stored<k8s.V1Job>, 'spec'> & { spec: Partial<JobSpec> };
 export type KubeEvent = Stored<k8s.CoreV1Event>;
 export type ConfigMap = Stored<k8s.V1ConfigMap>;
 export type Service = Stored<k8s.V1Service>;
+export type ServiceAccount = Stored<k8s.V1ServiceAccount>;
 export type Deployment = Stored<k8s.V1Deployment>;
 export type Lease = Stored<k8s.V1Lease>;
 

@@ -1,4 +1,14 @@
-import type { ConfigMap, Deployment, Job, KubeEvent, KubeObject, Lease, Pod, Service } from './objects.js';
+import type {
+  ConfigMap,
+  Deployment,
+  Job,
+  KubeEvent,
+  KubeObject,
+  Lease,
+  Pod,
+  Service,
+  ServiceAccount,
+} from './objects.js';
 
 /** A namespaced kind of object, and where the API server keeps it. */
 export interface Resource<T extends KubeObject = KubeObject> {
@@ -12,6 +22,11 @@ export interface Resource<T extends KubeObject = KubeObject> {
 export const pods: Resource<Pod> = { apiVersion: 'v1', kind: 'Pod', plural: 'pods' };
 export const events: Resource<KubeEvent> = { apiVersion: 'v1', kind: 'Event', plural: 'events' };
 export const services: Resource<Service> = { apiVersion: 'v1', kind: 'Service', plural: 'services' };
+export const serviceAccounts: Resource<ServiceAccount> = {
+  apiVersion: 'v1',
+  kind: 'ServiceAccount',
+  plural: 'serviceaccounts',
+};
 export const configMaps: Resource<ConfigMap> = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' };
 export const jobs: Resource<Job> = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs' };
 export const deployments: Resource<Deployment> = { apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' };

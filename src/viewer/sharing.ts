@@ -1,7 +1,6 @@
 import { projectRuns, runViewers, type ProjectRun } from '../api/kinds.js';
 import type { RunViewer, ViewerSpec } from '../api/viewer.js';
-import { create, update, type Action } from '../kube/actions.js';
-import type { PatchOperation } from '../kube/client.js';
+import { amend, create, update, type Action } from '../kube/actions.js';
 import { timestamp } from '../kube/objects.js';
 import { sharedOwner } from '../run/children.js';
 import { WOKEN_AT } from './names.js';
@@ -19,7 +18,7 @@ export function found(run: ProjectRun, name: string, spec: ViewerSpec): Action {
 
 /** Also wakes the viewer: a run that joins has new curves to show. */
 export function join(run: ProjectRun, viewer: RunViewer, now: number): Action {
-  const { uid, ownerReferences, annotations } = viewer.metadata;
+  const { ownerReferences, annotations } = viewer.metadata;
   const owner = sharedOwner(projectRuns, run);
   if (!ownerReferences || !annotations) {
     const metadata = {
@@ -28,11 +27,8 @@ export function join(run: ProjectRun, viewer: RunViewer, now: number): Action {
     };
     return update(runViewers, viewer, { metadata });
   }
-  // Appending needs no precondition on the version, so the runs of a sweep do not conflict with each other.
-  const patch: PatchOperation[] = [
-    { op: 'test', path: '/metadata/uid', value: uid },
-    { op: 'add', path: '/metadata/ownerReferences/-', value: owner },
-    { op: 'add', path: `/metadata/annotations/${WOKEN_AT.replace('/', '~1')}`, value: timestamp(now) },
-  ];
-  return { verb: 'patch', resource: runViewers, object: viewer, patch };
+  return amend(runViewers, viewer, {
+    '/metadata/ownerReferences/-': owner,
+    [`/metadata/annotations/${WOKEN_AT.replace('/', '~1')}`]: timestamp(now),
+  });
 }

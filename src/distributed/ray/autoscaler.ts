@@ -1,7 +1,7 @@
 import type { RaySpec } from '../../api/distributed.js';
 import { millisecondsOf } from '../../api/values.js';
 import type { KubeObject } from '../../kube/objects.js';
-import { configMaps, pathOf, type Resource } from '../../kube/resources.js';
+import { configMaps, pathOf, serviceAccounts, type Resource } from '../../kube/resources.js';
 import { childMetadata, childName } from '../../run/children.js';
 import type { Draft } from '../../run/draft.js';
 import type { RunView } from '../../run/feature.js';
@@ -15,7 +15,6 @@ import { groupTemplate } from './worker.js';
 /** What Ray's autoscaler needs on the head: our node provider, its configuration, and the right to one ConfigMap. */
 
 const RBAC = 'rbac.authorization.k8s.io';
-export const serviceAccounts: Resource = { apiVersion: 'v1', kind: 'ServiceAccount', plural: 'serviceaccounts' };
 export const roles: Resource = { apiVersion: `${RBAC}/v1`, kind: 'Role', plural: 'roles' };
 export const roleBindings: Resource = { apiVersion: `${RBAC}/v1`, kind: 'RoleBinding', plural: 'rolebindings' };
 

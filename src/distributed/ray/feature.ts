@@ -1,10 +1,10 @@
 import type { WorkerGroup } from '../../api/distributed.js';
-import { configMaps, networkPolicies, services, type Resource } from '../../kube/resources.js';
+import { configMaps, networkPolicies, serviceAccounts, services, type Resource } from '../../kube/resources.js';
 import { watchChildren } from '../../run/children.js';
 import type { Feature, Plan, RunView } from '../../run/feature.js';
 import { planCompanions } from '../companions.js';
 import { tryWorkers, type Refusals } from './admission.js';
-import { autoscalerOf, roleBindings, roles, serviceAccounts } from './autoscaler.js';
+import { autoscalerOf, roleBindings, roles } from './autoscaler.js';
 import { exchangeOf } from './exchange.js';
 import { groupsOf, workerPodsOf } from './group.js';
 import { headOf } from './head-state.js';

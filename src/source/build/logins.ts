@@ -1,8 +1,8 @@
 import type { RunStatus } from '../../api/run-status.js';
 import type { BuildSpec } from '../../api/source.js';
+import type { ServiceAccount } from '../../kube/objects.js';
 import { listNames } from '../../project/names.js';
 import type { PodTemplate } from '../../run/draft.js';
-import type { ServiceAccount } from './observe.js';
 
 /** Buildah reads no more files of logins than this. */
 const MAX_LOGINS = 3;

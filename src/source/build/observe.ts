@@ -1,21 +1,11 @@
 import type { BuildSpec } from '../../api/source.js';
 import type { KubeClient } from '../../kube/client.js';
-import type { ConfigMap, Job, KubeObject } from '../../kube/objects.js';
-import { configMaps, jobs, type Resource } from '../../kube/resources.js';
+import type { ConfigMap, Job, ServiceAccount } from '../../kube/objects.js';
+import { configMaps, jobs, serviceAccounts } from '../../kube/resources.js';
 import type { RunView } from '../../run/feature.js';
 import { isPrepared } from '../prepared.js';
 import { builderPod, sharedCopyName, type Images } from './job.js';
 import { isBuild } from './sharing.js';
-
-export interface ServiceAccount extends KubeObject {
-  imagePullSecrets?: { name?: string }[];
-}
-
-const serviceAccounts: Resource<ServiceAccount> = {
-  apiVersion: 'v1',
-  kind: 'ServiceAccount',
-  plural: 'serviceaccounts',
-};
 
 export interface BuildFacts {
   /** Read only while the run has no build. */

@@ -1,5 +1,5 @@
 import type { BuildSpec } from '../../api/source.js';
-import { create, remove, type Action } from '../../kube/actions.js';
+import { amend, create, remove, type Action } from '../../kube/actions.js';
 import { isDeleting, isOwnedBy, timestamp, type ConfigMap, type Job } from '../../kube/objects.js';
 import { configMaps, jobs, pods as podResource } from '../../kube/resources.js';
 import type { Failure } from '../../run/diagnosis/finding.js';
@@ -11,7 +11,7 @@ import { outcomeOf } from '../helper-outcome.js';
 import { BUILDER, builderPod, buildJob, sharedCopyName, type Images } from './job.js';
 import { loginsOf } from './logins.js';
 import { buildNamed, isBuilding, type BuildFacts } from './observe.js';
-import { amend, isBuild, join, leave, sharedMetadata } from './sharing.js';
+import { isBuild, join, leave, sharedMetadata } from './sharing.js';
 
 /** On a finished build's Job, for runs that come after its pod is gone. */
 const DIGEST = 'projectrun.dev/image-digest';
@@ -87,7 +87,7 @@ function follow(job: Job, build: BuildSpec, view: RunView, { files }: BuildFacts
   switch (outcome.state) {
     case 'done':
       return built(outcome.report, [
-        amend(jobs, job, '/metadata/annotations', { ...annotations, [DIGEST]: outcome.report }),
+        amend(jobs, job, { '/metadata/annotations': { ...annotations, [DIGEST]: outcome.report } }),
       ]);
     case 'failed':
       return failed(outcome.failure);

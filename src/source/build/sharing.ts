@@ -1,7 +1,6 @@
 import { projectRuns, type ProjectRun } from '../../api/kinds.js';
 import { ROLE_LABEL } from '../../api/labels.js';
-import { update, type Action } from '../../kube/actions.js';
-import type { PatchOperation } from '../../kube/client.js';
+import { amend, update, type Action } from '../../kube/actions.js';
 import { isDeleting, isOwnedBy, type Job, type KubeObject, type Manifest } from '../../kube/objects.js';
 import { jobs, type Resource } from '../../kube/resources.js';
 import { disown, sharedOwner } from '../../run/children.js';
@@ -20,21 +19,12 @@ export function sharedMetadata(run: ProjectRun, name: string): Manifest['metadat
   return { name, namespace: run.metadata.namespace, labels: buildLabels, ownerReferences };
 }
 
-/** A change that holds whatever others have changed meanwhile, so that fifty runs need not take turns. */
-export function amend(resource: Resource, object: KubeObject, path: string, value: unknown): Action {
-  const patch: PatchOperation[] = [
-    { op: 'test', path: '/metadata/uid', value: object.metadata.uid },
-    { op: 'add', path, value },
-  ];
-  return { verb: 'patch', resource, object, patch };
-}
-
 export function join(resource: Resource, object: KubeObject, run: ProjectRun): Action[] {
   const owners = object.metadata.ownerReferences ?? [];
   if (isOwnedBy(object, run.metadata.uid) || isDeleting(object) || owners.length >= MAX_OWNERS) return [];
   const owner = sharedOwner(projectRuns, run);
   return owners.length > 0
-    ? [amend(resource, object, '/metadata/ownerReferences/-', owner)]
+    ? [amend(resource, object, { '/metadata/ownerReferences/-': owner })]
     : [update(resource, object, { metadata: { ownerReferences: [owner] } })];
 }
 
