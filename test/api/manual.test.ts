@@ -1,14 +1,12 @@
 import { beforeAll, expect, test } from 'vitest';
 import { runLabel, shellRun, standInKubelet, useNamespace } from '../harness/index.js';
-import { CODE, manualBlocks, runAround } from '../support/manual.js';
+import { CODE, isKustomization, manualBlocks, runAround } from '../support/manual.js';
 import { configMap } from '../support/source-objects.js';
 import { viewerLabel } from '../support/viewers.js';
 
 const ns = useNamespace();
 const kubelet = standInKubelet(ns);
 
-/** Flux's Kustomization, whose CRD is not here, and kustomize's own. */
-const isKustomization = (block: any) => block.kind === 'Kustomization' || Array.isArray(block.resources);
 const blocks = manualBlocks().filter(({ block }) => !isKustomization(block));
 const whole = blocks.filter(({ block }) => block.kind);
 const statuses = blocks.filter(({ block }) => !block.kind && block.status);

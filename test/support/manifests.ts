@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { parseAllDocuments } from 'yaml';
 import { ROOT, kubectl } from '../harness/index.js';
-import { helm as helmTool, prometheus } from './gitops.tools.js';
+import { flux as fluxTool, helm as helmTool, prometheus } from './gitops.tools.js';
 
 export const CHART = join(ROOT, 'manifests/chart');
 
@@ -21,6 +21,8 @@ export async function kustomize(folder: string) {
 
 export const helm = (args: string[], kubeconfig = '/dev/null') =>
   execa(helmTool.bin('helm'), ['--kubeconfig', kubeconfig, ...args], { reject: false });
+
+export const flux = (args: string[]) => execa(fluxTool.bin('flux'), ['--kubeconfig', '/dev/null', ...args]);
 
 export async function renderChart(values: object = {}, namespace = 'projectrun-system') {
   const result = await helm(['template', 'projectrun', CHART, '-n', namespace, '--set-json', JSON.stringify(values)]);

@@ -14,6 +14,9 @@ export const manualBlocks = () =>
     });
   });
 
+/** Flux's Kustomization, or kustomize's own. */
+export const isKustomization = (block: any) => block.kind === 'Kustomization' || Array.isArray(block.resources);
+
 /** The ConfigMap that parts which need a source get. */
 export const CODE = 'code';
 
