@@ -13,7 +13,8 @@ import { passphrase } from '../support/git-ssh.js';
 import { git } from '../support/source.tools.js';
 
 // The script that pods run, without a pod for each case: with Busybox, Git and OpenSSH, as in the helper image.
-const server = useGitServer();
+// An address of the form user@host:path cannot name a port.
+const server = useGitServer({ sshPort: 22 });
 const applets = scratchDir('busybox');
 
 beforeAll(async () => {
@@ -134,6 +135,7 @@ describe.concurrent('credentials', () => {
       { 'ca.crt': web().cert, 'tls.crt': web().cert, 'tls.key': web().key },
     ],
     'an SSH key': () => [repo.ssh, ssh().secret],
+    'an SSH key, at user@host:path': () => [repo.ssh.replace('ssh://', '').replace(':22/', ':/'), ssh().secret],
     'an SSH key saved on Windows': () => [repo.ssh, saved(ssh().secret, windows)],
     'an SSH key without its last line break': () => [repo.ssh, saved(ssh().secret, (text) => text.trimEnd())],
     'an SSH key with a passphrase': () => [

@@ -8,7 +8,7 @@ import { createRepository } from './git-repository.js';
 import { serveSsh } from './git-ssh.js';
 
 /** Git's own server programs behind HTTP, HTTPS and OpenSSH, for the length of a test file. */
-export function useGitServer() {
+export function useGitServer({ sshPort }: { sshPort?: number } = {}) {
   const root = scratchDir('git');
   const server = {
     web: undefined as unknown as Awaited<ReturnType<typeof serveHttp>>,
@@ -26,7 +26,7 @@ export function useGitServer() {
     },
   };
   beforeAll(async () => {
-    [server.web, server.ssh] = await Promise.all([serveHttp(root), serveSsh(root)]);
+    [server.web, server.ssh] = await Promise.all([serveHttp(root), serveSsh(root, sshPort)]);
     return () => {
       server.web.stop();
       return server.ssh.stop();

@@ -9,9 +9,9 @@ import { git } from './source.tools.js';
 export const passphrase = 'open $esame';
 
 /** OpenSSH with one user, `git`, whose shell is `git-shell`. */
-export async function serveSsh(root: string) {
+export async function serveSsh(root: string, fixedPort?: number) {
   const dir = join(root, '.ssh');
-  const port = await freePort();
+  const port = fixedPort ?? (await freePort());
   writeFiles(dir, {
     passwd: `git:*:0:0::${dir}:${git.bin('git-shell')}\nsshd:*:65534:65534::/:/bin/false\n`,
     config: [
@@ -34,7 +34,7 @@ export async function serveSsh(root: string) {
       await readFile(join(dir, name), 'utf8'),
       await readFile(join(dir, `${name}.pub`), 'utf8'),
     ];
-    return { identity, asHost: `[${NODE_IP}]:${port} ${publicKey}` };
+    return { identity, asHost: `${port === 22 ? NODE_IP : `[${NODE_IP}]:${port}`} ${publicKey}` };
   };
   const [host, plain, locked, stranger] = await Promise.all([
     keyPair('host'),
