@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { BUSYBOX, PRIVATE_REGISTRY, REGISTRY, useNamespace } from '../harness/index.js';
+import { BUSYBOX, freePort, PRIVATE_REGISTRY, REGISTRY, useNamespace } from '../harness/index.js';
 import { writeFiles } from '../support/files.js';
 import { useFolders } from '../support/folders.js';
 import { createRepository, gitEnv } from '../support/git-repository.js';
@@ -167,4 +170,24 @@ test.concurrent.for<[string, object, string, RegExp]>([
   );
   expect({ exitCode, stderr }).toEqual({ exitCode: 1, stderr: expect.stringMatching(message) });
   expect(await ns.get('ProjectRun', name)).toBeUndefined();
+});
+
+test.concurrent('Ctrl-C while the image is being published leaves no run and no file', async ({ onTestFinished }) => {
+  const port = await freePort();
+  const silentRegistry = createServer((socket) => socket.on('error', () => undefined).unref()).listen(
+    port,
+    '127.0.0.1',
+  );
+  onTestFinished(() => void silentRegistry.close());
+  const scratch = folder();
+  const project = folder({ MLproject: mlproject('true') });
+  const args = [project, '--name', 'abandoned', '--repository', newRepository(`127.0.0.1:${port}`)];
+  const command = run(args, { TMPDIR: scratch });
+  await once(silentRegistry, 'connection');
+  expect(readdirSync(scratch)).not.toEqual([]);
+
+  command.kill('SIGINT');
+  expect(await command).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('no run was created') });
+  expect(await ns.get('ProjectRun', 'abandoned')).toBeUndefined();
+  expect(readdirSync(scratch)).toEqual([]);
 });

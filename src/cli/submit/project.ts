@@ -2,6 +2,7 @@ import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import { literal } from '../../run/draft.js';
 import { connect, type Session } from '../cluster.js';
 import { CliError, EXIT } from '../errors.js';
+import { say } from '../follow/report.js';
 import type { RunOptions } from '../run.js';
 import { readBackendConfig } from './backend-config.js';
 import { buildImage, checkRepository } from './build.js';
@@ -16,7 +17,10 @@ import { checkFlagsAgainst, getTemplate, ofTemplate } from './template.js';
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
 export async function submitProject(uri: string | undefined, options: RunOptions): Promise<number> {
   // Dying of the signal would leave the scratch directories behind.
-  const abandon = (): never => process.exit(EXIT.failed);
+  const abandon = (): never => {
+    say('Interrupted: no run was created');
+    process.exit(EXIT.failed);
+  };
   process.on('SIGINT', abandon);
 
   const config = readBackendConfig(options.backendConfig);
