@@ -24,7 +24,7 @@ export function runCommand(): Command {
   const command = new Command('run')
     .summary('submit an MLflow project and follow it')
     .description('Submits an MLflow project, streams its logs and exits with its result. Ctrl-C cancels the run.')
-    .argument('[uri]', "a folder or a Git URL, with an optional #subdirectory (default: the template's source, else .)")
+    .argument('[uri]', "a folder or a Git URL, with an optional #subdirectory (default: the template's code, else .)")
     .option('-e, --entry-point <name>', 'the entry point, or a .py, .sh or .R file (default: main)')
     .option('-v, --version <revision>', 'the Git branch, tag or commit')
     .addOption(new Option('-b, --backend <name>', 'accepted as by mlflow run').choices(['kubernetes']))

@@ -14,6 +14,9 @@ beforeAll(async () => {
     defaults: { project: { parameters: { epochs: 3 } }, tracking },
     git: { source: { git } },
     command: { source: { configMap: { name: 'code' } }, image: 'busybox', command: ['./train'] },
+    'baked-command': { image: 'busybox', command: ['./train'] },
+    'baked-project': { image: 'busybox', project: { mlproject: mlproject('./train', { rate: 'float' }) } },
+    'to-build': { command: ['./train'], build: { repository: 'registry.example/train' } },
   };
   for (const [name, spec] of Object.entries(templates))
     await ns.create({ apiVersion: 'projectrun.dev/v1alpha1', kind: 'ProjectRunTemplate', metadata: { name }, spec });
@@ -50,6 +53,19 @@ test.concurrent("with no folder named, the template's code runs, not the working
   expect(await specOf('command')).toEqual({ templateRef: { name: 'command' } });
 });
 
+test.concurrent("with no folder named, a template's program runs from its image", async () => {
+  expect(await specOf('baked-command')).toEqual({ templateRef: { name: 'baked-command' } });
+  expect(await specOf('baked-project -P rate=1')).toEqual({
+    templateRef: { name: 'baked-project' },
+    project: { parameters: { rate: '1' } },
+  });
+});
+
+test.concurrent('the working directory is still read for a build, and for --code-in-image', async () => {
+  expect(Object.keys((await specOf('to-build -P rate=1 -P epochs=1')).source)).toEqual(['configMap']);
+  expect((await specOf('baked-project --code-in-image -P rate=1 -P epochs=1')).project.mlproject).toContain('epochs');
+});
+
 test.concurrent("a folder replaces the template's source, and --version only its revision", async () => {
   expect(Object.keys((await specOf('git . -P rate=1 -P epochs=1')).source)).toEqual(['configMap']);
   expect(parse((await run('git -v v2 --dry-run')).stdout).spec.source).toEqual({ git: { ...git, revision: 'v2' } });
@@ -61,7 +77,8 @@ test.concurrent.for([
   ['defaults -P rate=1 --no-tracking', 'cannot take the tracking out of a template'],
   ['git . --code-in-image', "would run in place of the image's code: leave out --code-in-image"],
   ['git . --repository registry.example/train', "would run in place of the image's code: leave out --repository"],
-  ['command -v v2', "the template's source is a ConfigMap"],
+  ['command -v v2', 'the template has no Git source'],
+  ['baked-command -v v2', 'the template has no Git source'],
 ])('--template %s is refused before a run is created', async ([args, message]) => {
   const { exitCode, stderr } = await run(`${args} --name refused --detach`);
   expect({ exitCode, stderr }).toEqual({ exitCode: 2, stderr: expect.stringContaining(message!) });

@@ -38,6 +38,11 @@ function whyCodeIsInImage(options: RunOptions, config: BackendConfig): string | 
   return config.repository === undefined ? undefined : "the backend config's repository-uri";
 }
 
+/** Whether the template has code to run, in its source or its image. A `build` with no source wants the submitter's. */
+export function hasOwnCode({ source, command, project, build }: TemplateSpec): boolean {
+  return source !== undefined || (!build && (command ?? project?.mlproject) !== undefined);
+}
+
 /** The run of the template's own code, with no more of the project and the source than the flags change. */
 export function ofTemplate(template: TemplateSpec, flagged: RunSpec, options: RunOptions): Submission {
   const spec = {
@@ -51,7 +56,7 @@ export function ofTemplate(template: TemplateSpec, flagged: RunSpec, options: Ru
 
 function changedSource(git: GitSpec | undefined, { version, gitSecret }: RunOptions): RunSpec['source'] {
   if (version === undefined && gitSecret === undefined) return undefined;
-  if (!git) throw new CliError("--version and --git-secret are for Git, and the template's source is a ConfigMap");
+  if (!git) throw new CliError('--version and --git-secret are for Git, and the template has no Git source');
   const secretRef = gitSecret === undefined ? git.secretRef : { name: gitSecret };
   return { git: { ...git, revision: version ?? git.revision, secretRef } };
 }
