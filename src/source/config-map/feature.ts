@@ -43,9 +43,16 @@ function withoutCode(configMap: ConfigMap): ConfigMap {
   return role === 'prepare' || role === 'build' ? { metadata: configMap.metadata } : configMap;
 }
 
-async function observe({ run, spec, status, stage, cache }: RunView, client: KubeClient): Promise<Found> {
+/** A run that was restored from a backup has a new UID, and the copy that its status names went with the old one. */
+function needsCopy({ run, status, stage }: RunView): boolean {
+  if (!isPrepared(status)) return true;
+  return stage === 'preparing' && !status.build?.image && status.source?.configMap !== childName(run, COPY);
+}
+
+async function observe(view: RunView, client: KubeClient): Promise<Found> {
+  const { run, spec, stage, cache } = view;
   const name = spec.source?.configMap?.name;
-  if (!name || stage !== 'preparing' || isPrepared(status)) return {};
+  if (!name || stage !== 'preparing' || !needsCopy(view)) return {};
   const { namespace, uid } = run.metadata;
   const ref = { namespace, name: childName(run, COPY) };
   const copy = cache.get(configMaps, ref) && (await client.find(configMaps, ref));
@@ -61,11 +68,11 @@ async function observe({ run, spec, status, stage, cache }: RunView, client: Kub
 
 function plan(view: RunView, { original, copied, fault }: Found): Plan {
   const { run, spec, status, stage, now } = view;
-  if (isPrepared(status)) return {};
+  if (!needsCopy(view)) return {};
   if (stage !== 'preparing') return { status: { source: undefined } };
   const subject = `ConfigMap "${spec.source?.configMap?.name ?? ''}"`;
   if (fault) return sourceFailed(`${subject}: ${fault}`);
-  if (copied) return prepared({ configMap: childName(run, COPY), digest: copied.digest }, copied.mlproject, view);
+  if (copied) return accept(copied, subject, view);
   if (original) {
     const copy = frozenCopy(original, childMetadata(run, 'prepare', COPY));
     return { hold: { reason: 'Preparing', message: `copying ${subject}` }, actions: [create(configMaps, copy)] };
@@ -73,6 +80,12 @@ function plan(view: RunView, { original, copied, fault }: Found): Plan {
   // Users' ConfigMaps are not watched: that would mean holding all of a cluster's.
   const since = status.source?.preparingSince ?? timestamp(now);
   const hold = { reason: 'ConfigError', message: `${subject}, the source, does not exist` };
-  const waiting = { hold, status: { source: { preparingSince: since } }, retry: true };
+  const waiting = { hold, status: { source: { ...status.source, preparingSince: since } }, retry: true };
   return withinLimit(waiting, { reason: 'SourceFailed', since, now });
+}
+
+function accept({ digest, mlproject }: Contents, subject: string, view: RunView): Plan {
+  if (digest !== (view.status.source?.digest ?? digest))
+    return sourceFailed(`${subject} has changed since the run first copied it: create the run under a new name`);
+  return prepared({ configMap: childName(view.run, COPY), digest }, mlproject, view);
 }
