@@ -53,6 +53,14 @@ function reasons() {
     .map((word) => `reason ${word}`);
 }
 
+/** Those that belong to no flag, such as the ones that pods get. */
+function variables(source: string) {
+  const manual = textOf('docs', '.md');
+  return [...source.matchAll(/\b(?:PROJECTRUN|BUILD)_[A-Z_]+/g)]
+    .filter(([name]) => manual.includes(name))
+    .map(([name]) => `variable ${name}`);
+}
+
 const metrics = () =>
   createMetrics({ runs: () => [], queueDepths: () => ({}), isLeader: () => true })
     .registry.getMetricsAsArray()
@@ -69,6 +77,7 @@ export function currentSurface() {
     ...Object.entries(EXIT).map(([meaning, status]) => `exit ${meaning} ${status}`),
     // Labels, annotations, finalizers and MLflow tags.
     ...[...source.matchAll(/projectrun\.dev\/[a-z-]*[a-z](?![a-z-])/g)].map(([key]) => `key ${key}`),
+    ...variables(source),
     ...reasons(),
   ];
   return [...new Set(surface)].sort();

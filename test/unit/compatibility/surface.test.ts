@@ -6,7 +6,7 @@ import { currentSurface } from '../../support/surface.js';
 test.for(releases())('the names and defaults of $version are all kept', ({ surface }) => {
   const current = currentSurface();
   expect(new Set(surface.map((line) => line.split(' ')[0]))).toEqual(
-    new Set(['flag', 'default', 'helm', 'metric', 'alert', 'exit', 'key', 'reason']),
+    new Set(['flag', 'default', 'helm', 'metric', 'alert', 'exit', 'key', 'reason', 'variable']),
   );
   expect(surface.filter((line) => !current.includes(line))).toEqual([]);
 });
