@@ -12,19 +12,19 @@ beforeAll(async () => {
   const operator = await startOperator({ namespaces: [ns.name] });
   await ns.create(code('first', files));
   await ns.create(runOf('first'));
-  source = (await ns.waitForRun('first', (run) => !!run.status?.jobName)).status.source;
+  const stored = (await ns.waitForRun('first', (run) => !!run.status?.jobName)).status;
+  source = stored.source;
   await operator.stop();
 
   // As they were between the copy and the Job. The copy belonged to another UID, and is in no backup.
   const restored = ns.others[0]!;
-  restored.close();
   await restored.create(code('same', files));
   await restored.create(code('built', files));
   await restored.create(code('changed', { 'train.sh': 'echo other' }));
   const build = { repository: 'registry.example/train' };
   for (const run of [runOf('same'), runOf('built', { build }), runOf('changed'), runOf('missing')]) {
     await restored.create(run);
-    const status = { phase: 'Pending', reason: 'Starting', source };
+    const status = { ...stored, jobName: undefined, jobUid: undefined };
     await restored.patch('ProjectRun', run.metadata.name, { status }, 'status');
   }
   const successor = await startOperator({ namespaces: [restored.name] });
