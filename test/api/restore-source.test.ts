@@ -1,26 +1,26 @@
 import { beforeAll, expect, test } from 'vitest';
 import { projectRun, startOperator, useNamespace } from '../harness/index.js';
+import { configMap } from '../support/source-objects.js';
 
 const ns = useNamespace({ others: 1, operator: false });
+const restored = ns.others[0]!;
 const files = { 'train.sh': 'echo trained' };
-const code = (name: string, data: object) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data });
 const runOf = (name: string, more = {}) =>
   projectRun(name, { image: 'busybox', command: ['./train.sh'], source: { configMap: { name } }, ...more });
 let source: object;
 
 beforeAll(async () => {
   const operator = await startOperator({ namespaces: [ns.name] });
-  await ns.create(code('first', files));
+  await ns.create(configMap('first', files));
   await ns.create(runOf('first'));
   const stored = (await ns.waitForRun('first', (run) => !!run.status?.jobName)).status;
   source = stored.source;
   await operator.stop();
 
   // As they were between the copy and the Job. The copy belonged to another UID, and is in no backup.
-  const restored = ns.others[0]!;
-  await restored.create(code('same', files));
-  await restored.create(code('built', files));
-  await restored.create(code('changed', { 'train.sh': 'echo other' }));
+  await restored.create(configMap('same', files));
+  await restored.create(configMap('built', files));
+  await restored.create(configMap('changed', { 'train.sh': 'echo other' }));
   const build = { repository: 'registry.example/train' };
   for (const run of [runOf('same'), runOf('built', { build }), runOf('changed'), runOf('missing')]) {
     await restored.create(run);
@@ -34,7 +34,6 @@ beforeAll(async () => {
 const mountedBy = (job: any) => job.spec.template.spec.volumes.find(({ name }: any) => name === 'projectrun-files');
 
 test.concurrent('a restored run copies its ConfigMap again, and its Job mounts that copy', async () => {
-  const restored = ns.others[0]!;
   const { status } = await restored.waitForRun('same', (run) => !!run.status.jobName);
   const { name } = mountedBy(await restored.get('Job', status.jobName)).configMap;
   expect(status.source).toEqual({ ...source, configMap: name });
@@ -42,23 +41,21 @@ test.concurrent('a restored run copies its ConfigMap again, and its Job mounts t
 });
 
 test.concurrent("a restored run's build gets the files", async () => {
-  const restored = ns.others[0]!;
   const { status } = await restored.waitForRun('built', (run) => !!run.status.build?.jobName);
   const { name } = mountedBy(await restored.get('Job', status.build.jobName)).configMap;
-  expect((await restored.waitFor('ConfigMap', name, () => true)).data).toEqual(files);
+  expect((await restored.waitFor('ConfigMap', name)).data).toEqual(files);
 });
 
 test.concurrent('a restored run does not run other files than those it had', async () => {
-  const { status } = await ns.others[0]!.waitForRun('changed', { phase: 'Failed', reason: 'SourceFailed' });
+  const { status } = await restored.waitForRun('changed', { phase: 'Failed', reason: 'SourceFailed' });
   expect(status.message).toContain('ConfigMap "changed" has changed since the run first copied it');
   expect(status.jobName).toBeUndefined();
 });
 
 test.concurrent('a restored run waits for its ConfigMap, and still knows what it held', async () => {
-  const restored = ns.others[0]!;
   const { status } = await restored.waitForRun('missing', { phase: 'Pending', reason: 'ConfigError' });
   expect(status.source).toMatchObject(source);
-  await restored.create(code('missing', files));
+  await restored.create(configMap('missing', files));
   const started = await restored.waitForRun('missing', (run) => !!run.status.jobName);
   expect((await restored.get('ConfigMap', started.status.source.configMap)).data).toEqual(files);
 });

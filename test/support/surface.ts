@@ -46,16 +46,14 @@ const alerts = (): string[] =>
   );
 
 /** With them, the conditions and states that the manual quotes. */
-function reasons() {
-  const manual = textOf('docs', '.md');
+function reasons(manual: string) {
   return STATUS_WRITERS.flatMap((folder) => wordsGivenBy(textOf(`src/${folder}`, '.ts')))
     .filter((word) => manual.includes(`\`${word}\``))
     .map((word) => `reason ${word}`);
 }
 
 /** Those that belong to no flag, such as the ones that pods get. */
-function variables(source: string) {
-  const manual = textOf('docs', '.md');
+function variables(source: string, manual: string) {
   return [...source.matchAll(/\b(?:PROJECTRUN|BUILD)_[A-Z_]+/g)]
     .filter(([name]) => manual.includes(name))
     .map(([name]) => `variable ${name}`);
@@ -69,6 +67,7 @@ const metrics = () =>
 /** The names outside the CRDs that users' programs and stored objects depend on, one a line. */
 export function currentSurface() {
   const source = textOf('src', '.ts');
+  const manual = textOf('docs', '.md');
   const surface = [
     ...flags(),
     ...helmValues(JSON.parse(read('manifests/chart/values.schema.json')), parse(read('manifests/chart/values.yaml'))),
@@ -77,8 +76,8 @@ export function currentSurface() {
     ...Object.entries(EXIT).map(([meaning, status]) => `exit ${meaning} ${status}`),
     // Labels, annotations, finalizers and MLflow tags.
     ...[...source.matchAll(/projectrun\.dev\/[a-z-]*[a-z](?![a-z-])/g)].map(([key]) => `key ${key}`),
-    ...variables(source),
-    ...reasons(),
+    ...variables(source, manual),
+    ...reasons(manual),
   ];
   return [...new Set(surface)].sort();
 }

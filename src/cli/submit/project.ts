@@ -12,7 +12,7 @@ import { type Location, parseLocation, stemOf, withoutCredentials } from './loca
 import { parsePairs } from './options.js';
 import { trackingFor } from './provenance.js';
 import { checkName, printManifests } from './submission.js';
-import { checkFlagsAgainst, getTemplate, hasOwnCode, ofTemplate } from './template.js';
+import { checkFlagsAgainst, getTemplate, hasOwnCode, ofTemplate, whyCodeIsInImage } from './template.js';
 
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
 export async function submitProject(uri: string | undefined, options: RunOptions): Promise<number> {
@@ -40,10 +40,10 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   const location = parseLocation(uri ?? '.');
   const spec = specFromFlags(options, config.jobTemplate);
   let prepared: Prepared;
-  const isReadHere = repository !== undefined || options.codeInImage === true;
-  if (uri === undefined && !isReadHere && hasOwnCode(template))
+  const isInImage = whyCodeIsInImage(options, config) !== undefined;
+  if (uri === undefined && !isInImage && hasOwnCode(template))
     prepared = { submission: ofTemplate(template, spec, options) };
-  else if ('url' in location && !isReadHere) prepared = fetchedByCluster(location, spec, options, template);
+  else if ('url' in location && !isInImage) prepared = fetchedByCluster(location, spec, options, template);
   else prepared = await sentFromHere(location, spec, options, { ...config, repository, template });
   const { submission, build } = prepared;
   Object.assign(submission, { name: options.name, labels: parsePairs(options.label, '--label') });

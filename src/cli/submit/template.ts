@@ -32,7 +32,7 @@ export function checkFlagsAgainst(template: TemplateSpec, options: RunOptions, c
   }
 }
 
-function whyCodeIsInImage(options: RunOptions, config: BackendConfig): string | undefined {
+export function whyCodeIsInImage(options: RunOptions, config: BackendConfig): string | undefined {
   if (options.codeInImage) return '--code-in-image';
   if (options.repository !== undefined) return '--repository';
   return config.repository === undefined ? undefined : "the backend config's repository-uri";
