@@ -1,7 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Connection, Request } from './connection.js';
-import { ApiError, ConnectionError, hasStatus, messageOf } from './errors.js';
+import type { Connection } from './connection.js';
+import { ApiError, hasStatus } from './errors.js';
+import { readWhole, type Answer, type Request } from './http.js';
 import type { KubeObject, Manifest, Ref } from './objects.js';
 import { pathOf, pods, type Address, type Query, type Resource } from './resources.js';
 
@@ -120,9 +121,19 @@ export class KubeClient {
   }
 
   /** Sends a request and returns its successful response, unread. */
-  async open(method: string, resource: Resource, address: Address, call: Call = {}): Promise<IncomingMessage> {
-    const { namespace, name } = address;
-    const request: Request = {
+  open(method: string, resource: Resource, address: Address, call: Call = {}): Promise<IncomingMessage> {
+    const request = this.requestOf(method, resource, address, call);
+    return this.send(method, labelOf(resource, call), () => this.connection.open(request), readWhole);
+  }
+
+  private async call<T>(method: string, resource: Resource, address: Address, call: Call = {}): Promise<T> {
+    const request = this.requestOf(method, resource, address, call);
+    const exchange = (): Promise<Answer> => this.connection.exchange(request);
+    return JSON.parse((await this.send(method, labelOf(resource, call), exchange, (answer) => answer)).text) as T;
+  }
+
+  private requestOf(method: string, resource: Resource, { namespace, name }: Address, call: Call): Request {
+    return {
       method,
       path: pathOf(resource, { namespace, name, subresource: call.subresource }, call.query),
       body: call.body === undefined ? undefined : JSON.stringify(call.body),
@@ -131,47 +142,39 @@ export class KubeClient {
       signal: call.signal,
       guard: method === 'GET' ? undefined : this.options.writeGuard,
     };
-    const label = call.subresource ? `${resource.plural}/${call.subresource}` : resource.plural;
-    for (let attempt = 0; ; attempt++) {
-      const response = await this.send(request, label);
+  }
+
+  /** Gives a response that succeeded, and throws a refusal. */
+  private async send<R extends Pick<Answer, 'statusCode'>>(
+    method: string,
+    label: string,
+    attempt: () => Promise<R>,
+    read: (response: R) => Answer | Promise<Answer>,
+  ): Promise<R> {
+    for (let repeats = 0; ; repeats++) {
+      let response: R | undefined;
+      try {
+        response = await attempt();
+      } finally {
+        this.options.onRequest?.(method, label, response?.statusCode ?? 0);
+      }
       if ((response.statusCode ?? 0) < 300) return response;
-      const refusal = await refusalOf(response);
+      const refusal = refusalOf(await read(response));
       // Only these two refusals prove that nothing was done, so only they are repeated here.
       const wait = refusal.retryAfterMs ?? Infinity;
-      if (refusal.status === 401 && attempt === 0) this.connection.reload();
-      else if (refusal.status === 429 && attempt < THROTTLED_RETRIES && wait <= LONGEST_INLINE_WAIT_MS)
+      if (refusal.status === 401 && repeats === 0) this.connection.reload();
+      else if (refusal.status === 429 && repeats < THROTTLED_RETRIES && wait <= LONGEST_INLINE_WAIT_MS)
         await sleep(wait);
       else throw refusal;
     }
   }
-
-  private async send(request: Request, resource: string): Promise<IncomingMessage> {
-    let code = 0;
-    try {
-      const response = await this.connection.send(request);
-      code = response.statusCode ?? 0;
-      return response;
-    } finally {
-      this.options.onRequest?.(request.method, resource, code);
-    }
-  }
-
-  private async call<T>(method: string, resource: Resource, address: Address, call?: Call): Promise<T> {
-    return JSON.parse(await textOf(await this.open(method, resource, address, call))) as T;
-  }
 }
 
-async function textOf(response: IncomingMessage): Promise<string> {
-  try {
-    return (await response.setEncoding('utf8').toArray()).join('');
-  } catch (error) {
-    throw new ConnectionError(`the API server's answer was cut short: ${messageOf(error)}`, { cause: error });
-  }
+function labelOf({ plural }: Resource, { subresource }: Call): string {
+  return subresource ? `${plural}/${subresource}` : plural;
 }
 
-async function refusalOf(response: IncomingMessage): Promise<ApiError> {
-  const { statusCode = 0, statusMessage = '', headers } = response;
-  const text = await textOf(response);
+function refusalOf({ statusCode = 0, statusMessage = '', headers, text }: Answer): ApiError {
   const isStatus = headers['content-type']?.startsWith('application/json') && text.startsWith('{');
   const message = isStatus ? (JSON.parse(text) as { message?: string }).message : text.trim().slice(0, 300);
   const retryAfterMs = Number(headers['retry-after']) * 1000;

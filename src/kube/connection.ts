@@ -1,38 +1,33 @@
-import http from 'node:http';
-import https from 'node:https';
-import { createSecureContext, type SecureContext } from 'node:tls';
+import type { IncomingMessage } from 'node:http';
+import type { Agent, RequestOptions } from 'node:https';
+import { createSecureContext, type ConnectionOptions } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node';
-import { ConnectionError, KubeconfigError, messageOf } from './errors.js';
+import { KubeconfigError, messageOf } from './errors.js';
+import { open, readWhole, type Answer, type Request, type Target } from './http.js';
 import { loadKubeconfig, type KubeconfigChoice } from './kubeconfig.js';
+import type { RequestPool } from './request-pool.js';
 
 const CREDENTIALS_REFRESH_MS = 30_000;
 
-export interface Request {
-  method: string;
-  path: string;
-  body?: string;
-  contentType?: string;
-  /** Longest silence, before the answer and during it. 0 is no limit. */
-  timeoutMs: number;
-  signal?: AbortSignal;
-  /** Called at the last moment before sending; it may throw to withhold the request. */
-  guard?: () => void;
-}
-
-interface Pool {
+interface Kept {
   identity: string;
-  agent: http.Agent;
-  secureContext: SecureContext;
+  tls: Pick<ConnectionOptions, 'secureContext' | 'rejectUnauthorized' | 'servername'>;
+  agent: Agent;
+  pool?: RequestPool;
 }
 
 /** Kept connections to one API server, with credentials that are refreshed. */
 export class Connection {
   config: KubeConfig;
-  private options?: Promise<https.RequestOptions>;
-  private optionsExpire = 0;
-  private pool?: Pool;
+  private current?: Promise<Target>;
+  private expires = 0;
+  private kept?: Kept;
 
-  constructor(private readonly choice: KubeconfigChoice) {
+  /** `makePool` is for a process that sends many requests. Others are spared the time and memory of loading one. */
+  constructor(
+    private readonly choice: KubeconfigChoice,
+    private readonly makePool?: (server: string, tls: ConnectionOptions) => RequestPool,
+  ) {
     this.config = loadKubeconfig(choice);
   }
 
@@ -49,62 +44,51 @@ export class Connection {
   reload(): void {
     const config = loadKubeconfig({ ...this.choice, context: this.config.currentContext });
     if (config.getCurrentCluster()?.server === this.server) this.config = config;
-    this.options = undefined;
+    this.current = undefined;
   }
 
-  async send({ method, path, body, contentType, timeoutMs, signal, guard }: Request): Promise<http.IncomingMessage> {
-    const base = await this.requestOptions();
-    // Node gives the body of a DELETE no length by itself, and the server would delete without reading the options.
-    const content = body && { 'content-type': contentType, 'content-length': Buffer.byteLength(body) };
-    const headers = { ...(base.headers as http.OutgoingHttpHeaders), ...content };
-    const options = { ...base, method, path: `${base.path ?? ''}${path}`, headers, signal, timeout: timeoutMs };
-    guard?.();
-    return new Promise((resolve, reject) => {
-      let response: http.IncomingMessage | undefined;
-      const request = (base.protocol === 'http:' ? http : https).request(options, (answer) =>
-        resolve((response = answer)),
-      );
-      request.on('timeout', () => {
-        (response ?? request).destroy(new ConnectionError(`no answer within ${timeoutMs / 1000} s`));
-      });
-      request.on('error', (error: NodeJS.ErrnoException) => {
-        reject(new ConnectionError(`cannot reach ${this.server}: ${error.message || error.code}`, { cause: error }));
-      });
-      request.end(body);
-    });
+  /** For a response that is read as it comes. */
+  async open(request: Request): Promise<IncomingMessage> {
+    return open(await this.target(), request);
   }
 
-  private requestOptions(): Promise<https.RequestOptions> {
-    if (this.options && performance.now() < this.optionsExpire) return this.options;
-    this.optionsExpire = performance.now() + CREDENTIALS_REFRESH_MS;
-    return (this.options = this.authenticate().catch((error: unknown) => {
-      this.options = undefined;
+  async exchange(request: Request): Promise<Answer> {
+    const target = await this.target();
+    return this.kept?.pool?.exchange(target, request) ?? readWhole(await open(target, request));
+  }
+
+  private target(): Promise<Target> {
+    if (this.current && performance.now() < this.expires) return this.current;
+    this.expires = performance.now() + CREDENTIALS_REFRESH_MS;
+    return (this.current = this.authenticate().catch((error: unknown) => {
+      this.current = undefined;
       throw new KubeconfigError(`cannot get credentials for ${this.server}: ${messageOf(error)}`);
     }));
   }
 
-  private async authenticate(): Promise<https.RequestOptions> {
-    const applied: https.RequestOptions = { headers: { accept: 'application/json, */*', 'user-agent': 'projectrun' } };
+  private async authenticate(): Promise<Target> {
+    const headers: Record<string, string> = { accept: 'application/json, */*', 'user-agent': 'projectrun' };
+    const applied: RequestOptions = { headers };
     await this.config.applyToHTTPSOptions(applied);
-    const { protocol, hostname, port, pathname } = new URL(this.server);
+    if (applied.auth && !headers.Authorization)
+      headers.Authorization = `Basic ${Buffer.from(applied.auth).toString('base64')}`;
+    const { server } = this;
+    const { protocol, hostname, port, pathname } = new URL(server);
     const host = hostname.replace(/^\[|\]$/g, '');
-    const { headers, auth, rejectUnauthorized, servername } = applied;
-    const path = pathname.replace(/\/$/, '');
-    return { protocol, host, port, path, headers, auth, rejectUnauthorized, servername, ...this.keptPool(applied) };
+    const { agent, tls } = this.keep(applied);
+    return { server, options: { protocol, host, port, path: pathname.replace(/\/$/, ''), headers, agent, ...tls } };
   }
 
   /** The library makes a new agent at each call. Keep the first until the TLS identity changes. */
-  private keptPool({ agent, ca, cert, key }: https.RequestOptions): Omit<Pool, 'identity'> {
-    const identity = [ca, cert, key].map((part) => (part as Buffer | undefined)?.toString()).join();
-    if (this.pool?.identity !== identity) {
-      // As options, the certificates would be parsed for each connection, and joined into a key for each request.
-      const { noDelay, path } = (agent as https.Agent).options as { noDelay?: boolean; path?: null };
-      const kept = Object.assign(agent as https.Agent, {
-        keepAlive: true,
-        options: { noDelay, path, keepAlive: true },
-      });
-      this.pool = { identity, agent: kept, secureContext: createSecureContext({ ca, cert, key }) };
-    }
-    return { agent: this.pool.agent, secureContext: this.pool.secureContext };
+  private keep({ agent, ca, cert, key, rejectUnauthorized, servername }: RequestOptions): Kept {
+    const identity = [ca, cert, key, rejectUnauthorized, servername].map(String).join();
+    if (this.kept?.identity === identity) return this.kept;
+    // As options, the certificates would be parsed for each connection, and joined into a key for each request.
+    const tls = { secureContext: createSecureContext({ ca, cert, key }), rejectUnauthorized, servername };
+    const { noDelay, path } = (agent as Agent).options as { noDelay?: boolean; path?: null };
+    const kept = Object.assign(agent as Agent, { keepAlive: true, options: { noDelay, path, keepAlive: true } });
+    // Only the library's agent knows the way through a proxy.
+    const pool = this.config.getCurrentCluster()?.proxyUrl ? undefined : this.makePool?.(this.server, tls);
+    return (this.kept = { identity, tls, agent: kept, pool });
   }
 }

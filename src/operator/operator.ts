@@ -10,6 +10,7 @@ import { messageOf } from '../kube/errors.js';
 import { LeaderElector } from '../kube/lease.js';
 import type { Log } from '../kube/log.js';
 import { Recorder } from '../kube/recorder.js';
+import { RequestPool } from '../kube/request-pool.js';
 import { wireControllers } from './controllers.js';
 import { serve } from './http.js';
 import { createLog } from './logging.js';
@@ -27,7 +28,7 @@ const DRAIN_MS = 1_500;
 export async function runOperator(options: Options, signal: AbortSignal): Promise<void> {
   setMaxListeners(0, signal);
   const log = createLog(options);
-  const connection = new Connection(options);
+  const connection = new Connection(options, (server, tls) => new RequestPool(server, tls));
   const elector = options.leaderElect ? createElector(options, log) : undefined;
   const isLeading = (): boolean => elector?.isLeading() ?? true;
   const queues = new Queues(log, () => metrics);

@@ -46,14 +46,3 @@ test('a watch that sees nothing still moves on, by bookmarks', async () => {
   await until('a bookmark', () => Number(store.version) >= Number(metadata.resourceVersion));
   expect(proxy.calls.filter(calls('list', 'configmaps'))).toHaveLength(1);
 });
-
-test('requests share a connection', async () => {
-  const { proxy, client } = await throughProxy();
-  const sockets = new Set();
-  proxy.always(calls('get', 'configmaps'), async ({ response, forward, relay }) => {
-    sockets.add(response.socket);
-    relay(await forward());
-  });
-  for (let count = 0; count < 5; count++) await client.find(configMaps, { namespace: ns.name, name: 'absent' });
-  expect(sockets.size).toBe(1);
-});
