@@ -2,9 +2,11 @@
 export type Lane = 'urgent' | 'resumed' | 'fresh';
 
 const LANES: Lane[] = ['urgent', 'resumed', 'fresh'];
+const FRESH_FIRST: Lane[] = ['urgent', 'fresh', 'resumed'];
 /** Work under way may never run out, so one turn in this many goes to fresh work. */
 const FRESH_EVERY = 4;
 
+type HasRoom = (group: string, lane: Lane) => boolean;
 type Group = Record<Lane, Set<string>> & { turns: number };
 
 /** Keys that wait for a turn. The groups rotate, so that no backlog, even of urgent keys, holds up another's. */
@@ -23,18 +25,28 @@ export class Backlog {
     lanes[lane].add(key);
   }
 
+  canTake(hasRoom: HasRoom): boolean {
+    return this.next(hasRoom) !== undefined;
+  }
+
   /** The first key of the next group that has room for it. */
-  take(hasRoom: (group: string, lane: Lane) => boolean): string | undefined {
+  take(hasRoom: HasRoom): string | undefined {
+    const next = this.next(hasRoom);
+    if (!next) return undefined;
+    const { group, lanes, lane } = next;
+    const [key = ''] = lanes[lane];
+    lanes[lane].delete(key);
+    lanes.turns++;
+    this.groups.delete(group);
+    if (LANES.some((each) => lanes[each].size > 0)) this.groups.set(group, lanes);
+    return key;
+  }
+
+  private next(hasRoom: HasRoom): { group: string; lanes: Group; lane: Lane } | undefined {
     for (const [group, lanes] of this.groups) {
-      const order: Lane[] = lanes.turns % FRESH_EVERY === FRESH_EVERY - 1 ? ['urgent', 'fresh', 'resumed'] : LANES;
+      const order = lanes.turns % FRESH_EVERY === FRESH_EVERY - 1 ? FRESH_FIRST : LANES;
       const lane = order.find((each) => lanes[each].size > 0);
-      if (!lane || !hasRoom(group, lane)) continue;
-      const [key = ''] = lanes[lane];
-      lanes[lane].delete(key);
-      lanes.turns++;
-      this.groups.delete(group);
-      if (LANES.some((each) => lanes[each].size > 0)) this.groups.set(group, lanes);
-      return key;
+      if (lane && hasRoom(group, lane)) return { group, lanes, lane };
     }
     return undefined;
   }

@@ -1,3 +1,9 @@
+/** The turn that a reconcile runs in. */
+export interface Turn {
+  /** How often the key has been added since the turn began, as by the reconcile's own writes. */
+  readonly wakes: number;
+}
+
 /** What a reconcile asks for next. Throwing asks for another try, with back-off. */
 export interface Outcome {
   /** When to look again, in milliseconds since the epoch, though nothing changes. */
@@ -8,4 +14,6 @@ export interface Outcome {
   recheck?: boolean;
   /** The least wait before that retry. */
   retryAfterMs?: number;
+  /** The key's `wakes` when the work last looked and found nothing left to do. Those need no further turn. */
+  answered?: number;
 }

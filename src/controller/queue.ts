@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { Backlog, type Lane } from './backlog.js';
-import type { Outcome } from './outcome.js';
+import type { Outcome, Turn } from './outcome.js';
 
 const FIRST_BACKOFF_MS = 100;
 const LONGEST_BACKOFF_MS = 30_000;
@@ -16,7 +16,7 @@ const TURNS_BETWEEN_PAUSES = 20;
 
 export interface QueueOptions {
   concurrency: number;
-  work: (key: string) => Promise<Outcome>;
+  work: (key: string, turn: Turn) => Promise<Outcome>;
   /** Groups take turns. */
   groupOf?: (key: string) => string;
   onError?: (key: string, error: unknown) => void;
@@ -28,8 +28,9 @@ export function namespaceOfKey(key: string): string {
   return key.slice(0, key.indexOf('/'));
 }
 
-interface Turn {
+interface Running {
   since: number;
+  wakes: number;
   /** The key was added again meanwhile. */
   again?: Lane;
 }
@@ -41,7 +42,7 @@ export class KeyedQueue {
   private readonly backlog: Backlog;
   private readonly groupOf: (key: string) => string;
   private readonly waitingSince = new Map<string, number>();
-  private readonly running = new Map<string, Turn>();
+  private readonly running = new Map<string, Running>();
   private readonly runningInGroup = new Map<string, number>();
   private readonly retries = new Map<string, number>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
@@ -66,14 +67,12 @@ export class KeyedQueue {
   add(key: string, lane: Lane = 'fresh'): void {
     const turn = this.running.get(key);
     if (turn) {
+      turn.wakes++;
       turn.again = lane === 'urgent' ? lane : (turn.again ?? 'resumed');
-      return;
+    } else {
+      this.wait(key, lane);
+      this.callWorker();
     }
-    const waiting = this.waitingSince.has(key);
-    if (this.stopped || (waiting && lane !== 'urgent')) return;
-    if (!waiting) this.waitingSince.set(key, performance.now());
-    this.backlog.add(key, lane);
-    this.callWorker();
   }
 
   /** Takes no more work, and waits for what is under way. */
@@ -83,36 +82,44 @@ export class KeyedQueue {
     await this.workers.onIdle();
   }
 
+  private wait(key: string, lane: Lane): void {
+    const waiting = this.waitingSince.has(key);
+    if (this.stopped || (waiting && lane !== 'urgent')) return;
+    if (!waiting) this.waitingSince.set(key, performance.now());
+    this.backlog.add(key, lane);
+  }
+
+  /** A key that has no room is taken by the worker that makes some. */
   private callWorker(): void {
-    if (this.workers.size === 0) void this.workers.add(() => this.drain());
+    if (this.workers.size === 0 && this.backlog.canTake(this.hasRoom)) void this.workers.add(() => this.drain());
   }
 
   private async drain(): Promise<void> {
     // Whoever added the key may be in the middle of updating a cache.
     await Promise.resolve();
     for (let turns = 1; !this.stopped; turns++) {
-      const key = this.backlog.take((group, lane) => this.hasRoom(group, lane));
+      const key = this.backlog.take(this.hasRoom);
       if (key === undefined) return;
-      if (this.depth > 1) this.callWorker();
       await this.run(key);
       if (turns % TURNS_BETWEEN_PAUSES === 0) await nextTurn();
     }
   }
 
-  private hasRoom(group: string, lane: Lane): boolean {
+  private readonly hasRoom = (group: string, lane: Lane): boolean => {
     const share = this.options.groupOf ? GROUP_SHARE[lane === 'urgent' ? 'urgent' : 'other'] : 1;
     return (this.runningInGroup.get(group) ?? 0) < Math.max(1, Math.floor(this.options.concurrency * share));
-  }
+  };
 
   private async run(key: string): Promise<void> {
-    const turn: Turn = { since: performance.now() };
+    const turn: Running = { since: performance.now(), wakes: 0, again: undefined };
     const waitedSeconds = (turn.since - (this.waitingSince.get(key) ?? turn.since)) / 1000;
     this.waitingSince.delete(key);
     clearTimeout(this.timers.get(key));
     this.timers.delete(key);
     this.running.set(key, turn);
     this.count(key, 1);
-    const outcome = await this.options.work(key).catch((error: unknown): Outcome => {
+    this.callWorker();
+    const outcome = await this.options.work(key, turn).catch((error: unknown): Outcome => {
       this.options.onError?.(key, error);
       return { retry: true, retryAfterMs: (error as Outcome | undefined)?.retryAfterMs };
     });
@@ -123,8 +130,9 @@ export class KeyedQueue {
 
     if (failed || outcome.recheck) this.retries.set(key, (this.retries.get(key) ?? 0) + 1);
     else this.retries.delete(key);
-    if (turn.again && !failed) this.add(key, turn.again);
-    else this.schedule(key, outcome, turn.again);
+    const again = outcome.answered === turn.wakes ? undefined : turn.again;
+    if (again && !failed) this.wait(key, again);
+    else this.schedule(key, outcome, again);
   }
 
   private schedule(key: string, { againAt = Infinity, retryAfterMs = 0 }: Outcome, again: Lane | undefined): void {

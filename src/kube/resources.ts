@@ -48,10 +48,13 @@ export interface Address {
 
 export function pathOf(resource: Resource, { namespace, name, subresource }: Address, query: Query = {}): string {
   const root = resource.apiVersion === 'v1' ? '/api/v1' : `/apis/${resource.apiVersion}`;
-  const scope = namespace === undefined ? [] : ['namespaces', namespace];
-  const segments = [...scope, resource.plural, name, subresource].filter((segment) => segment !== undefined);
-  const search = Object.entries(query)
-    .flatMap(([key, value]) => (value === undefined ? [] : `${key}=${encodeURIComponent(value)}`))
-    .join('&');
-  return `${root}/${segments.map(encodeURIComponent).join('/')}${search && `?${search}`}`;
+  const scope = namespace === undefined ? '' : `/namespaces${segment(namespace)}`;
+  let search = '';
+  for (const [key, value] of Object.entries(query))
+    if (value !== undefined) search += `${search ? '&' : '?'}${key}=${encodeURIComponent(value)}`;
+  return `${root}${scope}/${resource.plural}${segment(name)}${segment(subresource)}${search}`;
+}
+
+function segment(text: string | undefined): string {
+  return text === undefined ? '' : `/${encodeURIComponent(text)}`;
 }

@@ -1,5 +1,5 @@
 import { projectRuns } from '../api/kinds.js';
-import type { Outcome } from '../controller/outcome.js';
+import type { Outcome, Turn } from '../controller/outcome.js';
 import { namespaceOfKey } from '../controller/queue.js';
 import { Caches } from '../kube/caches.js';
 import type { KubeClient } from '../kube/client.js';
@@ -54,11 +54,12 @@ export function wireControllers({ options, client, log, metrics, queues, recorde
   const viewers = viewerController(context);
   const watches = [...runWatches, ...viewers.watches, ...features.flatMap((feature) => feature.watches ?? [])];
 
-  const work = async (key: string): Promise<Outcome> => {
-    const { kind, ...ref } = parseKey(key);
+  const work = async (key: string, turn: Turn): Promise<Outcome> => {
+    const { kind, namespace, name } = parseKey(key);
+    const ref = { namespace, name };
     if (!reconciler) return {};
     try {
-      if (kind === projectRuns.kind) return await reconcileRun(ref, reconciler);
+      if (kind === projectRuns.kind) return await reconcileRun(ref, reconciler, turn);
       return await (kind === jobs.kind ? reconcileAbandoned(ref, cluster) : viewers.reconcile(ref, cluster));
     } catch (error) {
       if (error instanceof Stale) return { recheck: true };

@@ -33,15 +33,25 @@ export interface Decision {
   againAt: number;
 }
 
-/** The next status, the actions, and when to look again. Pure. */
-export function decide(situation: Situation): Decision {
-  const { advice, now } = situation;
+/** The first half of a decision, which is all that is needed of one whose actions will change the situation. */
+export interface Course extends Pick<Decision, 'tasks'> {
+  facts: RunStatus;
+  step: Step;
+}
+
+export function courseOf(situation: Situation): Course {
   const facts = record(situation);
   const step = nextStep(situation, facts);
+  return { facts, step, tasks: tasksFor(step, situation) };
+}
+
+/** The next status, the actions, and when to look again. Pure. */
+export function decide(situation: Situation, { facts, step, tasks }: Course = courseOf(situation)): Decision {
+  const { advice, now } = situation;
   const wakeTimes = advice.flatMap(({ plan }) => plan.wakeAt ?? []).filter((time) => time > now);
   return {
     status: statusAfter(step, facts, situation),
-    tasks: tasksFor(step, situation),
+    tasks,
     culprit: step.culprit,
     againAt: Math.min(step.againAt ?? Infinity, ...wakeTimes),
   };
@@ -49,7 +59,7 @@ export function decide(situation: Situation): Decision {
 
 function statusAfter(step: Step, facts: RunStatus, situation: Situation): RunStatus {
   const { run, status, advice, now } = situation;
-  // On Node 20 a row of spreads is slow, and this runs seven times for each run.
+  // On Node 20 a row of spreads is slow, and this runs at every reconcile.
   const next: RunStatus = Object.assign({}, status, facts, { waitingSince: undefined });
   Object.assign(next, step.fields, {
     observedGeneration: run.metadata.generation,

@@ -1,5 +1,5 @@
 import { hasEnded, projectRuns, type ProjectRun } from '../api/kinds.js';
-import type { Outcome } from '../controller/outcome.js';
+import type { Outcome, Turn } from '../controller/outcome.js';
 import type { Action } from '../kube/actions.js';
 import { Stale } from '../kube/cluster.js';
 import { ApiError, messageOf } from '../kube/errors.js';
@@ -7,7 +7,7 @@ import type { Log } from '../kube/log.js';
 import type { Ref } from '../kube/objects.js';
 import { jobs } from '../kube/resources.js';
 import { confirmChildren, confirmRun, needsConfirming } from './confirm.js';
-import { decide, type Decision, type Task } from './decide.js';
+import { courseOf, decide, type Decision, type Task } from './decide.js';
 import type { Feature } from './feature.js';
 import { isHeld } from './lifecycle/deadlines.js';
 import { explainTrouble } from './lifecycle/trouble.js';
@@ -26,44 +26,44 @@ export interface Reconciler extends Observer {
 type Troubles = Map<Feature | undefined, Trouble>;
 
 /** Observe, decide, act; then decide again on what came of it, and write status once. Throws `Stale` to be run again. */
-export async function reconcileRun(ref: Ref, reconciler: Reconciler): Promise<Outcome> {
+export async function reconcileRun(ref: Ref, reconciler: Reconciler, turn: Turn): Promise<Outcome> {
   const { cluster, log, departed } = reconciler;
   const first = cluster.cache.get(projectRuns, ref);
   if (!first) return {};
   const troubles: Troubles = new Map();
-  const look = async (): Promise<Look> => {
+  let seenWakes = 0;
+  const look = (): Promise<Situation> => {
+    seenWakes = turn.wakes;
     // An action may have changed the run itself.
     const run = cluster.cache.get(projectRuns, ref);
     if (run?.metadata.uid !== first.metadata.uid) throw new Stale();
-    const situation = withTroubles(await observe(run, reconciler), troubles);
-    return { situation, decision: decide(situation) };
+    return observe(run, reconciler);
   };
 
-  let seen = await look();
-  if (seen.decision.tasks.length > 0) {
-    for (const task of seen.decision.tasks) await perform(task, seen.situation.run, reconciler, troubles);
-    seen = await look();
-  }
-  if (needsConfirming(seen.situation.status, seen.decision.status)) {
-    await confirmChildren(seen.situation.run, cluster);
-    seen = await look();
+  let situation = await look();
+  const course = courseOf(situation);
+  for (const task of course.tasks) await perform(task, situation.run, reconciler, troubles);
+  const hasActed = course.tasks.length > 0;
+  if (hasActed) situation = withTroubles(await look(), troubles);
+  let decision = decide(situation, hasActed ? undefined : course);
+  if (needsConfirming(situation.status, decision.status)) {
+    await confirmChildren(situation.run, cluster);
+    situation = withTroubles(await look(), troubles);
+    decision = decide(situation);
   }
 
-  const { status, culprit } = seen.decision;
+  const { status, culprit } = decision;
   if (culprit && reconciler.keepsLogTail) {
     const tail = await readTail(cluster.client, ref.namespace, culprit);
     // A log that is out of reach leaves the tail read earlier. One that is empty does not.
     if (tail !== undefined) status.logTail = tail === '' ? undefined : tail;
   }
-  await cluster.writeStatus(projectRuns, seen.situation.run, status);
+  await cluster.writeStatus(projectRuns, situation.run, status);
   // The pods that a suspension stopped must not be blamed for a later failure.
   if (hasEnded(status.phase) || isHeld(status)) departed.forget(status.jobUid);
-  return outcomeOf(seen, log);
-}
-
-interface Look {
-  situation: Situation;
-  decision: Decision;
+  const outcome = outcomeOf(situation, decision, log);
+  if (troubles.size === 0 && !outcome.retry && !outcome.recheck) outcome.answered = seenWakes;
+  return outcome;
 }
 
 async function perform(
@@ -92,7 +92,7 @@ function withTroubles(situation: Situation, troubles: Troubles): Situation {
   return { ...situation, advice, trouble: situation.trouble ?? troubles.get(undefined) };
 }
 
-function outcomeOf({ situation: { run, trouble, advice }, decision }: Look, log: Log): Outcome {
+function outcomeOf({ run, trouble, advice }: Situation, decision: Decision, log: Log): Outcome {
   const { namespace, name } = run.metadata;
   const passing = [trouble, ...advice.map((each) => each.trouble)]
     .filter((each) => each !== undefined)

@@ -12,22 +12,20 @@ export function record({ run, status, job, pods, departed, now }: Situation, end
   // The Job's success can reach us before its pod does.
   if (hasEnded(status.phase) && (status.startTime !== undefined || pods.length === 0)) return {};
   const known = [...pods, ...departed.pods.map(asStopped)];
-  const clock = readClock(
+  const facts: RunStatus = readClock(
     status,
     known,
     now,
     hasEnded(status.phase) ? Date.parse(status.finishTime ?? timestamp(now)) : endAt,
   );
-  return {
-    ...(job && {
-      jobName: job.metadata.name,
-      jobUid: job.metadata.uid,
-      specDigest: status.specDigest ?? specDigest(run.spec),
-    }),
-    ...clock,
-    image: imageOf(known) ?? status.image,
-    attempts: Math.max(status.attempts ?? 0, job ? attemptsOf(job, pods) : 0) || undefined,
-  };
+  facts.image = imageOf(known) ?? status.image;
+  facts.attempts = Math.max(status.attempts ?? 0, job ? attemptsOf(job, pods) : 0) || undefined;
+  if (job) {
+    facts.jobName = job.metadata.name;
+    facts.jobUid = job.metadata.uid;
+    facts.specDigest = status.specDigest ?? specDigest(run.spec);
+  }
+  return facts;
 }
 
 /** A pod that is gone runs no more, whatever it said last. */

@@ -1,3 +1,5 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { KeyedQueue } from '../../../src/controller/queue.js';
 
@@ -27,6 +29,28 @@ test('runs keys side by side, one turn per key at a time, and folds repeats', as
   await end('a');
   await end('a');
   expect(started).toEqual(['a', 'b', 'a']);
+});
+
+test('a turn that has seen every change is not repeated; one that missed a change is', async () => {
+  const { started, add, end } = manual(1);
+  await add('a');
+  await add('a', 'a');
+  await end('a', { answered: 1 });
+  expect(started).toEqual(['a', 'a']);
+  await add('a');
+  await end('a', { answered: 1 });
+  expect(started).toEqual(['a', 'a']);
+});
+
+test('a turn that is not repeated still keeps its appointment', async () => {
+  const { started, add, end, pass } = manual(1);
+  await add('a');
+  await add('a');
+  await end('a', { answered: 1, againAt: Date.now() + 5000 });
+  await pass(4999);
+  expect(started).toEqual(['a']);
+  await pass(1);
+  expect(started).toEqual(['a', 'a']);
 });
 
 test('takes the groups in turn, and of each an urgent key first', async () => {
@@ -88,4 +112,34 @@ test("one group's urgent keys overtake its own, and leave room for another's", a
   for (const key of ['ax', 'ay', 'az']) queue.add(key, 'urgent');
   await add('b1');
   expect(started.slice(6).sort()).toEqual(['ax', 'b1']);
+});
+
+test('no key waits while there is room for it, in any order of events', async () => {
+  const key = fc.constantFrom('a1', 'a2', 'a3', 'a4', 'a5', 'b1', 'b2', 'c1');
+  const bursts = fc.array(fc.array(fc.tuple(fc.constantFrom('add', 'end'), key), { maxLength: 6 }), { size: 'medium' });
+  await fc.assert(
+    fc.asyncProperty(bursts, async (events) => {
+      const due = new Set<string>();
+      const running = new Map<string, (outcome: object) => void>();
+      const work = (name: string) => (due.delete(name), new Promise<object>((end) => running.set(name, end)));
+      const queue = new KeyedQueue({ concurrency: 4, work, groupOf: (name) => name[0]! });
+      for (const burst of events) {
+        for (const [event, name] of burst) {
+          if (event === 'add') {
+            due.add(name);
+            queue.add(name);
+          } else {
+            running.get(name)?.({});
+            running.delete(name);
+          }
+        }
+        // A worker may pause for one turn of the event loop.
+        await nextTurn();
+        await nextTurn();
+        const inGroup = (name: string) => [...running.keys()].filter((other) => other[0] === name[0]).length;
+        expect([...due].filter((name) => !running.has(name) && running.size < 4 && inGroup(name) < 3)).toEqual([]);
+      }
+    }),
+    { seed: 1, numRuns: 500 },
+  );
 });
