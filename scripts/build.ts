@@ -38,6 +38,9 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
+  // V8 keeps the source in memory, at two bytes a character if any comment strays from Latin-1. Names stay, for traces.
+  minifyWhitespace: true,
+  lineLimit: 160,
   // Its native modules do not bundle. The operator never loads it.
   external: ['dockerode'],
   banner: {

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Options } from '../operator/options.js';
-import { keepHeapSmall } from '../operator/runtime.js';
+import { keepCompilingCheap, keepHeapSmall } from '../operator/runtime.js';
 import { report } from './errors.js';
 import { milliseconds } from './follow/options.js';
 
@@ -73,6 +73,7 @@ export function operatorCommand(): Command {
 
 async function operate({ namespace, trackingDeletionTimeout, ...flags }: Flags): Promise<never> {
   keepHeapSmall();
+  keepCompilingCheap();
   const stop = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
   const { runOperator } = await import('../operator/operator.js');

@@ -15,3 +15,11 @@ export function withRoomyHeap(work: () => Promise<void>): Promise<void> {
   growHeapBy(100);
   return work().finally(keepHeapSmall);
 }
+
+/**
+ * The operator's work is spread over hundreds of short functions, and V8 spends more on compiling them into one another
+ * than that saves. It reads the flag as it starts on each function.
+ */
+export function keepCompilingCheap(): void {
+  setFlagsFromString('--no-turbo-inlining');
+}

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+// As `z.core.toDotPath` it would keep all of zod's locales in the bundle.
+import { toDotPath } from 'zod/v4/core';
 import { InvalidSpec } from '../../api/invalid-spec.js';
 
 // Only the parts of a Job that we read or change. The API server checks the rest when the Job is created.
@@ -57,6 +59,6 @@ export function parseJobTemplate(template: unknown): JobTemplate {
 
 /** The first thing wrong, after its path. */
 export function describeIssue({ issues: [issue] }: z.ZodError, root: PropertyKey[]): string {
-  const path = z.core.toDotPath([...root, ...(issue?.path ?? [])]);
+  const path = toDotPath([...root, ...(issue?.path ?? [])]);
   return `${path}: ${issue?.message.replace(/^Invalid input: /, '') ?? 'is not valid'}`;
 }
