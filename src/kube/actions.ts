@@ -1,4 +1,4 @@
-import type { Patch, Propagation } from './client.js';
+import type { Patch, PatchOperation, Propagation } from './client.js';
 import type { KubeObject, Manifest } from './objects.js';
 import type { Resource } from './resources.js';
 
@@ -41,7 +41,12 @@ export function addFinalizer(resource: Resource, object: KubeObject, finalizer: 
 }
 
 /** Does not conflict with other writers of the object, such as the Job controller. */
-export function removeFinalizer(resource: Resource, object: KubeObject, finalizer: string): Action[] {
+export function removeFinalizer(
+  resource: Resource,
+  object: KubeObject,
+  finalizer: string,
+  also: PatchOperation[] = [],
+): Action[] {
   const index = object.metadata.finalizers?.indexOf(finalizer) ?? -1;
   if (index < 0) return [];
   const path = `/metadata/finalizers/${index}`;
@@ -49,6 +54,19 @@ export function removeFinalizer(resource: Resource, object: KubeObject, finalize
     { op: 'test', path: '/metadata/uid', value: object.metadata.uid },
     { op: 'test', path, value: finalizer },
     { op: 'remove', path },
+    ...also,
   ];
   return [{ verb: 'patch', resource, object, patch }];
+}
+
+/**
+ * Clears `managedFields`, so that the API server keeps none until somebody uses server-side apply on the object. If
+ * somebody has, they stay: the server lists appliers first.
+ */
+export function untrack({ metadata }: KubeObject): PatchOperation[] {
+  if (metadata.managedFields?.[0]?.operation !== 'Update') return [];
+  return [
+    { op: 'test', path: '/metadata/managedFields/0/operation', value: 'Update' },
+    { op: 'replace', path: '/metadata/managedFields', value: [{}] },
+  ];
 }

@@ -22,6 +22,8 @@ export interface Metadata extends Ref {
   annotations?: Record<string, string>;
   ownerReferences?: OwnerReference[];
   finalizers?: string[];
+  /** Not in the cache, unless a watch keeps a part. */
+  managedFields?: { operation?: string }[];
 }
 
 /** An object that the API server has stored. */

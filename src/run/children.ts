@@ -48,6 +48,6 @@ export function childMetadata(run: KubeObject, role: Role, suffix?: string): Man
 }
 
 /** Watches only the objects that we made. */
-export function watchChildren<T extends KubeObject>(resource: Resource<T>, trim?: (object: T) => T): Watch<T> {
+export function watchChildren<T extends KubeObject>(resource: Resource<T>, trim?: Watch<T>['trim']): Watch<T> {
   return { resource, query: { labelSelector: ROLE_LABEL }, trim };
 }

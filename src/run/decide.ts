@@ -1,6 +1,6 @@
 import { hasEnded } from '../api/kinds.js';
 import type { RunStatus } from '../api/run-status.js';
-import { remove, removeFinalizer, type Action } from '../kube/actions.js';
+import { remove, removeFinalizer, untrack, type Action } from '../kube/actions.js';
 import { timestamp } from '../kube/objects.js';
 import { jobs } from '../kube/resources.js';
 import type { Failure } from './diagnosis/finding.js';
@@ -82,7 +82,8 @@ function tasksFor(step: Step, { status, job, strays, advice }: Situation): Task[
   const own = [
     ...strays.flatMap((stray) => [...remove(jobs, stray), ...removeFinalizer(jobs, stray, JOB_FINALIZER)]),
     ...(step.actions ?? []),
-    ...(isRecorded ? removeFinalizer(jobs, job, JOB_FINALIZER) : []),
+    // Tracking the owners of a Job's fields is a good part of what each later write of it costs the API server.
+    ...(isRecorded ? removeFinalizer(jobs, job, JOB_FINALIZER, untrack(job)) : []),
   ];
   // The plans were made for the stored stage. A run that is about to stop starts nothing more.
   const isStopping = step.phase !== status.phase && (step.phase === 'Stopping' || hasEnded(step.phase));

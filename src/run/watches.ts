@@ -7,7 +7,9 @@ import { watchChildren } from './children.js';
 
 // The caches keep only what decisions read: specs are most of a Job or a pod.
 
-function trimJob({ metadata, spec, status }: Job): Job {
+function trimJob({ metadata, spec, status }: Job, whole: Job): Job {
+  const first = whole.metadata.managedFields?.[0];
+  metadata.managedFields = first && [{ operation: first.operation }];
   const { suspend, backoffLimit, completions, parallelism, completionMode, activeDeadlineSeconds } = spec;
   return {
     metadata,
