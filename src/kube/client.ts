@@ -175,9 +175,9 @@ function labelOf({ plural }: Resource, { subresource }: Call): string {
 }
 
 function refusalOf({ statusCode = 0, statusMessage = '', headers, text }: Answer): ApiError {
-  const isStatus = headers['content-type']?.startsWith('application/json') && text.startsWith('{');
+  const isStatus = String(headers['content-type']).startsWith('application/json') && text.startsWith('{');
   const message = isStatus ? (JSON.parse(text) as { message?: string }).message : text.trim().slice(0, 300);
-  const retryAfterMs = Number(headers['retry-after']) * 1000;
+  const retryAfterMs = parseFloat(String(headers['retry-after'])) * 1000;
   const said = message === undefined || message === '' ? `${statusCode} ${statusMessage}` : message;
   return new ApiError(statusCode, said, Number.isFinite(retryAfterMs) ? retryAfterMs : undefined);
 }

@@ -15,7 +15,9 @@ export interface Request {
 }
 
 /** A response, read whole. */
-export interface Answer extends Pick<http.IncomingMessage, 'statusCode' | 'statusMessage' | 'headers'> {
+export interface Answer extends Pick<http.IncomingMessage, 'statusCode' | 'statusMessage'> {
+  /** One that is repeated may be a list. */
+  headers: Partial<Record<string, string | string[]>>;
   text: string;
 }
 

@@ -6,6 +6,8 @@ import { cutShort, silent, unreachable, type Answer, type Request, type Target }
 
 /** The API server closes a connection after 90 s without a request. */
 const KEEP_IDLE_MS = 80_000;
+/** As long as the most patient request. One that gives up cannot close a connection that is still being made. */
+const CONNECT_MS = 60_000;
 
 /** Kept connections for requests that are read whole. undici's callbacks take far less CPU than Node's streams. */
 export class RequestPool {
@@ -13,7 +15,7 @@ export class RequestPool {
 
   constructor(server: string, tls: ConnectionOptions) {
     this.pool = new Pool(new URL(server).origin, {
-      connect: { ...tls, keepAlive: true, keepAliveInitialDelay: 1_000 },
+      connect: { ...tls, keepAlive: true, keepAliveInitialDelay: 1_000, timeout: CONNECT_MS },
       keepAliveTimeout: KEEP_IDLE_MS,
       // A request has one limit of its own, which covers connecting too.
       headersTimeout: 0,
@@ -64,6 +66,7 @@ class Exchange implements Dispatcher.DispatchHandler {
 
   onResponseStart(_: unknown, statusCode: number, headers: Answer['headers'], statusMessage?: string): void {
     this.answer = { statusCode, statusMessage, headers, text: '' };
+    this.timer?.refresh();
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {

@@ -107,6 +107,14 @@ describe.for([
     expect(seen).toEqual([path, `Basic ${btoa('me:p:ss')}`]);
   });
 
+  test('a refusal is understood when a gateway repeats its headers', async () => {
+    const proxy = await faultProxy();
+    const headers = { 'content-type': ['application/json', 'application/json'], 'retry-after': ['7', '7'] };
+    proxy.always(anything, ({ response }) => response.writeHead(429, headers).end('{"message": "slow down"}'));
+    const refusal = { status: 429, message: 'slow down', retryAfterMs: 7000 };
+    await expect(clientOf(proxy.url).find(configMaps, absent())).rejects.toMatchObject(refusal);
+  });
+
   test('a closed port, silence and half an answer are each told apart, and nothing is sent twice', async () => {
     const closed = clientOf(`https://127.0.0.1:${await freePort()}`).find(configMaps, absent());
     await expect(closed).rejects.toThrow(/^cannot reach .*ECONNREFUSED/);

@@ -30,7 +30,7 @@ describe.concurrent('a run shows and outlasts', () => {
     ['http-500', refuse(500), /Internal Server Error/],
     ['http-503', refuse(503), /Service Unavailable/],
     ['http-429', refuse(429), /Too Many Requests/],
-    ['a-reset-connection', reset, /hang up|ECONNRESET/],
+    ['a-reset-connection', reset, /cannot reach .*(other side closed|ECONNRESET)/],
   ])('%s', async (name, fault, message) => {
     await expectToOutlast(ns, name, message, proxy.always(calls('create', 'jobs', name), fault));
   });
