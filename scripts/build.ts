@@ -1,6 +1,7 @@
-import { readFile, rm } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { build, type Plugin } from 'esbuild';
+import { noticesFor } from './notices.js';
 
 const rawText: Plugin = {
   name: 'raw-text',
@@ -29,7 +30,7 @@ const withoutGeneratedApis: Plugin = {
 };
 
 await rm('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: { projectrun: 'src/cli/main.ts', index: 'src/index.ts' },
   outdir: 'dist',
   bundle: true,
@@ -48,4 +49,7 @@ await build({
   },
   plugins: [rawText, withoutGeneratedApis],
   logLevel: 'warning',
+  metafile: true,
 });
+const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+await writeFile('dist/THIRD-PARTY-NOTICES.txt', noticesFor(bundled));

@@ -100,6 +100,15 @@ describe.each(Object.entries(sources))('the package, installed from a %s source'
     expect(Object.keys(dependencies).toSorted()).toEqual(packagesImportedBy(join(installed, 'dist')));
   });
 
+  test('carries the licences of what it bundles', () => {
+    const notices = readFileSync(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
+    for (const bundled of ['@kubernetes/client-node', 'undici', 'winston']) {
+      expect(notices).toContain(`== ${bundled} `);
+      expect(notices).toContain(readFileSync(join(ROOT, 'node_modules', bundled, 'LICENSE'), 'utf8').trim());
+    }
+    expect(notices).not.toContain('== vitest ');
+  });
+
   test("exports the API's types and nothing else", async () => {
     const script = "console.log(Object.keys(await import('projectrun-operator')))";
     expect((await execa(process.execPath, ['--input-type=module', '-e', script], { cwd: home })).stdout).toBe('[]');
