@@ -62,7 +62,7 @@ describe.for([
       expect(await client.find(configMaps, metadata)).toBeUndefined();
     }
     // The pool frees a connection just after it has answered, so two take turns.
-    expect(sockets.size).toBeLessThanOrEqual(2);
+    expect(sockets.size).toBeLessThanOrEqual(makePool ? 2 : 1);
     expect(proxy.calls.find(calls('delete', 'configmaps'))!.body).toContain('preconditions');
   });
 
