@@ -32,23 +32,23 @@ export async function reconcileRun(ref: Ref, reconciler: Reconciler, turn: Turn)
   if (!first) return {};
   const troubles: Troubles = new Map();
   let seenWakes = 0;
-  const look = (): Promise<Situation> => {
+  const look = async (): Promise<Situation> => {
     seenWakes = turn.wakes;
     // An action may have changed the run itself.
     const run = cluster.cache.get(projectRuns, ref);
     if (run?.metadata.uid !== first.metadata.uid) throw new Stale();
-    return observe(run, reconciler);
+    return withTroubles(await observe(run, reconciler), troubles);
   };
 
   let situation = await look();
   const course = courseOf(situation);
   for (const task of course.tasks) await perform(task, situation.run, reconciler, troubles);
   const hasActed = course.tasks.length > 0;
-  if (hasActed) situation = withTroubles(await look(), troubles);
+  if (hasActed) situation = await look();
   let decision = decide(situation, hasActed ? undefined : course);
   if (needsConfirming(situation.status, decision.status)) {
     await confirmChildren(situation.run, cluster);
-    situation = withTroubles(await look(), troubles);
+    situation = await look();
     decision = decide(situation);
   }
 

@@ -35,7 +35,9 @@ export function withDeadlines(step: Step, situation: Situation, clock: Clock): S
     const message = `did not start within its startTimeout of ${startTimeout ?? ''}: ${step.message}`;
     return beginStop(situation, { reason: 'StartTimedOut', message });
   }
-  const { phase, reason, message, fields, culprit, actions, againAt = Infinity } = step;
-  const waiting = Object.assign({}, fields, { waitingSince: since });
-  return { phase, reason, message, fields: waiting, culprit, actions, againAt: Math.min(againAt, endAt, startBy) };
+  // On Node 20 a spread that gains fields is slow.
+  return Object.assign({}, step, {
+    fields: Object.assign({}, step.fields, { waitingSince: since }),
+    againAt: Math.min(step.againAt ?? Infinity, endAt, startBy),
+  });
 }
