@@ -15,7 +15,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: ['']
     resources: [pods]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: ['']
     resources: [pods/log]
     verbs: [get]

@@ -50,6 +50,10 @@ export const sourceSpec = z
         secretRef: localRef(
           "A Secret with Flux's keys: username and password, bearerToken, ca.crt, tls.crt and tls.key for HTTPS; identity, known_hosts and password for SSH.",
         ).optional(),
+        lfs: z
+          .boolean()
+          .optional()
+          .describe('Whether to fetch the files that Git LFS holds. With false they stay pointers. Default: true.'),
         timeout: duration('Longest time for resolving the revision and reading the project. Default: 10m.').optional(),
       })
       .optional()

@@ -22,6 +22,12 @@ export const permissions: Permission[] = [
   { group: 'batch', resource: 'jobs', verbs: ['patch'], why: 'Suspend and resume a Job, and take our finalizer off.' },
   { group: '', resource: 'pods', verbs: ['list', 'watch'], why: 'Tell why a run waits or failed.' },
   { group: '', resource: 'pods', verbs: ['delete'], why: 'Stop the pods of a Job that was deleted without them.' },
+  {
+    group: '',
+    resource: 'pods',
+    verbs: ['get', 'patch'],
+    why: 'Take our finalizer off a pod once its ending is recorded.',
+  },
   { group: '', resource: 'pods/log', verbs: ['get'], why: 'Keep the log tail of a run that did not succeed.' },
   { group: '', resource: 'events', verbs: ['list', 'watch'], why: 'Learn of quota, admission and mount troubles.' },
   { group: '', resource: 'events', verbs: ['create'], why: 'Announce that a run started, and that it ended.' },

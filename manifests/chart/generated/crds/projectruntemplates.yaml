@@ -152,6 +152,9 @@ spec:
                             - name
                           description: "A Secret with Flux's keys: username and password, bearerToken, ca.crt, tls.crt and tls.key for HTTPS;
                             identity, known_hosts and password for SSH."
+                        lfs:
+                          description: "Whether to fetch the files that Git LFS holds. With false they stay pointers. Default: true."
+                          type: boolean
                         timeout:
                           type: string
                           maxLength: 32
