@@ -1,3 +1,4 @@
+import { CANCEL_ANNOTATION } from './labels.js';
 import type { RunSpec, TemplateSpec } from './run-spec.js';
 import type { Phase, RunStatus } from './run-status.js';
 import type { Stored } from './stored.js';
@@ -31,6 +32,10 @@ export const runTemplates: Kind<ProjectRunTemplate> = {
   kind: 'ProjectRunTemplate',
   plural: 'projectruntemplates',
 };
+
+export function asksToCancel({ spec, metadata }: ProjectRun): boolean {
+  return spec.cancel === true || metadata.annotations?.[CANCEL_ANNOTATION] === metadata.uid;
+}
 
 export function hasEnded(phase: Phase | undefined): boolean {
   return phase === 'Succeeded' || phase === 'Failed' || phase === 'Cancelled';

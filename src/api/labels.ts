@@ -5,6 +5,14 @@ export const RUN_UID_LABEL = 'projectrun.dev/run-uid';
 /** Every child has it, and the operator watches only what has it. */
 export const ROLE_LABEL = 'projectrun.dev/role';
 
+/** Keeps the Job until status records it, so that a missing Job was either never made or is known to be gone. */
+export const JOB_FINALIZER = 'projectrun.dev/record';
+/** Keeps a main pod until the operator has seen how it ended. */
+export const POD_FINALIZER = 'projectrun.dev/ending';
+
+/** Cancels the run whose UID it holds. A GitOps sync that reverts `spec.cancel` leaves it alone. */
+export const CANCEL_ANNOTATION = 'projectrun.dev/cancel';
+
 export function shortHash(text: string, digits = 8): string {
   return hash('sha256', text).slice(0, digits);
 }

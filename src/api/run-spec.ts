@@ -29,7 +29,7 @@ const templateFields = {
     .optional()
     .meta(MUTABLE),
   startTimeout: duration(
-    "Longest wait for the main container to start, from creation or the last resume. Time in Kueue's queue does not count.",
+    "Longest wait for the main container to start, from creation or the last resume, and anew for each retry. Time in Kueue's queue does not count.",
   )
     .optional()
     .meta(MUTABLE),

@@ -10,13 +10,15 @@ export function cancelCommand(): Command {
     .description('Stops runs for good, and keeps their records. A run that has ended stays as it is.')
     .option('--wait', 'return when their pods are gone');
   return withClusterOptions(withSelection(command)).action(async (names: string[], options: CancelOptions) => {
-    const [{ selectRuns }, { cancelRuns }, { awaitEndings }, session] = await Promise.all([
+    const [{ selectRuns }, { cancelRuns, awaitRecord }, { awaitEndings }, session] = await Promise.all([
       import('./follow/select.js'),
       import('./follow/cancellation.js'),
       import('./follow/endings.js'),
       connect(options),
     ]);
     const cancelled = await cancelRuns(session, await selectRuns(session, names, options.selector));
-    if (options.wait ?? options.timeout) await awaitEndings(session, cancelled, options);
+    const deadline = Date.now() + (options.timeout ?? Infinity);
+    await awaitRecord(session, cancelled, options.timeout ?? (options.wait ? Infinity : undefined));
+    if (options.wait ?? options.timeout) await awaitEndings(session, cancelled, { timeout: deadline - Date.now() });
   });
 }

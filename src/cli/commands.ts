@@ -3,6 +3,7 @@ import { cancelCommand } from './cancel.js';
 import { logsCommand } from './logs.js';
 import { manifestsCommand } from './manifests.js';
 import { operatorCommand } from './operator.js';
+import { releaseCommand } from './release.js';
 import { renderCommand } from './render.js';
 import { rerunCommand } from './rerun.js';
 import { runCommand } from './run.js';
@@ -21,5 +22,6 @@ export const commands: (() => Command)[] = [
   scaleCommand,
   renderCommand,
   manifestsCommand,
+  releaseCommand,
   operatorCommand,
 ];

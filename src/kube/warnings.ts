@@ -48,7 +48,8 @@ export class Warnings {
     const ours = this.isOurs(event);
     const kept = ours ? this.latest : this.strangers;
     const known = kept.get(uid);
-    if (known && seenAt(known) > seenAt(event)) return;
+    // An eviction is a pod's last news of note, and can be the only record of why it ended.
+    if (known && event.reason !== 'Evicted' && (known.reason === 'Evicted' || seenAt(known) > seenAt(event))) return;
     kept.set(uid, event);
     if (ours) this.onWarning(event);
   }

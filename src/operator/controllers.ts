@@ -7,8 +7,8 @@ import { Cluster, Stale } from '../kube/cluster.js';
 import { messageOf } from '../kube/errors.js';
 import type { Log } from '../kube/log.js';
 import type { Recorder } from '../kube/recorder.js';
-import { events, jobs, type Resource } from '../kube/resources.js';
-import { reconcileAbandoned } from '../run/abandoned.js';
+import { events, jobs, pods, type Resource } from '../kube/resources.js';
+import { reconcileAbandoned, releaseAbandonedPod } from '../run/abandoned.js';
 import { announce } from '../run/announce.js';
 import type { Context } from '../run/context.js';
 import { Departed } from '../run/departed.js';
@@ -60,6 +60,7 @@ export function wireControllers({ options, client, log, metrics, queues, recorde
     if (!reconciler) return {};
     try {
       if (kind === projectRuns.kind) return await reconcileRun(ref, reconciler, turn);
+      if (kind === pods.kind) return await releaseAbandonedPod(ref, cluster);
       return await (kind === jobs.kind ? reconcileAbandoned(ref, cluster) : viewers.reconcile(ref, cluster));
     } catch (error) {
       if (error instanceof Stale) return { recheck: true };
@@ -85,9 +86,11 @@ export function wireControllers({ options, client, log, metrics, queues, recorde
   });
   const cluster = new Cluster(client, caches);
   const departed = new Departed();
+  const cancelled = new Set<string>();
   const router: Router = new Router({
     caches,
     departed,
+    cancelled,
     features,
     viewers,
     enqueue: (key, lane) => reconciler && queue.add(key, lane),
@@ -104,6 +107,7 @@ export function wireControllers({ options, client, log, metrics, queues, recorde
         cluster,
         features,
         departed,
+        cancelled,
         log,
         versionAtTakeover,
         keepsLogTail: options.logTail,

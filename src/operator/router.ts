@@ -1,4 +1,4 @@
-import { hasEnded, projectRuns, runTemplates, runViewers, type ProjectRun } from '../api/kinds.js';
+import { asksToCancel, hasEnded, projectRuns, runTemplates, runViewers, type ProjectRun } from '../api/kinds.js';
 import { RUN_UID_LABEL } from '../api/labels.js';
 import type { Lane } from '../controller/backlog.js';
 import type { Caches, Change } from '../kube/caches.js';
@@ -7,6 +7,7 @@ import { jobs, pods } from '../kube/resources.js';
 import { seemsAbandoned } from '../run/abandoned.js';
 import type { Controller } from '../run/context.js';
 import type { Departed } from '../run/departed.js';
+import { isHeldPod } from '../run/diagnosis/interruption.js';
 import type { Feature } from '../run/feature.js';
 import { effectiveSpec } from '../run/spec.js';
 import { expiryOf } from '../run/stage.js';
@@ -18,6 +19,7 @@ const DEEPEST_OWNER = 4;
 interface RouterOptions {
   caches: Caches;
   departed: Departed;
+  cancelled: Set<string>;
   features: Feature[];
   viewers: Controller;
   enqueue: (key: string, lane: Lane) => void;
@@ -47,6 +49,8 @@ export class Router {
     if (resource === jobs && !gone && seemsAbandoned(object, caches))
       enqueue(keyOf(jobs.kind, object.metadata), 'resumed');
 
+    if (resource === pods) this.wakeAbandonedPods([object as Pod], gone);
+
     const run = this.runsByUid.get(object.metadata.labels?.[RUN_UID_LABEL] ?? '');
     if (run) this.wake(run, 'resumed');
     if (run && gone && !hasEnded(run.status?.phase)) this.remember(resource.kind, object);
@@ -62,15 +66,20 @@ export class Router {
       this.wake(run, hasEnded(run.status?.phase) && !hasExpired(run) ? 'fresh' : 'resumed');
     for (const { metadata } of caches.all(runViewers)) enqueue(keyOf(runViewers.kind, metadata), 'resumed');
     this.wakeAbandoned(caches.all(jobs));
+    this.wakeAbandonedPods(caches.all(pods));
   }
 
   private onRun(run: ProjectRun, before: ProjectRun | undefined, gone: boolean): void {
-    const { caches, features, departed, onRunChanged } = this.options;
+    const { caches, features, departed, cancelled, onRunChanged } = this.options;
+    // A sync can revert a cancel before the run has had its turn.
+    if (gone || hasEnded(run.status?.phase)) cancelled.delete(run.metadata.uid);
+    else if (asksToCancel(run)) cancelled.add(run.metadata.uid);
     if (gone) {
       this.runsByUid.delete(run.metadata.uid);
       departed.forget(run.status?.jobUid);
       for (const feature of features) feature.forget?.(run);
       this.wakeAbandoned(caches.ownedBy(jobs, run.metadata.uid));
+      this.wakeAbandonedPods(caches.ownedBy(pods, run.metadata.uid));
     } else this.runsByUid.set(run.metadata.uid, run);
     // A run that is gone is reconciled too, which clears its timers.
     this.wake(run, run.status?.phase ? 'resumed' : 'fresh');
@@ -99,9 +108,18 @@ export class Router {
     for (const job of candidates) if (seemsAbandoned(job, caches)) enqueue(keyOf(jobs.kind, job.metadata), 'resumed');
   }
 
+  /** To a watch that selects by label, a pod that has lost its labels is gone without having been deleted. */
+  private wakeAbandonedPods(candidates: Iterable<Pod>, gone = false): void {
+    for (const pod of candidates) {
+      const isAbandoned = gone ? !isDeleting(pod) : !this.runsByUid.has(pod.metadata.labels?.[RUN_UID_LABEL] ?? '');
+      if (isAbandoned && isHeldPod(pod)) this.options.enqueue(keyOf(pods.kind, pod.metadata), 'resumed');
+    }
+  }
+
   /** Stopping a run goes before all else. */
   private wake(run: ProjectRun, lane: Lane): void {
-    const isStopping = (run.spec.cancel === true || isDeleting(run)) && !hasEnded(run.status?.phase);
+    const isStopping =
+      (this.options.cancelled.has(run.metadata.uid) || isDeleting(run)) && !hasEnded(run.status?.phase);
     this.options.enqueue(keyOf(projectRuns.kind, run.metadata), isStopping ? 'urgent' : lane);
   }
 

@@ -1,11 +1,11 @@
 import { projectRuns } from '../api/kinds.js';
+import { JOB_FINALIZER, POD_FINALIZER } from '../api/labels.js';
 import type { Outcome } from '../controller/outcome.js';
 import { remove, removeFinalizer } from '../kube/actions.js';
 import type { Cache } from '../kube/cache.js';
 import type { Cluster } from '../kube/cluster.js';
 import type { KubeObject, OwnerReference, Ref } from '../kube/objects.js';
-import { jobs } from '../kube/resources.js';
-import { JOB_FINALIZER } from './job/make.js';
+import { jobs, pods } from '../kube/resources.js';
 
 function runOf({ metadata }: KubeObject): OwnerReference | undefined {
   return metadata.ownerReferences?.find(({ kind, controller }) => kind === projectRuns.kind && controller);
@@ -28,5 +28,12 @@ export async function reconcileAbandoned(ref: Ref, cluster: Cluster): Promise<Ou
   for (const action of [...(owner ? remove(jobs, job) : []), ...removeFinalizer(jobs, job, JOB_FINALIZER)]) {
     await cluster.perform(action);
   }
+  return {};
+}
+
+/** Lets go of a pod that no run will. Should its run turn up after all, that holds the pod again. */
+export async function releaseAbandonedPod(ref: Ref, cluster: Cluster): Promise<Outcome> {
+  const pod = cluster.cache.get(pods, ref) ?? (await cluster.refresh(pods, ref));
+  for (const action of pod ? removeFinalizer(pods, pod, POD_FINALIZER) : []) await cluster.perform(action);
   return {};
 }

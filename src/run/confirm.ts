@@ -3,10 +3,14 @@ import { ROLE_LABEL, RUN_UID_LABEL } from '../api/labels.js';
 import type { RunStatus } from '../api/run-status.js';
 import { update } from '../kube/actions.js';
 import { Stale, type Cluster } from '../kube/cluster.js';
-import { isNewer, isOwnedBy } from '../kube/objects.js';
+import { findTrue } from '../kube/conditions.js';
+import { isDeleting, isLive, isNewer, isOwnedBy, type Pod } from '../kube/objects.js';
 import { jobs, pods } from '../kube/resources.js';
 import { childLabels } from './children.js';
+import { isHeldPod } from './diagnosis/interruption.js';
+import { awaitsCount, finishedByItself, successesOf } from './diagnosis/success.js';
 import { jobNameOf } from './own.js';
+import type { Situation } from './situation.js';
 import { effectiveSpec } from './spec.js';
 
 // A cache may be behind. These are the live reads that come before the steps which cannot be undone.
@@ -25,6 +29,25 @@ export async function confirmRun(run: ProjectRun, cluster: Cluster, versionAtTak
   if (live?.metadata.resourceVersion !== resourceVersion) throw new Stale();
 }
 
+/** Whether a deleted pod is about to be let go, which must wait until it is known what the Job made of it. */
+export function needsJob({ stage, pods: seen }: Situation): boolean {
+  const isLeaving = (pod: Pod): boolean => isHeldPod(pod) && isDeleting(pod) && !isLive(pod) && !awaitsCount(pod);
+  return stage === 'active' && seen.some(isLeaving);
+}
+
+/** Whether the Job claims a success that its pods do not show. Jobs and pods are watched apart, so either can lag. */
+export function needsPods({ status, job, departed, pods: seen }: Situation): boolean {
+  const known = job ?? departed.job;
+  if (!known || status.phase === 'Stopping' || hasEnded(status.phase)) return false;
+  const { conditions } = known.status ?? {};
+  const hasSucceeded = findTrue(conditions, 'SuccessCriteriaMet') ?? findTrue(conditions, 'Complete');
+  return hasSucceeded !== undefined && seen.filter(finishedByItself).length < successesOf(known);
+}
+
+export async function confirmPods({ metadata }: ProjectRun, cluster: Cluster): Promise<void> {
+  await cluster.refreshAll(pods, metadata.namespace, `${RUN_UID_LABEL}=${metadata.uid}`);
+}
+
 /** Whether a change of phase rests on what is missing or on what pods say, either of which the cache may have wrong. */
 export function needsConfirming(stored: RunStatus, { phase }: RunStatus): boolean {
   return phase !== stored.phase && (phase === 'Stopping' || (hasEnded(phase) && phase !== 'Succeeded'));
@@ -38,8 +61,7 @@ export async function confirmChildren(run: ProjectRun, cluster: Cluster): Promis
   if (job && isOwnedBy(job, uid) && job.metadata.labels?.[ROLE_LABEL] === undefined) {
     await cluster.perform(update(jobs, job, { metadata: { labels: childLabels(run, 'main') } }));
   }
-  const ofRun = `${RUN_UID_LABEL}=${uid}`;
   // The reply to the creation of its prepare Job may have been lost.
-  if (!job && effectiveSpec(run).source) await cluster.refreshAll(jobs, namespace, ofRun);
-  if (job ?? run.status?.phase) await cluster.refreshAll(pods, namespace, ofRun);
+  if (!job && effectiveSpec(run).source) await cluster.refreshAll(jobs, namespace, `${RUN_UID_LABEL}=${uid}`);
+  if (job ?? run.status?.phase) await confirmPods(run, cluster);
 }

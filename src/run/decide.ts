@@ -1,13 +1,15 @@
 import { hasEnded } from '../api/kinds.js';
+import { JOB_FINALIZER } from '../api/labels.js';
 import type { RunStatus } from '../api/run-status.js';
 import { remove, removeFinalizer, untrack, type Action } from '../kube/actions.js';
 import { timestamp } from '../kube/objects.js';
 import { jobs } from '../kube/resources.js';
+import { withMemoryHint } from './diagnosis/exit.js';
 import type { Failure } from './diagnosis/finding.js';
 import { printable } from './diagnosis/text.js';
 import type { Feature } from './feature.js';
-import { JOB_FINALIZER } from './job/make.js';
 import { conditionsFor } from './lifecycle/conditions.js';
+import { holdOrRelease } from './lifecycle/held-pods.js';
 import { nextStep } from './lifecycle/next.js';
 import { record } from './lifecycle/record.js';
 import type { Step } from './lifecycle/step.js';
@@ -58,16 +60,18 @@ export function decide(situation: Situation, { facts, step, tasks }: Course = co
 }
 
 function statusAfter(step: Step, facts: RunStatus, situation: Situation): RunStatus {
-  const { run, status, advice, now } = situation;
+  const { run, status, advice, logTail, now } = situation;
+  const message = logTail && step.reason === 'NonZeroExit' ? withMemoryHint(step.message, logTail) : step.message;
   // On Node 20 a row of spreads is slow, and this runs at every reconcile.
   const next: RunStatus = Object.assign({}, status, facts, { waitingSince: undefined });
   Object.assign(next, step.fields, {
     observedGeneration: run.metadata.generation,
     phase: step.phase,
     reason: step.reason,
-    message: printable(step.message.slice(0, LONGEST_MESSAGE)),
+    message: printable(message.slice(0, LONGEST_MESSAGE)),
     warnings: warningsFor(situation),
   } satisfies RunStatus);
+  if (logTail !== undefined) next.logTail = logTail === '' ? undefined : logTail;
   if (hasEnded(next.phase) && !hasEnded(status.phase)) {
     next.finishTime ??= timestamp(now);
     Object.assign(next, record(situation, Date.parse(next.finishTime)));
@@ -77,7 +81,8 @@ function statusAfter(step: Step, facts: RunStatus, situation: Situation): RunSta
   return next;
 }
 
-function tasksFor(step: Step, { status, job, strays, advice }: Situation): Task[] {
+function tasksFor(step: Step, situation: Situation): Task[] {
+  const { status, job, strays, advice } = situation;
   const isRecorded = job !== undefined && status.jobUid === job.metadata.uid;
   const own = [
     ...strays.flatMap((stray) => [...remove(jobs, stray), ...removeFinalizer(jobs, stray, JOB_FINALIZER)]),
@@ -88,5 +93,6 @@ function tasksFor(step: Step, { status, job, strays, advice }: Situation): Task[
   // The plans were made for the stored stage. A run that is about to stop starts nothing more.
   const isStopping = step.phase !== status.phase && (step.phase === 'Stopping' || hasEnded(step.phase));
   const ofFeatures = isStopping ? [] : advice.map(({ feature, plan }) => ({ feature, actions: plan.actions ?? [] }));
-  return [{ actions: own }, ...ofFeatures].filter(({ actions }) => actions.length > 0);
+  const ofPods = holdOrRelease(situation, isStopping);
+  return [{ actions: own }, { actions: ofPods }, ...ofFeatures].filter(({ actions }) => actions.length > 0);
 }

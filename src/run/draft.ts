@@ -1,7 +1,7 @@
 import type { Container, ContainerStatus, EnvVar, JobSpec, Manifest, Pod, PodSpec } from '../kube/objects.js';
 
 export interface PodTemplate {
-  metadata: { labels: Record<string, string>; annotations?: Record<string, string> };
+  metadata: { labels: Record<string, string>; annotations?: Record<string, string>; finalizers?: string[] };
   spec: PodSpec;
 }
 

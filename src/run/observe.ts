@@ -13,10 +13,13 @@ export interface Observer {
   cluster: Cluster;
   features: Feature[];
   departed: Departed;
+  /** The UIDs of the runs of which any version asked to be cancelled. */
+  cancelled: ReadonlySet<string>;
 }
 
 /** Gathers what a decision needs: from the cache, but for a template that is yet to be merged. */
-export async function observe(run: ProjectRun, { cluster, features, departed }: Observer): Promise<Situation> {
+export async function observe(run: ProjectRun, observer: Observer): Promise<Situation> {
+  const { cluster, features, departed, cancelled } = observer;
   const { cache, client } = cluster;
   const status = run.status ?? {};
   const spec = effectiveSpec(run);
@@ -25,6 +28,7 @@ export async function observe(run: ProjectRun, { cluster, features, departed }: 
   const stage = stageOf(spec, status, job !== undefined, now);
   const gone = departed.of(status.jobUid);
   const situation: Situation = { run, spec, status, cache, stage, job, pods, departed: gone, now, strays, advice: [] };
+  if (cancelled.has(run.metadata.uid)) situation.wasCancelled = true;
   const isNew = !job && status.jobUid === undefined && status.phase !== 'Stopping' && !hasEnded(status.phase);
 
   try {

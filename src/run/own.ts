@@ -4,6 +4,7 @@ import type { Cache } from '../kube/cache.js';
 import { isDeleting, isOwnedBy, type Job, type Pod } from '../kube/objects.js';
 import { jobs, pods } from '../kube/resources.js';
 import { childName } from './children.js';
+import { withEviction } from './diagnosis/interruption.js';
 
 export interface Own {
   job?: Job;
@@ -32,7 +33,8 @@ export function ownOf(run: ProjectRun, cache: Cache): Own {
   if (jobUid === undefined) return { strays, pods: [] };
   const orphans = cache.ownedBy(pods, uid).filter((pod) => isOrphanOf(pod, jobUid, name));
   const inNamespace = ({ metadata }: Pod): boolean => metadata.namespace === namespace;
-  return { job, strays, pods: [...cache.ownedBy(pods, jobUid), ...orphans].filter(inNamespace) };
+  const found = [...cache.ownedBy(pods, jobUid), ...orphans].filter(inNamespace);
+  return { job, strays, pods: found.map((pod) => withEviction(pod, cache.warningOf(pod.metadata.uid))) };
 }
 
 /** A Job deleted with no propagation policy leaves its pods running, with its UID in a label. */

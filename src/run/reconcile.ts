@@ -6,7 +6,7 @@ import { ApiError, messageOf } from '../kube/errors.js';
 import type { Log } from '../kube/log.js';
 import type { Ref } from '../kube/objects.js';
 import { jobs } from '../kube/resources.js';
-import { confirmChildren, confirmRun, needsConfirming } from './confirm.js';
+import { confirmChildren, confirmPods, confirmRun, needsConfirming, needsJob, needsPods } from './confirm.js';
 import { courseOf, decide, type Decision, type Task } from './decide.js';
 import type { Feature } from './feature.js';
 import { isHeld } from './lifecycle/deadlines.js';
@@ -41,23 +41,28 @@ export async function reconcileRun(ref: Ref, reconciler: Reconciler, turn: Turn)
   };
 
   let situation = await look();
+  if (situation.job && needsJob(situation)) {
+    await cluster.refresh(jobs, situation.job.metadata);
+    situation = await look();
+  }
   const course = courseOf(situation);
   for (const task of course.tasks) await perform(task, situation.run, reconciler, troubles);
   const hasActed = course.tasks.length > 0;
   if (hasActed) situation = await look();
   let decision = decide(situation, hasActed ? undefined : course);
-  if (needsConfirming(situation.status, decision.status)) {
-    await confirmChildren(situation.run, cluster);
+  const isStop = needsConfirming(situation.status, decision.status);
+  if (isStop || needsPods(situation)) {
+    await (isStop ? confirmChildren : confirmPods)(situation.run, cluster);
     situation = await look();
     decision = decide(situation);
   }
 
-  const { status, culprit } = decision;
-  if (culprit && reconciler.keepsLogTail) {
-    const tail = await readTail(cluster.client, ref.namespace, culprit);
+  if (decision.culprit && reconciler.keepsLogTail) {
+    const logTail = await readTail(cluster.client, ref.namespace, decision.culprit);
     // A log that is out of reach leaves the tail read earlier. One that is empty does not.
-    if (tail !== undefined) status.logTail = tail === '' ? undefined : tail;
+    if (logTail !== undefined) decision = decide({ ...situation, logTail });
   }
+  const { status } = decision;
   await cluster.writeStatus(projectRuns, situation.run, status);
   // The pods that a suspension stopped must not be blamed for a later failure.
   if (hasEnded(status.phase) || isHeld(status)) departed.forget(status.jobUid);

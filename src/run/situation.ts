@@ -21,6 +21,10 @@ export interface Advice {
 export interface Situation extends Omit<RunView, 'draft'> {
   /** While a run with a template has not stored the merge: the merge, or that the template is missing. */
   unresolved?: { merged?: RunSpec };
+  /** A cancel was seen, though it may have been reverted since. */
+  wasCancelled?: true;
+  /** Of the culprit that a first decision named. */
+  logTail?: string;
   /** Jobs that claim to be the run's but are not the recorded one: a deposed leader made them late. */
   strays: Job[];
   /** From the features that apply, in their order. */

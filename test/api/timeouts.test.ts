@@ -91,15 +91,18 @@ describe.concurrent('startTimeout', () => {
     expect(status.message).toContain('missing');
   });
 
-  test('does not apply once the container has started, between attempts either', async () => {
-    await ns.create(shellRun('started', 'train', { retries: 1 }));
-    const pod = await kubelet.start('started');
-    await ns.waitForRun('started', 'Running');
-    await edit('started', { startTimeout: '1s' });
-    await kubelet.finish(pod, { exitCode: 1 });
-    await ns.waitForRun('started', { reason: 'Retrying' });
-    await untilSecondsAfter(3);
-    expect(await phaseOf('started')).toBe('Running');
+  test('counts anew for a retry, from when its pod is made', async () => {
+    await ns.create(shellRun('retried', 'train', { retries: 1 }));
+    const first = await kubelet.start('retried');
+    await ns.waitForRun('retried', 'Running');
+    await edit('retried', { startTimeout: '2s' });
+    await kubelet.finish(first, { exitCode: 1 });
+
+    // The Job backs off for ten seconds before it makes this one.
+    const second = await kubelet.nextPod('retried');
+    const { status } = await ns.waitForRun('retried', { phase: 'Failed', reason: 'StartTimedOut' });
+    expect(secondsBetween(second.metadata.creationTimestamp, status.finishTime)).toBeGreaterThanOrEqual(2);
+    expect(status.message).toContain('attempt 1 of 2 failed');
   });
 
   test.for([false, true])('counts from the last resume (ran before: %s)', async (ranBefore) => {

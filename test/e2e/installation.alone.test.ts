@@ -16,12 +16,14 @@ import { operatorPodLog, operatorPods, readyOperatorPods } from '../harness/oper
 import { CLI } from '../harness/paths.js';
 import { declarations } from '../harness/tools/declared.js';
 import { operatorIsInPod } from '../harness/use-namespace.js';
+import { isHeld } from '../support/interruptions.js';
 
 beforeAll(() => {
   if (!operatorIsInPod())
     throw new Error('These tests uninstall the operator: run them with `npm test`, on a new cluster');
 });
-const ns = useNamespace();
+const ns = useNamespace({ others: 1 });
+const other = ns.others[0]!;
 
 const system = (...args: string[]) => kubectl(['-n', SYSTEM_NAMESPACE, ...args]);
 const reinstall = async () => installOperator((await declarations()).settings);
@@ -92,6 +94,8 @@ describe('an uninstall', () => {
     await ns.kubectlApply(shellRun('finished', 'true'));
     await ns.waitForRun('finished', 'Succeeded');
     held = await startHeldRun('underway');
+    await other.create(shellRun('doomed', 'sleep 600'));
+    await other.waitForRun('doomed', 'Running');
     runs = await ns.list('ProjectRun');
     await kubectl(['delete', '-k', 'manifests/operator', '--timeout=120s']);
   });
@@ -101,6 +105,13 @@ describe('an uninstall', () => {
     expect((await system('get', 'pods', '-o', 'name')).stdout).toBe('');
     expect(await ns.list('ProjectRun')).toEqual(runs);
     expect((await ns.get('Pod', held.pod.metadata.name)).status.phase).toBe('Running');
+  });
+
+  test('leaves nothing that cannot be deleted, after `projectrun release`', async () => {
+    const { stdout } = await ns.cli(['release', '--all-namespaces']);
+    expect(stdout).toContain(`Pod ${ns.name}/${held.pod.metadata.name}: released`);
+    expect((await ns.list('Pod')).filter(isHeld)).toEqual([]);
+    await other.kubectl(['delete', 'namespace', other.name, '--timeout=120s']);
   });
 
   // This is the one time that the cluster has a node and no operator, as a user's own has.

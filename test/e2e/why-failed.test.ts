@@ -45,6 +45,28 @@ describe.concurrent('a run says why it failed', () => {
     });
   });
 
+  test('the memory limit, which a child process passed', async () => {
+    const resources = { limits: { memory: '32Mi' } };
+    expect(await failureOf('child', 'sleep 1; tail /dev/zero; sleep 1; exit 3', { resources })).toMatchObject({
+      reason: 'OOMKilled',
+      message: expect.stringMatching(/memory limit of 32Mi: one of its processes was killed, .* code 3$/),
+      exitCode: 3,
+    });
+  });
+
+  test('a child that was killed, of which only the log tells', async () => {
+    expect(await failureOf('killed', "sh -c 'kill -9 $$$$'; exit 1")).toMatchObject({
+      reason: 'NonZeroExit',
+      message: expect.stringMatching(/exited with code 1; its log tells of .* lack of memory$/),
+    });
+  });
+
+  test('a success mentions a child that was killed for memory', async () => {
+    const resources = { limits: { memory: '32Mi' } };
+    await ns.create(shellRun('survivor', 'sleep 1; tail /dev/zero; sleep 1', { resources }));
+    expect((await ns.waitForRun('survivor', 'Succeeded')).status.message).toContain('memory limit of 32Mi');
+  });
+
   test('an init container', async () => {
     const initContainers = [shell('fetch', 'echo 404; exit 22')];
     expect(await failureOf('init', 'true', withPod({ initContainers }))).toMatchObject({
@@ -86,8 +108,9 @@ describe.concurrent('a run says why it failed', () => {
     const { metadata } = await training('deleted');
     await ns.delete('Pod', metadata.name);
     expect((await ns.waitForRun('deleted', 'Failed')).status).toMatchObject({
-      reason: 'BackoffLimitExceeded',
+      reason: 'PodDeleted',
       message: 'the pod was deleted before it finished',
+      logTail: 'epoch 1',
     });
   });
 

@@ -56,6 +56,7 @@ function leftOver(trace: Trace) {
     'no pod is left running': present(trace.all('Pod')).every(hasEnded),
     'no Job is left unfinished': jobs.every((job) => holds(job, 'Complete') || holds(job, 'Failed')),
     'no Job keeps a finalizer': jobs.every((job) => !job.metadata.finalizers),
+    'no pod keeps a finalizer': present(trace.all('Pod')).every((pod) => !pod.metadata.finalizers),
     'a deleted run leaves nothing': !trace.run.gone || present(trace.children).length === 0,
   });
 }

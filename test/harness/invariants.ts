@@ -24,6 +24,7 @@ function statusRules(run: any) {
     'success shows as Complete': !succeeded || isTrue('Complete'),
     'any other ending shows as Failed': !ended || succeeded || isTrue('Failed'),
     'Complete and Failed exclude each other': !(isTrue('Complete') && isTrue('Failed')),
+    'only a success shows as Complete': succeeded || !isTrue('Complete'),
     'a running run names its Job': status.phase !== 'Running' || Boolean(status.jobName),
     'only an ending other than success keeps a log tail': !succeeded || !status.logTail,
     'the log tail is at most 4 KiB': Buffer.byteLength(status.logTail ?? '') <= 4096,

@@ -103,9 +103,12 @@ export function standInKubelet(namespace: Namespace, { confirmDeletions = true }
     /** Ends every container of the pod in the same way. */
     async finish(pod: any, exit: Exit = {}) {
       if (!pod.spec.nodeName) await kubelet.bind(pod);
+      // A deletion raises it, so it shows whether the kubelet knew of one when the containers ended.
+      const observedGeneration = (await namespace.get('Pod', pod.metadata.name))?.metadata.generation;
       const startTime = pod.status.startTime ?? now();
       return kubelet.setStatus(pod, {
         phase: exit.exitCode ? 'Failed' : 'Succeeded',
+        observedGeneration,
         startTime,
         conditions: conditions(false),
         containerStatuses: pod.spec.containers.map((container: any) =>

@@ -1,10 +1,12 @@
 import { isIP } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { KubeClient } from '../../kube/client.js';
-import { isDeleting, type Pod } from '../../kube/objects.js';
+import type { Pod } from '../../kube/objects.js';
 import { containersOf, millis } from '../../run/diagnosis/containers.js';
 import type { Failure } from '../../run/diagnosis/finding.js';
+import { interruptionOf } from '../../run/diagnosis/interruption.js';
 import { whyPodFailed } from '../../run/diagnosis/pod-failure.js';
+import { finishedByItself } from '../../run/diagnosis/success.js';
 import { mainNameOf } from '../../run/draft.js';
 
 const MOST_LOGS = 8;
@@ -39,21 +41,20 @@ export async function firstToFail(
     // Its own address: the first to fail was another process in the same pod.
     if (!addresses || addresses.includes(pod.status?.podIP ?? '')) return pod;
     cleared.add(pod);
-    const named = pods.filter(({ status }) => status?.phase !== 'Succeeded' && addresses.includes(status?.podIP ?? ''));
+    const named = pods.filter((each) => !finishedByItself(each) && addresses.includes(each.status?.podIP ?? ''));
     suspects = [...named, ...suspects].filter((suspect) => !cleared.has(suspect));
   }
   return undefined;
 }
 
-/** The pod that was deleted before any had failed, and before the Job deleted the rest. */
+/** The pod that was deleted or evicted before any had failed, and before the Job deleted the rest. */
 export function firstDeleted(pods: readonly Pod[]): Pod | undefined {
-  const firstExit = Math.min(...pods.filter(failureOf).map(exitTime));
-  const askedAt = ({ metadata }: Pod): number =>
-    millis(metadata.deletionTimestamp) - (metadata.deletionGracePeriodSeconds ?? 0) * 1000;
+  const askedAt = (pod: Pod): number => interruptionOf(pod, mainNameOf(pod))?.at ?? Infinity;
+  const firstExit = Math.min(...pods.filter((pod) => askedAt(pod) === Infinity && failureOf(pod)).map(exitTime));
   // The Job deletes the rest only once that pod has ended.
   const endedAt = (pod: Pod): number => exitTime(pod) || Number.MAX_SAFE_INTEGER;
   return pods
-    .filter((pod) => isDeleting(pod) && pod.status?.phase !== 'Succeeded' && askedAt(pod) < firstExit)
+    .filter((pod) => askedAt(pod) < firstExit)
     .sort((a, b) => askedAt(a) - askedAt(b) || endedAt(a) - endedAt(b))[0];
 }
 

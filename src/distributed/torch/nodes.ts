@@ -1,11 +1,12 @@
 import type { EnvVar } from '../../kube/objects.js';
 import { childName } from '../../run/children.js';
+import { INDEX_ANNOTATION } from '../../run/diagnosis/success.js';
 import { mergeEnv, type Draft } from '../../run/draft.js';
 import type { Blueprint } from '../../run/feature.js';
 import { hardwareOf } from '../hardware.js';
 import { impose, mountSharedMemory } from '../shaping.js';
 
-export const RANK_ANNOTATION = 'batch.kubernetes.io/job-completion-index';
+export const RANK_ANNOTATION = INDEX_ANNOTATION;
 
 const JOB = 'spec.jobTemplate.spec';
 const POD = `${JOB}.template.spec`;

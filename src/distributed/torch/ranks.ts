@@ -3,6 +3,8 @@ import { findTrue } from '../../kube/conditions.js';
 import type { Pod } from '../../kube/objects.js';
 import { whyFailed } from '../../run/diagnosis/failure.js';
 import type { Failure, Finding } from '../../run/diagnosis/finding.js';
+import { whyPodFellShort } from '../../run/diagnosis/pod-failure.js';
+import { falseSuccess } from '../../run/diagnosis/success.js';
 import { whyPodWaits } from '../../run/diagnosis/waiting.js';
 import { mainNameOf } from '../../run/draft.js';
 import type { RunView } from '../../run/feature.js';
@@ -18,6 +20,8 @@ export async function findFailedRank(view: RunView, client: KubeClient): Promise
   const pods = newestOfEachRank([...view.departed.pods, ...view.pods]);
   const verdict = findTrue(job.status?.conditions, 'FailureTarget') ?? findTrue(job.status?.conditions, 'Failed');
   if (verdict?.reason === 'DeadlineExceeded') return undefined;
+  const interrupted = !verdict && falseSuccess(job, view.pods);
+  if (interrupted) return rankOf(interrupted.pod);
   // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.
   if (!verdict && (job.spec.suspend === true || !view.pods.some(failureOf))) return undefined;
   const blamed = verdict && pods[0] && whyFailed(job, pods, mainNameOf(pods[0])).culprit?.pod;
@@ -34,16 +38,14 @@ export function nameFailedRank(failure: Failure, view: RunView): Failure {
   const pods = newestOfEachRank(view.pods);
   const pod = pods.find((each) => rankOf(each) === rank);
   const isBlamed = pod !== undefined && pod.metadata.name === failure.culprit?.pod;
+  const deletion = pod && pod === firstDeleted(pods) ? whyPodFellShort(pod, mainNameOf(pod)) : undefined;
   // It may have been stopped, with the others, before it had exited.
   const unfinished = {
     reason: failure.reason,
-    message:
-      pod && pod === firstDeleted(pods)
-        ? 'the pod was deleted before it finished'
-        : 'the others lost their connection to it',
+    message: 'the others lost their connection to it',
     culprit: pod && { pod: pod.metadata.name, container: mainNameOf(pod) },
   };
-  const own = isBlamed ? failure : ((pod && failureOf(pod)) ?? unfinished);
+  const own = isBlamed ? failure : ((pod && failureOf(pod)) ?? deletion ?? unfinished);
   return { ...own, message: `rank ${rank} failed first: ${own.message}` };
 }
 

@@ -28,6 +28,19 @@ export function containersOf(pod: Pod): ContainerView[] {
   ];
 }
 
+/** The kubelet reports code 137 for a container that it has lost, or never started. */
+export function isMadeUp(exit: Termination): boolean {
+  return exit.reason === 'ContainerStatusUnknown';
+}
+
+/** When a pod's last container exited or, if none ever did, when it was deleted or made. */
+export function endedAt(pod: Pod): number {
+  const { creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds = 0 } = pod.metadata;
+  const exits = containersOf(pod).map(({ status }) => status.state?.terminated ?? status.lastState?.terminated);
+  const lastExit = Math.max(0, ...exits.map((exit) => millis(exit?.finishedAt)));
+  return Math.max(millis(creationTimestamp), lastExit || millis(deletionTimestamp) - deletionGracePeriodSeconds * 1000);
+}
+
 export function podCondition(pod: Pod, type: string): NonNullable<PodStatus['conditions']>[number] | undefined {
   return pod.status?.conditions?.find((condition) => condition.type === type);
 }

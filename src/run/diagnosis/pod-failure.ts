@@ -1,38 +1,42 @@
 import type { Pod } from '../../kube/objects.js';
-import { containersOf, isActive, millis, podCondition, type ContainerView, type Termination } from './containers.js';
-import { explainExit } from './exit.js';
+import { containersOf, isActive, isMadeUp, type ContainerView, type Termination } from './containers.js';
+import { explainExit, withMemoryKills } from './exit.js';
 import type { Failure } from './finding.js';
+import { endedByDeletion, interruptionOf, nodeOf } from './interruption.js';
 import { withDetail } from './text.js';
 
 /** Why a pod failed, or why one of its containers is being restarted. Being deleted is no failure. */
 export function whyPodFailed(pod: Pod, mainContainer: string): Failure | undefined {
-  if (pod.status?.phase === 'Succeeded') return undefined;
-  const stopped = whyStopped(pod);
+  const stopped = whyStopped(pod, mainContainer);
   if (stopped) return { ...stopped, ...traceOf(pod, mainContainer) };
-  if (isActive(pod) && pod.spec.restartPolicy === 'Never') return undefined;
+  if (pod.status?.phase === 'Succeeded' || (isActive(pod) && pod.spec.restartPolicy === 'Never')) return undefined;
 
   // Kubernetes ignores how a sidecar ends. Of the rest, the main container is the likeliest cause.
   const suspects = containersOf(pod).filter(({ kind }) => kind !== 'sidecar');
   const main = suspects.filter(({ spec }) => spec.name === mainContainer);
-  return [...main, ...suspects].map((container) => whyContainerFailed(pod, container)).find(Boolean);
+  const failure = [...main, ...suspects].map((container) => whyContainerFailed(pod, container)).find(Boolean);
+  return failure?.reason === 'NonZeroExit' ? { ...failure, message: withMemoryKills(failure.message, [pod]) } : failure;
+}
+
+/** Why a pod did not finish its work. Only the caller can tell whether a deletion was the Job's own doing. */
+export function whyPodFellShort(pod: Pod, mainContainer: string): Failure | undefined {
+  const failure = whyPodFailed(pod, mainContainer);
+  const deletion = failure ? undefined : interruptionOf(pod, mainContainer);
+  return deletion ? { reason: deletion.reason, message: deletion.message, ...traceOf(pod, mainContainer) } : failure;
 }
 
 /** What the cluster did to the pod, which outranks the exit codes that came of it. */
-function whyStopped(pod: Pod): Failure | undefined {
+function whyStopped(pod: Pod, mainContainer: string): Failure | undefined {
   if (isActive(pod)) return undefined;
   const { reason, message } = pod.status ?? {};
   if (reason === 'DeadlineExceeded') {
     return { reason: 'TimedOut', message: 'the pod ran for longer than its activeDeadlineSeconds' };
   }
-  const node = pod.spec.nodeName ? `node "${pod.spec.nodeName}"` : 'its node';
-  const disruption = podCondition(pod, 'DisruptionTarget');
-  if (reason === 'Evicted' || disruption?.status === 'True') {
-    const verb = disruption?.reason === 'PreemptionByScheduler' ? 'preempted on' : 'evicted from';
-    return { reason: 'Evicted', message: withDetail(`the pod was ${verb} ${node}`, message ?? disruption?.message) };
-  }
+  const interruption = interruptionOf(pod, mainContainer);
+  if (interruption?.reason === 'Evicted') return { reason: 'Evicted', message: interruption.message };
   if (pod.status?.phase !== 'Failed' || !message?.startsWith('Pod was rejected')) return undefined;
   const cause = message.replace(/^Pod was rejected:? /, '');
-  return { reason: 'StartError', message: withDetail(`${node} rejected the pod`, cause) };
+  return { reason: 'StartError', message: withDetail(`${nodeOf(pod)} rejected the pod`, cause) };
 }
 
 function whyContainerFailed(pod: Pod, container: ContainerView): Failure | undefined {
@@ -48,19 +52,6 @@ function whyContainerFailed(pod: Pod, container: ContainerView): Failure | undef
 
 function isOwnFailure(pod: Pod, exit: Termination): boolean {
   return exit.exitCode !== 0 && !isMadeUp(exit) && !endedByDeletion(pod, exit);
-}
-
-/** The kubelet reports code 137 for a container that it has lost, or never started. */
-function isMadeUp(exit: Termination): boolean {
-  return exit.reason === 'ContainerStatusUnknown';
-}
-
-function endedByDeletion({ metadata }: Pod, exit: Termination): boolean {
-  const { deletionTimestamp, deletionGracePeriodSeconds: grace = 0 } = metadata;
-  if (!deletionTimestamp) return false;
-  // The kubelet's confirmation sets the grace period to 0 and the time to now, which leaves only the signal to go by.
-  const wasSignalled = grace === 0 && exit.reason !== 'OOMKilled' && [137, 143].includes(exit.exitCode);
-  return wasSignalled || millis(exit.finishedAt) >= millis(deletionTimestamp) - grace * 1000;
 }
 
 /** The log and exit code that a pod stopped from outside leaves: those of the last container to have got going. */

@@ -1,4 +1,5 @@
 import { InvalidSpec } from '../../api/invalid-spec.js';
+import { JOB_FINALIZER, POD_FINALIZER } from '../../api/labels.js';
 import type { Container } from '../../kube/objects.js';
 import { childLabels, childMetadata } from '../children.js';
 import { DEFAULT_CONTAINER, mainContainerOf, type Draft, type JobManifest } from '../draft.js';
@@ -8,9 +9,6 @@ import { applyContainerFields } from './main-container.js';
 import { withoutPlaceholders } from './placeholders.js';
 import { withoutReserved } from './reserved.js';
 import { parseJobTemplate, type JobTemplate } from './template-schema.js';
-
-/** Keeps the Job until status records it, so that a missing Job was either never made or is known to be gone. */
-export const JOB_FINALIZER = 'projectrun.dev/record';
 
 /** The run's Job, as these features shape it. Throws `InvalidSpec`. */
 export function draftJob(blueprint: Blueprint, features: Feature[]): Draft {
@@ -43,6 +41,7 @@ export function makeJob(blueprint: Blueprint, features: Feature[]): Draft {
   // Kueue's webhook would do it too, but a Job must not jump the queue while that is away.
   if (kueueQueue(job.metadata) !== undefined) job.spec.suspend = true;
   job.metadata.finalizers = [JOB_FINALIZER];
+  metadata.finalizers = [POD_FINALIZER];
   return draft;
 }
 

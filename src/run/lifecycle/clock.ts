@@ -9,15 +9,15 @@ type Span = [from: number, to: number];
 
 /**
  * Time spent running, by the containers' own times, so that it is right after the operator has been away.
- * `runningUntil` marks what has been counted. With `endAt`, whatever still runs is taken to end then.
+ * `runningUntil` marks what has been counted. With `endAt`, whatever still runs is taken to end then. A pod that
+ * vanished unseen is taken to have run until `goneBy`.
  */
-export function readClock(stored: Clock, pods: readonly Pod[], now: number, endAt = Infinity): Clock {
+export function readClock(stored: Clock, pods: readonly Pod[], goneBy: number, endAt = Infinity): Clock {
   const counted = stored.runningUntil === undefined ? -Infinity : Date.parse(stored.runningUntil);
   const seen = pods.flatMap((pod) => spansOf(pod)).filter(([, to]) => to > counted);
   const spans = seen.map(([from, to]): Span => [Math.max(from, counted), to]);
-  // A pod that vanished is known to have run until about now.
   const since = stored.runningSince === undefined ? undefined : Date.parse(stored.runningSince);
-  if (since !== undefined && !spans.some(([from]) => from <= since)) spans.push([since, Math.max(since, now)]);
+  if (since !== undefined && !spans.some(([from]) => from <= since)) spans.push([since, Math.max(since, goneBy)]);
 
   const clock: Clock = {
     startTime: stored.startTime,

@@ -1,4 +1,4 @@
-import { hasEnded } from '../../api/kinds.js';
+import { asksToCancel, hasEnded } from '../../api/kinds.js';
 import { remove } from '../../kube/actions.js';
 import { isDeleting } from '../../kube/objects.js';
 import { jobs } from '../../kube/resources.js';
@@ -12,14 +12,16 @@ import { progress } from './progress.js';
 import { unchanged, type Step } from './step.js';
 import { beginStop, finishStop } from './stop.js';
 import { suspension } from './suspension.js';
-import { verdict } from './verdict.js';
+import { verdict, whyInterrupted } from './verdict.js';
 
-/** The lifecycle, in order of precedence: what is stored, the Job's verdict, a reason to stop, and then progress. */
+/** The lifecycle, in order of precedence: what is stored, an interruption, the Job's verdict, a reason to stop, progress. */
 export function nextStep(situation: Situation, clock: Clock): Step {
   const { status, job } = situation;
   if (hasEnded(status.phase)) return rest(situation);
   if (status.phase === 'Stopping') return finishStop(situation);
 
+  const interrupted = whyInterrupted(situation);
+  if (interrupted) return beginStop(situation, whyStop(situation) ?? interrupted);
   const decided = verdict(situation);
   if (decided) return decided;
   const cause = whyStop(situation);
@@ -29,8 +31,8 @@ export function nextStep(situation: Situation, clock: Clock): Step {
   return withDeadlines(step, situation, clock);
 }
 
-function whyStop({ run, spec, status, job, advice }: Situation): Failure | undefined {
-  if (spec.cancel) return { reason: 'Cancelled', message: 'cancelled by spec.cancel' };
+function whyStop({ run, status, job, advice, wasCancelled }: Situation): Failure | undefined {
+  if (wasCancelled ?? asksToCancel(run)) return { reason: 'Cancelled', message: 'cancelled by spec.cancel' };
   // While the garbage collector orphans the children, they are not to be stopped.
   if (isDeleting(run) && !run.metadata.finalizers?.includes('orphan')) {
     return { reason: 'Cancelled', message: 'the ProjectRun was deleted' };

@@ -2,13 +2,14 @@ import { isDeleting, isLive, type Job, type Pod } from '../../kube/objects.js';
 import { viewFor } from '../advise.js';
 import { newestFirst, podCondition } from '../diagnosis/containers.js';
 import { keepDetail, type Failure, type Finding } from '../diagnosis/finding.js';
-import { whyPodFailed } from '../diagnosis/pod-failure.js';
+import { whyPodFellShort } from '../diagnosis/pod-failure.js';
 import { lingeringSidecar } from '../diagnosis/sidecar.js';
+import { awaitsCount } from '../diagnosis/success.js';
 import { whyWaiting } from '../diagnosis/waiting.js';
 import { mainNameOf } from '../draft.js';
 import type { Situation } from '../situation.js';
 import type { Clock } from './clock.js';
-import { waitingSince } from './deadlines.js';
+import { hasStarted } from './deadlines.js';
 import { failuresOf } from './record.js';
 import { pending, withTrace, type Step } from './step.js';
 import { beginStop } from './stop.js';
@@ -25,10 +26,12 @@ export function progress(situation: Situation, job: Job, clock: Clock): Step {
   const sidecar = pods.map((pod) => lingeringSidecar(pod, mainNameOf(pod))).find(Boolean);
   if (sidecar) return { phase: 'Running', reason: sidecar.reason, message: sidecar.message };
 
-  const hasStarted = waitingSince(situation, clock) === undefined;
+  if (wait?.reason === 'Queued' && clock.runningSince === undefined) return pending(wait);
+
+  const isUnderWay = hasStarted(situation, clock);
   const failure = lastFailure(situation, job);
   if (!failure) {
-    if (!hasStarted) return pending(wait ?? { reason: 'Starting', message: 'waiting for the pod to start' });
+    if (!isUnderWay) return pending(wait ?? { reason: 'Starting', message: 'waiting for the pod to start' });
     const isBetween = clock.runningSince === undefined && wait !== undefined;
     const message = wait
       ? `${isBetween ? 'the pod is being replaced' : 'running, but not on every pod'}: ${wait.message}`
@@ -36,7 +39,7 @@ export function progress(situation: Situation, job: Job, clock: Clock): Step {
     return { phase: 'Running', reason: isBetween ? 'Retrying' : 'Running', message };
   }
 
-  const step = afterFailure(failure, wait, situation, job, hasStarted);
+  const step = afterFailure(failure, wait, situation, job, isUnderWay);
   // The log is read when a failure is first told, since its pod may be gone by the time the Job ends.
   return step.message === status.message ? step : withTrace(step, failure);
 }
@@ -46,7 +49,7 @@ function afterFailure(
   wait: Finding | undefined,
   { pods }: Situation,
   job: Job,
-  hasStarted: boolean,
+  isUnderWay: boolean,
 ): Step {
   const { backoffLimit = 0, parallelism = 1 } = job.spec;
   const failed = Math.max(1, failuresOf(job, pods));
@@ -58,7 +61,7 @@ function afterFailure(
   const which = isCounted ? `attempt ${failed} of ${backoffLimit + 1}` : 'an earlier pod';
   const then = wait ? `; the next waits: ${wait.message}` : '';
   const message = willRetry ? `${which} failed: ${failure.message}${then}` : failure.message;
-  if (!hasStarted) return pending({ reason: wait?.reason ?? 'Starting', message });
+  if (!isUnderWay) return pending({ reason: wait?.reason ?? 'Starting', message });
   return { phase: 'Running', reason: willRetry ? 'Retrying' : 'Running', message };
 }
 
@@ -77,9 +80,9 @@ function lastFailure({ pods, departed }: Situation, job: Job): Failure | undefin
   const counted = (job.status?.failed ?? 0) + (job.status?.uncountedTerminatedPods?.failed?.length ?? 0);
   const lostOne = counted > pods.filter((pod) => !isDeleting(pod) && pod.status?.phase === 'Failed').length;
   const isSuspect = (pod: Pod): boolean =>
-    lostOne || !isDeleting(pod) || podCondition(pod, 'DisruptionTarget') !== undefined;
+    lostOne || !isDeleting(pod) || awaitsCount(pod) || podCondition(pod, 'DisruptionTarget') !== undefined;
   for (const pod of newestFirst([...pods, ...departed.pods].filter(isSuspect))) {
-    const failure = whyPodFailed(pod, mainNameOf(pod));
+    const failure = whyPodFellShort(pod, mainNameOf(pod));
     if (failure) return failure;
   }
   return undefined;

@@ -1,7 +1,7 @@
 import { hasEnded } from '../../api/kinds.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { isLive, timestamp, type Job, type Pod } from '../../kube/objects.js';
-import { newestFirst } from '../diagnosis/containers.js';
+import { millis, newestFirst } from '../diagnosis/containers.js';
 import { mainStatusOf } from '../draft.js';
 import type { Situation } from '../situation.js';
 import { specDigest } from '../spec.js';
@@ -15,7 +15,7 @@ export function record({ run, status, job, pods, departed, now }: Situation, end
   const facts: RunStatus = readClock(
     status,
     known,
-    now,
+    Math.min(now, ...signsOfAnEnd(status, job ?? departed.job, pods)),
     hasEnded(status.phase) ? Date.parse(status.finishTime ?? timestamp(now)) : endAt,
   );
   facts.image = imageOf(known) ?? status.image;
@@ -26,6 +26,15 @@ export function record({ run, status, job, pods, departed, now }: Situation, end
     facts.specDigest = status.specDigest ?? specDigest(run.spec);
   }
   return facts;
+}
+
+/** Times by which the pod that was last seen running must have stopped: a verdict, a suspension, or a new pod. */
+function signsOfAnEnd({ runningSince }: RunStatus, job: Job | undefined, pods: readonly Pod[]): number[] {
+  if (runningSince === undefined) return [];
+  const conditions = job?.status?.conditions ?? [];
+  return [...conditions.map((each) => each.lastTransitionTime), ...pods.map((pod) => pod.metadata.creationTimestamp)]
+    .map(millis)
+    .filter((time) => time > millis(runningSince));
 }
 
 /** A pod that is gone runs no more, whatever it said last. */

@@ -1,3 +1,4 @@
+import { JOB_FINALIZER } from '../../api/labels.js';
 import { remove, type Action } from '../../kube/actions.js';
 import { isDeleting, type Pod } from '../../kube/objects.js';
 import { jobs, pods as podResource } from '../../kube/resources.js';
@@ -6,7 +7,6 @@ import { newestFirst } from '../diagnosis/containers.js';
 import type { Failure } from '../diagnosis/finding.js';
 import { traceOf } from '../diagnosis/pod-failure.js';
 import { mainNameOf } from '../draft.js';
-import { JOB_FINALIZER } from '../job/make.js';
 import type { Situation } from '../situation.js';
 import { withTrace, type Step } from './step.js';
 import { overdueAt, whyStuck } from './stuck.js';

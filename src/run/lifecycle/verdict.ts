@@ -1,8 +1,11 @@
 import { findTrue } from '../../kube/conditions.js';
 import { isDeleting, isLive, type Job, type JobCondition } from '../../kube/objects.js';
 import { viewFor } from '../advise.js';
+import { withMemoryKills } from '../diagnosis/exit.js';
 import { whyFailed } from '../diagnosis/failure.js';
 import type { Failure } from '../diagnosis/finding.js';
+import { traceOf } from '../diagnosis/pod-failure.js';
+import { falseSuccess } from '../diagnosis/success.js';
 import { mainNameOf } from '../draft.js';
 import type { Situation } from '../situation.js';
 import { withTrace, type Step } from './step.js';
@@ -17,7 +20,23 @@ export function conditionsOf(job: Job): JobCondition[] {
   return cameFirst ? conditions : conditions.filter(({ type }) => type !== 'Failed' && type !== 'FailureTarget');
 }
 
-/** What the Job has decided, if anything. Only its conditions decide; pods explain. */
+/** Why the Job can no longer succeed in truth, though it would say so. A Job that has failed needs no correcting. */
+export function whyInterrupted(situation: Situation): Failure | undefined {
+  const job = situation.job ?? situation.departed.job;
+  const found = job && !hasFailed(job) && falseSuccess(job, situation.pods);
+  if (!found) return undefined;
+  const { reason, message, pod } = found;
+  const retry = job.spec.backoffLimit === 0 ? '' : '; it exited with code 0, which a Job does not retry';
+  return explained({ reason, message: message + retry, ...traceOf(pod, mainNameOf(pod)) }, situation);
+}
+
+function hasFailed(job: Job): boolean {
+  return conditionsOf(job).some(
+    ({ type, status }) => status === 'True' && (type === 'Failed' || type === 'FailureTarget'),
+  );
+}
+
+/** What the Job has decided, if anything. */
 export function verdict(situation: Situation): Step | undefined {
   const { status, pods, departed } = situation;
   const job = situation.job ?? departed.job;
@@ -27,25 +46,24 @@ export function verdict(situation: Situation): Step | undefined {
   const hasMetCriteria = findTrue([...conditions, ...(status.conditions ?? [])], 'SuccessCriteriaMet') !== undefined;
   if (findTrue(conditions, 'Complete') ?? (hasMetCriteria && !willConclude && !pods.some(isLive))) {
     const fields = { finishTime: job?.status?.completionTime, exitCode: 0, logTail: undefined };
-    return { phase: 'Succeeded', reason: 'Completed', message: 'the run completed', fields };
+    return { phase: 'Succeeded', reason: 'Completed', message: withMemoryKills('the run completed', pods), fields };
   }
   if (hasMetCriteria) return { phase: 'Running', reason: 'Running', message: 'succeeded; waiting for its pods to end' };
 
+  if (!job || !hasFailed(job)) return undefined;
   const failed = findTrue(conditions, 'Failed');
-  if (!job || !(failed ?? findTrue(conditions, 'FailureTarget'))) return undefined;
-  const { reason, message, ...trace } = explainFailure(job, situation);
+  const known = [...departed.pods, ...pods];
+  const failure = whyFailed(job, known, known[0] ? mainNameOf(known[0]) : 'main');
+  const { reason, message, ...trace } = explained(failure, situation);
   const fields = failed && { finishTime: failed.lastTransitionTime };
   return withTrace({ phase: failed ? 'Failed' : 'Stopping', reason, message, fields }, trace);
 }
 
-function explainFailure(job: Job, situation: Situation): Failure {
+function explained(cause: Failure, situation: Situation): Failure {
   const pods = [...situation.departed.pods, ...situation.pods];
   const features = situation.advice.map(({ feature }) => feature);
-  return situation.advice.reduce(
-    (failure, { feature, plan }) => {
-      const view = viewFor(feature, features, { ...situation, pods, status: { ...situation.status, ...plan.status } });
-      return feature.explainFailure?.(failure, view) ?? failure;
-    },
-    whyFailed(job, pods, pods[0] ? mainNameOf(pods[0]) : 'main'),
-  );
+  return situation.advice.reduce((failure, { feature, plan }) => {
+    const view = viewFor(feature, features, { ...situation, pods, status: { ...situation.status, ...plan.status } });
+    return feature.explainFailure?.(failure, view) ?? failure;
+  }, cause);
 }

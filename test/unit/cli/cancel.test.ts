@@ -13,9 +13,9 @@ function refusingTheFirst(status: number): any {
 test('a run that is deleted meanwhile does not keep the next from being cancelled', async () => {
   const log = vi.spyOn(console, 'log').mockReturnValue();
   const session = refusingTheFirst(404);
-  await cancelRuns(session, runs);
+  expect(await cancelRuns(session, runs)).toEqual([runs[1]]);
   expect(session.client.patch.mock.lastCall).toMatchObject([{}, { name: 'second' }, { spec: { cancel: true } }]);
-  expect(log.mock.calls).toEqual([['first: already deleted'], ['second: cancelling']]);
+  expect(log.mock.calls).toEqual([['first: already deleted']]);
 });
 
 test('any other refusal is an error', async () => {

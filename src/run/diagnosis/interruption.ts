@@ -1,0 +1,109 @@
+import { POD_FINALIZER } from '../../api/labels.js';
+import { isDeleting, type KubeEvent, type Pod } from '../../kube/objects.js';
+import { containersOf, isActive, isMadeUp, millis, podCondition, type Termination } from './containers.js';
+import { withDetail } from './text.js';
+
+/** An exit is timed by the node's clock and a deletion by the API server's, both in whole seconds. */
+const CLOCK_SKEW_MS = 1000;
+
+/** Something stopped a pod before its program had ended, so the exit code says nothing of the program's work. */
+export interface Interruption {
+  reason: 'Evicted' | 'PodDeleted';
+  message: string;
+  /** When it began, or the latest that it can have. */
+  at: number;
+}
+
+/** Undefined for a pod that runs on, or that ended by itself, whatever was done to it afterwards. */
+export function interruptionOf(pod: Pod, mainContainer: string): Interruption | undefined {
+  if (isActive(pod)) return undefined;
+  const exit = decisiveExit(pod, mainContainer);
+  const disruption = disruptionOf(pod);
+  const isByKubelet = pod.status?.reason === 'Evicted' || disruption?.reason === 'TerminationByKubelet';
+  if (!isByKubelet && !wasCutShort(pod, exit)) return undefined;
+
+  const known = [disruption?.lastTransitionTime, exit?.finishedAt].map((time) => (time ? millis(time) - 1 : Infinity));
+  const at = Math.min(deletedAt(pod), ...known);
+  if (!isByKubelet && !disruption) {
+    return { reason: 'PodDeleted', message: 'the pod was deleted before it finished', at };
+  }
+  const verb = disruption?.reason === 'PreemptionByScheduler' ? 'preempted on' : 'evicted from';
+  const message = withDetail(`the pod was ${verb} ${nodeOf(pod)}`, pod.status?.message ?? disruption?.message);
+  return { reason: 'Evicted', message, at };
+}
+
+/** A pod that is evicted for its own storage limit, and exits with 0, shows it only in an Event. */
+export function withEviction(pod: Pod, warning: KubeEvent | undefined): Pod {
+  if (warning?.reason !== 'Evicted' || pod.status?.phase !== 'Succeeded') return pod;
+  return { ...pod, status: { ...pod.status, reason: 'Evicted', message: warning.message } };
+}
+
+export function nodeOf({ spec }: Pod): string {
+  return spec.nodeName ? `node "${spec.nodeName}"` : 'its node';
+}
+
+export function isHeldPod({ metadata }: Pod): boolean {
+  return metadata.finalizers?.includes(POD_FINALIZER) ?? false;
+}
+
+/**
+ * Whether a container's exit came of its pod's deletion.
+ *
+ * Once the containers have stopped, the kubelet confirms the deletion, which sets the grace period to 0 and the time
+ * of deletion to now. The pod then looks like one that was deleted after it had finished. What tells them apart is
+ * that a deletion raises `generation`, and the kubelet reports which generation it had seen when the pod ended.
+ */
+export function endedByDeletion(pod: Pod, exit: Termination): boolean {
+  if (!isDeleting(pod)) return false;
+  const { generation, deletionGracePeriodSeconds: grace = 0 } = pod.metadata;
+  const seen = pod.status?.observedGeneration;
+  const disruptedAt = disruptionOf(pod)?.lastTransitionTime;
+  const after = millis(exit.finishedAt) - (disruptedAt ? millis(disruptedAt) : deletedAt(pod));
+  const isTimeExact = grace > 0 || disruptedAt !== undefined;
+
+  if (seen !== undefined && generation !== undefined) {
+    if (seen < generation) return grace > 0 && after > 0;
+    if (isTimeExact) return after >= -CLOCK_SKEW_MS;
+    if (canOnlyHaveEndedLast(pod, exit)) return true;
+  }
+  const wasSignalled = !isTimeExact && exit.reason !== 'OOMKilled' && [137, 143].includes(exit.exitCode);
+  return wasSignalled || after >= 0;
+}
+
+/** A sidecar can keep a pod up long after this exit. We release such a pod as soon as we see that. */
+function canOnlyHaveEndedLast(pod: Pod, exit: Termination): boolean {
+  const containers = containersOf(pod);
+  if (!containers.some(({ status }) => status.state?.terminated === exit)) return false;
+  return isHeldPod(pod) || containers.filter(({ kind }) => kind !== 'init container').length === 1;
+}
+
+function wasCutShort(pod: Pod, exit: Termination | undefined): boolean {
+  if (isDeleting(pod)) return exit ? endedByDeletion(pod, exit) : !wasEndedByNode(pod);
+  // The condition can be set for a deletion that never comes, so it does not count against a success.
+  return disruptionOf(pod) !== undefined && pod.status?.phase === 'Failed';
+}
+
+/** As for a pod that its node rejected. */
+function wasEndedByNode({ status }: Pod): boolean {
+  return status?.phase === 'Succeeded' || (status?.phase === 'Failed' && status.reason !== undefined);
+}
+
+/** The exit of the main container, or of the init container that kept it from starting. */
+function decisiveExit(pod: Pod, mainContainer: string): Termination | undefined {
+  return containersOf(pod)
+    .flatMap(({ kind, status: { name, state } }) => {
+      const exit = state?.terminated;
+      return exit && (kind === 'init container' ? exit.exitCode !== 0 : name === mainContainer) ? [exit] : [];
+    })
+    .find((exit) => !isMadeUp(exit));
+}
+
+function disruptionOf(pod: Pod): ReturnType<typeof podCondition> {
+  const disruption = podCondition(pod, 'DisruptionTarget');
+  return disruption?.status === 'True' ? disruption : undefined;
+}
+
+/** `deletionTimestamp` is the end of the grace period. */
+function deletedAt({ metadata: { deletionTimestamp, deletionGracePeriodSeconds = 0 } }: Pod): number {
+  return deletionTimestamp ? millis(deletionTimestamp) - deletionGracePeriodSeconds * 1000 : Infinity;
+}
