@@ -20,6 +20,14 @@ export interface Settings {
   tensorboardImage?: string;
 }
 
+export interface Patience {
+  /**
+   * Whether the queue's work is waiting for a request that is within its own time limit. It is not stuck then, however
+   * long that limit is and however many requests came before.
+   */
+  isWaiting?: () => boolean;
+}
+
 /** What the operator lends to features. */
 export interface Context {
   settings: Settings;
@@ -28,7 +36,7 @@ export interface Context {
   /** Reconciles a run again. */
   wake(run: Ref): void;
   /** A queue for slow outside calls. It has metrics under its name, and stops with the operator. */
-  queue(name: string, options: Pick<QueueOptions, 'concurrency' | 'work' | 'groupOf'>): KeyedQueue;
+  queue(name: string, options: Pick<QueueOptions, 'concurrency' | 'work' | 'groupOf'> & Patience): KeyedQueue;
   /** False once another replica may be leading: nothing may be written then, anywhere. */
   isLeading(): boolean;
 }

@@ -14,7 +14,7 @@ export interface Experiment {
 
 export interface MlflowRun {
   info: { run_id: string; start_time?: number | string; lifecycle_stage: 'active' | 'deleted' };
-  data?: { metrics?: unknown[] };
+  data?: { metrics?: unknown[]; params?: { key: string }[] };
 }
 
 const BATCH_SIZE = 100;
@@ -22,6 +22,10 @@ const BATCH_SIZE = 100;
 /** The few calls of MLflow's REST API that tracking needs. */
 export class MlflowClient {
   constructor(private readonly transport: Transport) {}
+
+  isWaiting(): boolean {
+    return this.transport.isWaiting();
+  }
 
   async experimentById(id: string): Promise<Experiment | undefined> {
     return (await this.find<{ experiment: Experiment }>('experiments/get', { experiment_id: id }))?.experiment;

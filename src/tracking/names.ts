@@ -6,6 +6,7 @@ export const KEY_RULE = `up to ${MAX_KEY_LENGTH} letters, digits, spaces and "_-
 
 /** MLflow's rule for the name of a tag or a parameter. One bad name would have it refuse the whole request. */
 export function isMlflowKey(key: string): boolean {
+  if (key.length > MAX_KEY_LENGTH) return false;
   const plainPath = posix.normalize(key) === key && key !== '.' && !/^(\.\.|\/)|\/$/.test(key);
-  return key.length <= MAX_KEY_LENGTH && /^[\p{L}\p{N}_/.\- :]+$/u.test(key) && plainPath;
+  return /^[\p{L}\p{N}_/.\- :]+$/u.test(key) && plainPath;
 }

@@ -25,6 +25,12 @@ export function loggedParameters(subject: Subject): { params: Values; warnings: 
   };
 }
 
+/** Tags show the parameters while the run is under way, and keep the given spelling where the program logs another. */
+export function parameterTags(params: Values): Values {
+  const tags = Object.entries(params).map(([name, value]) => [`projectrun.dev/param.${name}`, value] as const);
+  return Object.fromEntries(tags.filter(([key]) => isMlflowKey(key)));
+}
+
 /** While the MLproject is unread, or if it is broken, the defaults are unknown but the given values are not. */
 function parametersOf(subject: Subject): Values {
   let given: Values = {};

@@ -34,7 +34,7 @@ export function planTracking(view: TrackedView, settings: TrackingSettings, resu
   const url = link && `${settings.uiUrl}/#/experiments/${link.experimentId}/runs/${link.runId}`;
   const deadline = deletionDeadline(view, settings);
   const answered = isAnswered(tracked);
-  // Parameters go in before the program starts: MLflow refuses whichever of the two logs a key second.
+  // The program starts only once MLflow has shown that it takes writes to the run.
   const held = status.jobName === undefined && !answered;
   const hasStatus = answered || lacksOnlyValues(tracked);
   return {

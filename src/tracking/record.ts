@@ -1,7 +1,8 @@
+import { hasEnded } from '../api/kinds.js';
 import type { Phase } from '../api/run-status.js';
 import type { MlflowStatus } from './client.js';
 import type { Identity, NewRun } from './link.js';
-import { loggedParameters } from './parameters.js';
+import { loggedParameters, parameterTags } from './parameters.js';
 import { initialTags, learnedTags } from './tags.js';
 import type { RunState } from './update.js';
 import type { Subject } from './subject.js';
@@ -29,11 +30,14 @@ export function newRunOf(subject: Subject): NewRun {
 
 export function stateOf(subject: Subject): RunState {
   const { phase = 'Pending', finishTime } = subject.status;
+  const { params } = loggedParameters(subject);
   return {
     status: MLFLOW_STATUS[phase],
     endTime: finishTime === undefined ? undefined : Date.parse(finishTime),
-    params: loggedParameters(subject).params,
-    tags: learnedTags(subject),
+    // MLflow refuses a second, different value for a name, which crashes the program. No value is safe from being
+    // respelt (`1e-3` as `0.001`, `adam` as `['adam']`), so ours wait until the program has logged its own.
+    params: hasEnded(phase) ? params : {},
+    tags: { ...parameterTags(params), ...learnedTags(subject) },
   };
 }
 

@@ -41,6 +41,7 @@ export class Tracker {
       concurrency: CONCURRENCY,
       work: (key) => this.work(key),
       groupOf: namespaceOfKey,
+      isWaiting: () => client.isWaiting(),
     });
   }
 

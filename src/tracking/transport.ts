@@ -15,6 +15,7 @@ const SILENCE_MS = 2000;
 export class Transport {
   private readonly protocol: typeof http | typeof https;
   private readonly agent: http.Agent;
+  private readonly timeouts = new Set<AbortSignal>();
   private silentUntil = 0;
 
   constructor(
@@ -23,6 +24,11 @@ export class Transport {
   ) {
     this.protocol = connection.url.startsWith('https:') ? https : http;
     this.agent = new this.protocol.Agent({ keepAlive: true, timeout: IDLE_MS });
+  }
+
+  /** Whether a request is under way, and within its time limit. */
+  isWaiting(): boolean {
+    return [...this.timeouts].some(({ aborted }) => !aborted);
   }
 
   get<T>(path: string, query: Record<string, string>): Promise<T> {
@@ -38,7 +44,9 @@ export class Transport {
     if (!this.isLeading()) throw new Error('another replica may be leading');
     if (performance.now() < this.silentUntil) throw this.silence();
     const timeout = AbortSignal.timeout(timeoutMs);
-    const reply = await this.send(path, body, timeout).catch((error: unknown) => {
+    this.timeouts.add(timeout);
+    const sent = this.send(path, body, timeout).finally(() => this.timeouts.delete(timeout));
+    const reply = await sent.catch((error: unknown) => {
       if (!timeout.aborted) throw problemWithConnection(url, error as NodeJS.ErrnoException);
       this.silentUntil = performance.now() + SILENCE_MS;
       throw this.silence();

@@ -6,6 +6,7 @@ import { lacksOnlyValues, TrackingProblem } from './problem.js';
 export interface RunState {
   status: MlflowStatus;
   endTime?: number;
+  /** Each is logged unless the run has a parameter of that name. */
   params: Values;
   tags: Values;
 }
@@ -32,7 +33,7 @@ export async function updateRun(client: MlflowClient, link: Link, identity: Iden
 async function logValues(client: MlflowClient, runId: string, state: RunState): Promise<TrackingProblem | undefined> {
   const refusalOf = async (params: Values, tags: Values): Promise<TrackingProblem | undefined> => {
     try {
-      await client.log(runId, { params, tags });
+      await client.log(runId, { params: await unlogged(client, runId, params), tags });
       return undefined;
     } catch (error) {
       if (error instanceof TrackingProblem && error.isRefusal) return error;
@@ -44,4 +45,10 @@ async function logValues(client: MlflowClient, runId: string, state: RunState): 
   const ofParams = await refusalOf(state.params, {});
   const ofTags = await refusalOf({}, state.tags);
   return ofParams ?? ofTags;
+}
+
+async function unlogged(client: MlflowClient, runId: string, params: Values): Promise<Values> {
+  if (Object.keys(params).length === 0) return params;
+  const logged = new Set((await client.run(runId))?.data?.params?.map(({ key }) => key));
+  return Object.fromEntries(Object.entries(params).filter(([key]) => !logged.has(key)));
 }

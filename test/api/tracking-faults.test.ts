@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { condition, shellRun, standInKubelet, until, useNamespace } from '../harness/index.js';
+import { BUSYBOX, condition, projectRun, shellRun, standInKubelet, until, useNamespace } from '../harness/index.js';
+import { ROOT } from '../harness/paths.js';
 import { type Call, startMlflowProxy } from '../support/mlflow-proxy.js';
 import {
   hasNoFinalizer,
@@ -19,7 +20,12 @@ afterAll(() => proxy.stop());
 const ns = useNamespace({
   operator: () => ({
     args: ['--tracking-deletion-timeout', '2s'],
-    env: { PROJECTRUN_TRACKING_URI: undefined, MLFLOW_TRACKING_URI: trackingUri, MLFLOW_HTTP_REQUEST_TIMEOUT: '3600' },
+    env: {
+      PROJECTRUN_TRACKING_URI: undefined,
+      MLFLOW_TRACKING_URI: trackingUri,
+      MLFLOW_HTTP_REQUEST_TIMEOUT: '3600',
+      NODE_OPTIONS: `--import=${ROOT}/test/faults/leap.mjs`,
+    },
   }),
 });
 let kubelet: ReturnType<typeof standInKubelet>;
@@ -150,7 +156,43 @@ describe.concurrent('a bad connection', () => {
   });
 });
 
+test('a slow MLflow does not fail the liveness probe, in a long request or after several', async ({ expect }) => {
+  const { pod, words } = await running('slow');
+  const held: (() => void)[] = [];
+  const lift = proxy.intercept(words, () => new Promise((resolve) => held.push(() => resolve(undefined))));
+  await kubelet.finish(pod);
+  for (const index of [0, 1, 2]) {
+    const answer = await until('the next request', () => held[index]);
+    // A quarter of an hour passes for the operator, which has seen the signal by the time that it answers twice.
+    process.kill(ns.operator.pid, 'SIGUSR2');
+    await ns.metrics();
+    expect((await fetch(`${ns.operator.url}/healthz`)).status).toBe(200);
+    answer();
+  }
+  lift();
+  expect((await trackedIn(ns, 'slow', 'Succeeded')).record.status).toBe('FINISHED');
+});
+
 describe('a restart', () => {
+  test('logs the parameters that the program did not, for a run that ended meanwhile', async ({ expect }) => {
+    const project = { entryPoint: 'a.py', parameters: { rate: '1e-3', seed: '7', early: '1' } };
+    await ns.create(projectRun('spelt', { image: BUSYBOX, project, tracking: {} }));
+    const pod = await kubelet.start('spelt');
+    const { run_id } = (await trackedIn(ns, 'spelt', 'Running')).record;
+    // The second is as version 0.1.0 left it, which logged them before the start.
+    await mlflow('runs/log-batch', {
+      run_id,
+      params: [
+        { key: 'rate', value: '0.001' },
+        { key: 'early', value: '1' },
+      ],
+    });
+    await ns.operator.stop('SIGKILL');
+    await kubelet.finish(pod, { exitCode: 1 });
+    await ns.startOperator();
+    expect((await trackedIn(ns, 'spelt', 'Failed')).record.params).toEqual({ rate: '0.001', seed: '7', early: '1' });
+  });
+
   test('makes no call and no write for runs at rest', async ({ expect }) => {
     const resting = [await running('rests'), await running('rested')];
     await kubelet.finish(resting[1]!.pod);

@@ -51,8 +51,9 @@ test.concurrent('follows a run from scheduled to finished, with links both ways'
   const { run, record } = await trackedIn(ns, 'whole', 'Pending');
   const id = await experimentId(experiment);
   expect(record).toMatchObject({ status: 'SCHEDULED', run_name: 'whole', experiment_id: id });
-  expect(record.params).toEqual({ rate: '1e-3', note: "it's $(HOME)", seed: '7', fast: 'true' });
+  expect(record.params).toEqual({});
   expect(record.tags).toMatchObject({
+    'projectrun.dev/param.rate': '1e-3',
     team: 'vision',
     fold: '3',
     'mlflow.parentRunId': 'abc',
@@ -80,6 +81,7 @@ test.concurrent('follows a run from scheduled to finished, with links both ways'
     end_time: Date.parse(ended.run.status.finishTime),
     tags: { team: 'set by the code', 'mlflow.docker.image.id': ended.run.status.image.split('@')[1] },
   });
+  expect(ended.record.params).toEqual({ rate: '1e-3', note: "it's $(HOME)", seed: '7', fast: 'true' });
   const firstEnded = ns.history('whole').find((version) => version.status?.phase === 'Succeeded');
   expect(condition(firstEnded, 'Tracked')).toMatchObject({ status: 'False', reason: 'Syncing' });
   await ns.waitForRun('whole', hasNoFinalizer);
@@ -105,14 +107,15 @@ const stops = {
 };
 
 test.concurrent.for(Object.entries(stops))('writes KILLED after the last pod: %s', async ([name, stop], { expect }) => {
-  await ns.create(tracked(name));
+  const project = { entryPoint: 'a.py', parameters: { rate: '1e-3' } };
+  await ns.create(projectRun(name, { image: BUSYBOX, project, tracking: {} }));
   const pod = await kubelet.start(name);
   const { record } = await trackedIn(ns, name, 'Running');
   await stop(name);
   expect((await trackedIn(ns, name, 'Stopping')).record.status).toBe('RUNNING');
   await exitLate(name, pod);
   await (name === 'cancel' ? trackedIn(ns, name, 'Cancelled') : ns.waitForGone('ProjectRun', name));
-  expect((await mlflowRun(record.run_id)).status).toBe('KILLED');
+  expect(await mlflowRun(record.run_id)).toMatchObject({ status: 'KILLED', params: { rate: '1e-3' } });
 });
 
 test.concurrent('is SCHEDULED while suspended, and RUNNING again for a retry', async ({ expect }) => {
@@ -173,8 +176,8 @@ test.concurrent('logs more parameters than a batch holds, and warns of those it 
   const many = Object.fromEntries(Array.from({ length: 150 }, (_, index) => [`p${index}`, String(index)]));
   const parameters = { ...many, 'größe/a b': '', 'a+b': 'x', long: 'x'.repeat(6001) };
   await ns.create(projectRun('many', { image: BUSYBOX, project: { entryPoint: 'a.py', parameters }, tracking: {} }));
-  await ns.waitForRun('many', (run) => run.status?.jobName);
-  const { run, record } = await trackedIn(ns, 'many', 'Pending');
+  await kubelet.finish(await kubelet.start('many'));
+  const { run, record } = await trackedIn(ns, 'many', 'Succeeded');
   expect(record.params).toEqual({ ...many, 'größe/a b': '', long: 'x'.repeat(6000) });
   expect(run.status.warnings).toEqual([
     expect.stringContaining('"a+b" not logged'),

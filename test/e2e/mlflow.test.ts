@@ -71,6 +71,33 @@ describe.concurrent('the example project, under both commands', () => {
   });
 });
 
+test.concurrent('a program that logs its own arguments wins, however it spells them', async ({ expect }) => {
+  const script = `
+import argparse, pathlib, mlflow
+parser = argparse.ArgumentParser()
+for name, kind in dict(lr=float, scale=float, fast=bool, data=pathlib.Path).items():
+    parser.add_argument("--" + name, type=kind)
+parser.add_argument("--optimizers", nargs="+")
+args, _ = parser.parse_known_args()
+mlflow.log_params(vars(args))`;
+  const mlproject = 'entry_points: {main: {command: python -c "$SCRIPT"}}';
+  const parameters = { lr: '1e-3', scale: 1, fast: true, data: './data/', optimizers: 'adam', unlogged: '0.10' };
+  const env = [{ name: 'SCRIPT', value: script }];
+  await ns.create(
+    projectRun('spelt', { image: pythonImage.ref, project: { mlproject, parameters }, env, tracking: {} }),
+  );
+  const { record } = await trackedIn(ns, 'spelt', 'Succeeded');
+  expect(record.params).toEqual({
+    lr: '0.001',
+    scale: '1.0',
+    fast: 'True',
+    data: 'data',
+    optimizers: "['adam']",
+    unlogged: '0.10',
+  });
+  expect(record.tags['projectrun.dev/param.lr']).toBe('1e-3');
+});
+
 test.concurrent('a real OOM kill overrules the FINISHED that the program wrote', async ({ expect }) => {
   const script = `
 import json, os, urllib.request as web

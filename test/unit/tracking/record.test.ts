@@ -36,12 +36,18 @@ test('a run from Git learns its commit, its defaults and its image as they come'
     'mlflow.source.git.repoURL': 'https://git.example/models.git',
     'mlflow.source.type': 'PROJECT',
   });
-  expect(stateOf(subject(fromGit))).toEqual({ status: 'SCHEDULED', params: { seed: '1' }, tags: {} });
+  expect(stateOf(subject(fromGit))).toEqual({
+    status: 'SCHEDULED',
+    params: {},
+    tags: { 'projectrun.dev/param.seed': '1' },
+  });
   const learned = { source: { commit: 'c0', branch: 'dev', mlproject }, build: { image: 'r/m@sha256:1' } };
   expect(stateOf(subject(fromGit, learned))).toEqual({
     status: 'SCHEDULED',
-    params: { seed: '1', epochs: '3' },
+    params: {},
     tags: {
+      'projectrun.dev/param.seed': '1',
+      'projectrun.dev/param.epochs': '3',
       'mlflow.source.git.commit': 'c0',
       'mlflow.source.git.branch': 'dev',
       'mlflow.docker.image.uri': 'r/m',
@@ -50,8 +56,14 @@ test('a run from Git learns its commit, its defaults and its image as they come'
   });
 });
 
+test.for(Object.keys(STATUSES))('parameters are logged at an ending, and only then: %s', (phase) => {
+  const hasEnded = ['Succeeded', 'Failed', 'Cancelled'].includes(phase);
+  expect(stateOf(subject({ project: { mlproject } }, { phase })).params).toEqual(hasEnded ? { epochs: '3' } : {});
+});
+
 test('logParameters: false logs none', () => {
-  expect(stateOf(subject({ project: { mlproject }, tracking: { logParameters: false } })).params).toEqual({});
+  const unlogged = subject({ project: { mlproject }, tracking: { logParameters: false } }, { phase: 'Succeeded' });
+  expect(stateOf(unlogged)).toEqual({ status: 'FINISHED', params: {}, tags: {} });
 });
 
 test('given tags win over derived ones, at creation and later', () => {
