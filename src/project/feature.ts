@@ -5,13 +5,23 @@ import type { Feature } from '../run/feature.js';
 import { launcherFor } from './launcher.js';
 import type { Mlproject } from './mlproject.js';
 import { listNames } from './names.js';
-import { projectOf } from './of-run.js';
+import { mlprojectOf, projectOf } from './of-run.js';
+import { keep, readAhead, release } from './read-once.js';
 
 export const projectFeatures = (): Feature[] => [projectFeature];
 
 const projectFeature: Feature = {
   name: 'Project',
   appliesTo: ({ spec }) => spec.project !== undefined,
+
+  async observe({ run, spec, status, stage }) {
+    if (stage === 'ended' || stage === 'expired') return release(run.metadata.uid);
+    const text = mlprojectOf({ spec, status });
+    keep(run.metadata.uid, text, spec.project?.entryPoint);
+    if (status.jobUid === undefined && stage !== 'stopping') await readAhead(text, spec.project?.entryPoint);
+  },
+
+  forget: (run) => release(run.metadata.uid),
 
   check(blueprint) {
     projectOf(blueprint);
@@ -48,7 +58,8 @@ function unhonoured({ volumes, environment, environmentField }: Mlproject, main:
   if (volumes.length > 0) {
     warnings.push(`docker_env.volumes (${listNames(volumes)}) are not mounted: add volumes to the Job template`);
   }
-  const unset = environment.map(({ name }) => name).filter((name) => !main.env?.some((each) => each.name === name));
+  const set = new Set(main.env?.map(({ name }) => name));
+  const unset = environment.map(({ name }) => name).filter((name) => !set.has(name));
   if (unset.length > 0 && !main.envFrom?.length) {
     warnings.push(`docker_env.environment does not copy ${listNames(unset)} from your machine: set them in env`);
   }

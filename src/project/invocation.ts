@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { InvalidSpec } from '../api/invalid-spec.js';
+import { maxLineBytes } from './limits.js';
 import { listNames } from './names.js';
 import type { EntryPoint, Mlproject, Parameter } from './mlproject.js';
-import { fillPlaceholders, shellQuote } from './placeholders.js';
+import { fillPlaceholders, lineTooLong, shellQuote } from './placeholders.js';
 
 export interface Invocation {
   entryPoint: string;
@@ -17,9 +18,6 @@ interface Request {
   entryPoint?: string;
   parameters?: Record<string, string | number | boolean>;
 }
-
-/** Linux refuses to start a program with a longer argument. */
-const maxLineBytes = 128 * 1024 - 1;
 
 export function resolveInvocation(project: Mlproject, { entryPoint = 'main', parameters = {} }: Request): Invocation {
   const given = new Map(Object.entries(parameters).map(([name, value]) => [name, String(value)]));
@@ -36,9 +34,7 @@ export function resolveInvocation(project: Mlproject, { entryPoint = 'main', par
     ...extras.map(([name, value]) => `${shellQuote(`--${name}`)} ${shellQuote(value)}`),
   ].join(' ');
   if (line.includes('\0')) throw new InvalidSpec(`the command of ${where} holds a NUL character: remove it`);
-  if (Buffer.byteLength(line) > maxLineBytes) {
-    throw new InvalidSpec(`the command of ${where} is over Linux's limit of 128 KiB: pass large values in a file`);
-  }
+  if (Buffer.byteLength(line) > maxLineBytes) throw lineTooLong(`the command of ${where}`);
   const warnings = [...values]
     .filter(
       ([name, value]) =>

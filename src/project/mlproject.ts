@@ -1,9 +1,10 @@
 import { InvalidSpec } from '../api/invalid-spec.js';
+import { maxMlprojectBytes } from './limits.js';
 import { listNames } from './names.js';
 import { type PythonValue, str } from './python.js';
 import { loadYaml } from './pyyaml.js';
 
-export const maxMlprojectBytes = 256 * 1024;
+export { maxMlprojectBytes };
 
 export interface Parameter {
   /** Free text. Only `uri` and `path` mean anything. */
@@ -88,12 +89,18 @@ function readDockerEnv(fields: Map<string, PythonValue>): Pick<Mlproject, 'image
   return {
     image,
     volumes: list(fields.get('volumes'), 'docker_env.volumes').map(str),
-    environment: list(fields.get('environment'), 'docker_env.environment').map((entry, index) => {
-      if (typeof entry === 'string') return { name: entry };
-      if (Array.isArray(entry) && entry.length === 2) return { name: str(entry[0] ?? ''), value: str(entry[1] ?? '') };
-      throw new InvalidSpec(`MLproject: docker_env.environment[${index}] must be a name or a [name, value] pair`);
-    }),
+    environment: list(fields.get('environment'), 'docker_env.environment').flatMap(readVariable),
   };
+}
+
+/** MLflow accepts a list of any length here, and looks at no more than two items. */
+function readVariable(entry: PythonValue, index: number): Mlproject['environment'] {
+  if (typeof entry === 'string') return [{ name: entry }];
+  if (!Array.isArray(entry)) {
+    throw new InvalidSpec(`MLproject: docker_env.environment[${index}] must be a name or a [name, value] pair`);
+  }
+  const [name, value] = entry.slice(0, 2).map((item) => str(item ?? ''));
+  return name === undefined ? [] : [{ name, value }];
 }
 
 function optionalText(value: PythonValue | undefined): string | undefined {

@@ -5,7 +5,7 @@ import type { Blueprint } from '../run/feature.js';
 import { type Invocation, isScript, resolveInvocation } from './invocation.js';
 import type { Mlproject } from './mlproject.js';
 import { listNames } from './names.js';
-import { parseOnce } from './parse-once.js';
+import { readOnce } from './read-once.js';
 
 /** A run's project and what it runs. Undefined with no project, or while the source is unread. Throws `InvalidSpec`. */
 export function projectOf({
@@ -14,7 +14,7 @@ export function projectOf({
 }: Pick<Blueprint, 'spec' | 'status'>): { mlproject: Mlproject; invocation: Invocation } | undefined {
   if (!spec.project) return undefined;
   const parameters = Object.fromEntries(scalarsAsText(spec.project.parameters, 'spec.project.parameters'));
-  const text = spec.project.mlproject ?? status.source?.mlproject;
+  const text = mlprojectOf({ spec, status });
   if (text === undefined && spec.source && !(status.source?.commit ?? status.source?.configMap)) return undefined;
   const { entryPoint = 'main' } = spec.project;
   if (text === undefined && !isScript(entryPoint)) {
@@ -22,8 +22,12 @@ export function projectOf({
       `no entry point ${listNames([entryPoint])}: ${withoutMlproject(spec)}, or name a .py, .sh or .R file as the entry point`,
     );
   }
-  const mlproject = parseOnce(text);
+  const mlproject = readOnce(text, entryPoint);
   return { mlproject, invocation: resolveInvocation(mlproject, { entryPoint, parameters }) };
+}
+
+export function mlprojectOf({ spec, status }: Pick<Blueprint, 'spec' | 'status'>): string | undefined {
+  return spec.project?.mlproject ?? status.source?.mlproject;
 }
 
 function withoutMlproject({ source }: RunSpec): string {

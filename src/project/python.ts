@@ -1,12 +1,19 @@
 // MLflow passes `str(default)` to the program, so a default is spelt here as Python would print it.
+import { InvalidSpec } from '../api/invalid-spec.js';
+import { maxMlprojectBytes } from './limits.js';
 
 export class Timestamp {
   constructor(readonly text: string) {}
 }
 
+/** A value that is harmless in a field that nobody reads, such as a `!!set`, which Python prints in no fixed order. */
+export class Unprintable {
+  constructor(readonly tag: string) {}
+}
+
 /** Python's `int` is a bigint here and its `float` a number, which keeps `1` and `1.0` apart. */
 export type PythonValue =
-  null | boolean | bigint | number | string | Timestamp | PythonValue[] | Map<PythonValue, PythonValue>;
+  null | boolean | bigint | number | string | Timestamp | Unprintable | PythonValue[] | Map<PythonValue, PythonValue>;
 
 export function str(value: PythonValue): string {
   if (typeof value === 'string') return value;
@@ -20,8 +27,21 @@ function repr(value: PythonValue): string {
   if (typeof value === 'number') return floatRepr(value);
   if (typeof value === 'string') return stringRepr(value);
   if (value instanceof Timestamp) return stringRepr(value.text);
-  if (Array.isArray(value)) return `[${value.map(repr).join(', ')}]`;
-  return `{${[...value].map(([key, item]) => `${repr(key)}: ${repr(item)}`).join(', ')}}`;
+  if (value instanceof Unprintable) throw new InvalidSpec(`MLproject has ${value.tag} where text is needed: quote it`);
+  if (Array.isArray(value)) return `[${joined(value, repr)}]`;
+  return `{${joined(value, ([key, item]) => `${repr(key)}: ${repr(item)}`)}}`;
+}
+
+/** Aliases and escapes can make a value's text many times the size of its file. */
+function joined<T>(items: Iterable<T>, print: (item: T) => string): string {
+  let length = 0;
+  const printed = Array.from(items, (item) => {
+    const text = print(item);
+    length += text.length;
+    if (length <= maxMlprojectBytes) return text;
+    throw new InvalidSpec('MLproject has a value that, written out, is over the limit of 256 KiB: move it into a file');
+  });
+  return printed.join(', ');
 }
 
 function floatRepr(value: number): string {

@@ -1,8 +1,10 @@
 // PyYAML's reading of YAML 1.1, which is neither the standard's nor the `yaml` package's:
 // there `1e-3` and `y` are strings, and of two equal keys the last wins.
-import { type Document, isAlias, parseDocument, type ScalarTag, visit } from 'yaml';
-import { InvalidSpec } from '../api/invalid-spec.js';
+import type { ScalarTag, Tags } from 'yaml';
+import { maxDigits } from './limits.js';
 import { type PythonValue, Timestamp } from './python.js';
+import { parseYaml } from './yaml-syntax.js';
+import { valueOf } from './yaml-values.js';
 
 function scalar(name: string, test: RegExp, resolve: (text: string) => PythonValue): ScalarTag {
   return { tag: `tag:yaml.org,2002:${name}`, default: true, test, resolve };
@@ -11,6 +13,7 @@ function scalar(name: string, test: RegExp, resolve: (text: string) => PythonVal
 const digits = (text: string): string => text.replace(/^[-+]|_/g, '');
 
 function toInteger(text: string): bigint {
+  if (text.length > maxDigits) throw new Error(`quote the number of over ${maxDigits} digits`);
   const places = digits(text)
     .replace(/^0(?=\d)/, '0o')
     .split(':');
@@ -37,7 +40,7 @@ function toDateTime(text: string): Timestamp {
   return new Timestamp(`${year}-${two(month)}-${two(day)} ${time}${zone ? sign + two(zoneHour) + zoneMinute : ''}`);
 }
 
-const customTags = [
+const customTags: Tags = [
   scalar('null', /^(?:~|null|Null|NULL|)$/, () => null),
   scalar('bool', /^(?:yes|Yes|YES|true|True|TRUE|on|On|ON)$/, () => true),
   scalar('bool', /^(?:no|No|NO|false|False|FALSE|off|Off|OFF)$/, () => false),
@@ -48,38 +51,14 @@ const customTags = [
   scalar('timestamp', dateTime, toDateTime),
   // `!!float 1` asks for a float in a spelling that would not be one by itself.
   { tag: 'tag:yaml.org,2002:float', resolve: toFloat },
+  // The library's own reading of these takes quadratic time, and nothing that we use is written with them.
+  { tag: 'tag:yaml.org,2002:binary', resolve: (text: string) => text },
+  { tag: 'tag:yaml.org,2002:set', collection: 'map' },
+  { tag: 'tag:yaml.org,2002:omap', collection: 'seq' },
+  { tag: 'tag:yaml.org,2002:pairs', collection: 'seq' },
 ];
 
-function parse(text: string): Document {
-  return parseDocument(text, { schema: 'failsafe', customTags, merge: true, uniqueKeys: false, logLevel: 'error' });
-}
-
-/** PyYAML lets a quoted command go on at any indentation, and real files rely on it. The standard does not. */
-function indentQuotedCommands(text: string): string {
-  const quoted = /^( *)command: +(?:"(?:[^"\\]|\\[^])*"|'(?:[^']|'')*')(?= *(?:#.*)?$)/gm;
-  return text.replace(quoted, (command, indent: string) => command.replace(/\n */g, `\n${indent} `));
-}
-
-function hasCycle(document: Document): boolean {
-  let found = false;
-  visit(document, (_key, node, path) => {
-    found ||= isAlias(node) && path.some((parent) => 'anchor' in parent && parent.anchor === node.source);
-  });
-  return found;
-}
-
-export function loadYaml(saved: string): PythonValue {
-  const text = saved.replace(/\r\n?/g, '\n');
-  let document = parse(text);
-  if (document.errors.length > 0) document = parse(indentQuotedCommands(text));
-  try {
-    const problem = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-    if (problem?.code === 'MULTIPLE_DOCS') throw new Error('it holds more than one document: remove the later "---"');
-    if (problem) throw problem;
-    if (hasCycle(document)) throw new Error('an alias refers to the value that holds it');
-    return document.toJS({ mapAsMap: true }) as PythonValue;
-  } catch (error) {
-    const [cause = ''] = (error as Error).message.split(/:?\n/);
-    throw new InvalidSpec(`MLproject is not valid YAML: ${cause}`);
-  }
+/** Throws `InvalidSpec`. */
+export function loadYaml(text: string): PythonValue {
+  return valueOf(parseYaml(text, customTags)?.contents ?? null);
 }

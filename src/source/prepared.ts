@@ -1,8 +1,9 @@
 import { InvalidSpec } from '../api/invalid-spec.js';
 import type { RunSpec } from '../api/run-spec.js';
 import type { RunStatus } from '../api/run-status.js';
-import { excerptMlproject } from '../project/excerpt.js';
+import { excerptOf } from '../project/excerpt.js';
 import { projectOf } from '../project/of-run.js';
+import { readOnce } from '../project/read-once.js';
 import type { Failure } from '../run/diagnosis/finding.js';
 import type { Plan, RunView } from '../run/feature.js';
 
@@ -18,7 +19,7 @@ export function isPrepared({ source }: RunStatus): boolean {
 export function prepared(source: NonNullable<RunStatus['source']>, file: Buffer | undefined, { spec }: RunView): Plan {
   const status = { source: { ...source } };
   try {
-    status.source.mlproject = file && excerptMlproject(file.toString(), spec.project?.entryPoint);
+    status.source.mlproject = file && excerptOf(readOnce(file.toString(), spec.project?.entryPoint));
     // Refused now, a missing parameter does not first show as "creating the Job".
     projectOf({ spec, status });
     return { status };

@@ -1,7 +1,7 @@
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import type { Build } from '../../image/publish.js';
 import { projectOf } from '../../project/of-run.js';
-import { parseOnce } from '../../project/parse-once.js';
+import { readOnce } from '../../project/read-once.js';
 import { CliError } from '../errors.js';
 import { say } from '../follow/report.js';
 import type { RunOptions } from '../run.js';
@@ -36,7 +36,7 @@ export async function sentFromHere(
     throw new CliError(`${origin.name} has no MLproject file: add one, or name a script with -e`);
   }
   projectOf({ spec: { project: merged.project }, status: {} });
-  const mlproject = parseOnce(text);
+  const mlproject = readOnce(text, entryPoint);
   const isScript = entryPoint !== undefined && !mlproject.entryPoints.has(entryPoint);
   if (isScript && !options.codeInImage) checkScript(folder, entryPoint);
 

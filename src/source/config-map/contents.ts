@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
+import PQueue from 'p-queue';
+import QuickLRU from 'quick-lru';
 import type { ConfigMap, Manifest } from '../../kube/objects.js';
 import { isMlprojectName, maxMlprojectBytes } from '../../project/mlproject.js';
 import { SourceError } from '../error.js';
-import { archiveKey, inspectArchive, type Entries } from './archive.js';
+import { archiveKey, inspectArchive, type Entries, type File } from './archive.js';
 
 const MAX_LINKS = 8;
 
@@ -10,6 +12,11 @@ export interface Contents {
   digest: string;
   mlproject?: Buffer;
 }
+
+/** The runs of a sweep have one archive between them. */
+const inspected = new QuickLRU<string, Promise<Contents>>({ maxSize: 16 });
+/** The list of an archive's entries can take tens of MiB. */
+const inspections = new PQueue({ concurrency: 2 });
 
 export function frozenCopy({ data, binaryData }: ConfigMap, metadata: Manifest['metadata']): Manifest {
   return { metadata, immutable: true, data, binaryData };
@@ -29,22 +36,33 @@ export async function contentsOf(
     hash.update(`${key} ${file.length}\n`).update(file);
   const digest = `sha256:${hash.digest('hex')}`;
 
-  const archive = files.get(archiveKey);
-  const packed = archive && (await inspectArchive(archive));
-  if (!wantsMlproject) return { digest };
-  // As in the pod, a key wins over the archive.
-  const mlproject = mlprojectIn(new Map([...(packed ?? []), ...files]));
-  if (mlproject && mlproject.length > maxMlprojectBytes) {
-    throw new SourceError(`MLproject is larger than ${maxMlprojectBytes / 1024} KiB`);
-  }
-  return { digest, mlproject };
+  const key = `${digest} ${wantsMlproject}`;
+  const inspect = async (): Promise<Contents> => ({ digest, mlproject: await inspectFiles(files, wantsMlproject) });
+  if (!files.has(archiveKey)) return inspect();
+  const contents = inspected.get(key) ?? inspections.add(inspect);
+  inspected.set(key, contents);
+  return contents;
 }
 
-function mlprojectIn(entries: Entries): Buffer | undefined {
+async function inspectFiles(files: Map<string, Buffer>, wantsMlproject: boolean): Promise<Buffer | undefined> {
+  const archive = files.get(archiveKey);
+  const isWanted = (path: string, size: number): boolean => path === 'MLproject' && size <= maxMlprojectBytes;
+  const entries: Entries = archive ? await inspectArchive(archive, isWanted) : new Map<string, File>();
+  if (!wantsMlproject) return undefined;
+  // As in the pod, a key wins over the archive.
+  for (const [key, file] of files) entries.set(key, { size: file.length, read: () => Promise.resolve(file) });
+  const mlproject = mlprojectIn(entries);
+  if (mlproject && mlproject.size > maxMlprojectBytes) {
+    throw new SourceError(`MLproject is larger than ${maxMlprojectBytes / 1024} KiB`);
+  }
+  return mlproject?.read();
+}
+
+function mlprojectIn(entries: Entries): File | undefined {
   const name = entries.has('MLproject') ? 'MLproject' : [...entries.keys()].find(isMlprojectName);
   if (name === undefined) return undefined;
   let entry = entries.get(name);
-  for (let links = 0; typeof entry === 'string' && links < MAX_LINKS; links++) entry = entries.get(entry);
-  if (Buffer.isBuffer(entry)) return entry;
+  for (let links = 0; entry && 'follow' in entry && links < MAX_LINKS; links++) entry = entries.get(entry.follow());
+  if (entry && 'read' in entry) return entry;
   throw new SourceError(`${name} is a link that leads to no file of the project`);
 }

@@ -3,6 +3,7 @@ import { create } from '../../kube/actions.js';
 import type { KubeClient } from '../../kube/client.js';
 import { isOwnedBy, timestamp, type ConfigMap } from '../../kube/objects.js';
 import { configMaps } from '../../kube/resources.js';
+import { readAhead } from '../../project/read-once.js';
 import { childMetadata, childName, watchChildren } from '../../run/children.js';
 import type { Feature, Plan, RunView } from '../../run/feature.js';
 import { withinLimit } from '../deadline.js';
@@ -59,7 +60,9 @@ async function observe(view: RunView, client: KubeClient): Promise<Found> {
   if (!copy) return { original: await client.find(configMaps, { namespace, name }) };
   if (!isOwnedBy(copy, uid)) return { fault: `its copy's name, ${ref.name}, is taken` };
   try {
-    return { copied: await contentsOf(copy, needsMlproject(spec)) };
+    const copied = await contentsOf(copy, needsMlproject(spec));
+    if (copied.mlproject) await readAhead(copied.mlproject.toString(), spec.project?.entryPoint);
+    return { copied };
   } catch (error) {
     if (error instanceof SourceError) return { fault: error.message };
     throw error;

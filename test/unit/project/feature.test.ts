@@ -28,6 +28,15 @@ test('a variable to copy is no warning when the run supplies it', () => {
   expect(shaped({ project }, { env: [{ name: 'TOKEN', valueFrom: {} }] }).warnings).toEqual([]);
 });
 
+test('a list of one name is a variable to copy, and items after a value are ignored, as in MLflow', () => {
+  const project = script('docker_env: {image: base, environment: [[TOKEN], [A, b, c], []]}');
+  expect(shaped({ project })).toMatchObject({
+    env: [{ name: 'A', value: 'b' }],
+    warnings: [expect.stringContaining('does not copy "TOKEN" from your machine')],
+  });
+  expect(shaped({ project }, { env: [{ name: 'TOKEN', value: 't' }] }).warnings).toEqual([]);
+});
+
 test("the source's MLproject is used once it has been read, and a source may have none", () => {
   const spec = { image: 'a', source: { git: {} }, project: script() };
   const mlproject = 'entry_points: {train.py: {command: declared}}';

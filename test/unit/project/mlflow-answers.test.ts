@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { InvalidSpec } from '../../../src/api/invalid-spec.js';
-import { excerptMlproject } from '../../../src/project/excerpt.js';
+import { excerptOf, narrowTo } from '../../../src/project/excerpt.js';
 import { resolveInvocation } from '../../../src/project/invocation.js';
 import { parseMlproject } from '../../../src/project/mlproject.js';
 import answers from './fixtures/mlflow-answers.json' with { type: 'json' };
@@ -60,6 +60,6 @@ test('an excerpt gives the command that the whole file gives', () => {
   expect(accepted).toHaveLength(45);
   for (const { mlproject, entry_point: entryPoint, params: parameters } of accepted) {
     const resolve = (text: string) => resolveInvocation(parseMlproject(text), { entryPoint, parameters });
-    expect(resolve(excerptMlproject(mlproject, entryPoint))).toEqual(resolve(mlproject));
+    expect(resolve(excerptOf(narrowTo(parseMlproject(mlproject), entryPoint ?? 'main')))).toEqual(resolve(mlproject));
   }
 });

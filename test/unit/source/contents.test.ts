@@ -1,16 +1,11 @@
+import { mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { Header, type HeaderData } from 'tar';
-import { expect, test } from 'vitest';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
 import { contentsOf } from '../../../src/source/config-map/contents.js';
-
-function tar(...entries: (HeaderData & { text?: string })[]) {
-  const blocks = entries.flatMap(({ text = '', ...fields }) => {
-    const header = new Header({ type: 'File', mode: 0o644, size: text.length, ...fields });
-    header.encode();
-    return [header.block!, Buffer.from(text.padEnd(Math.ceil(text.length / 512) * 512, '\0'))];
-  });
-  return Buffer.concat([...blocks, Buffer.alloc(1024)]);
-}
+import { paxRecord, tar } from '../../support/archives.js';
 
 const read = (data: object, archive?: Buffer) =>
   contentsOf({ data, binaryData: archive && { 'project.tar.gz': archive.toString('base64') } } as any, true);
@@ -49,11 +44,38 @@ test.each([
   ['is not a tar archive', gzipSync(tar({ path: 'a', text: 'x'.repeat(5000) }).subarray(0, 2048))],
   ['is compressed twice', gzipSync(gzipSync(tar({ path: 'a' })))],
   ['"a/../../b", a path outside', gzipSync(tar({ path: 'a/../../b' }))],
+  ['unpacks to more than 32 MiB', gzipSync(tar({ path: 'a', text: 'x'.repeat(2 ** 25) }))],
+  ['unpacks to more than 32 MiB', gzipSync(Buffer.concat([tar({ path: 'a' }), Buffer.alloc(2 ** 25)]))],
+  ['MLproject is larger than 256 KiB', gzipSync(tar({ path: 'MLproject', text: 'x'.repeat(256 * 1024 + 1) }))],
+  ['no ordinary file', gzipSync(tar({ path: 'a', type: 'ExtendedHeader', text: 'x'.repeat(2 ** 21) }, { path: 'a' }))],
+  [
+    'over 4096 characters',
+    gzipSync(tar({ path: 'a', type: 'ExtendedHeader', text: paxRecord('path', 'a/'.repeat(3000)) }, { path: 'a' })),
+  ],
   ['"/etc/x", a path outside', gzipSync(tar({ path: '/etc/x' }))],
   ['leads to no file', gzipSync(tar({ path: 'MLproject', type: 'SymbolicLink', linkpath: '../x' }))],
   ['leads to no file', gzipSync(tar({ path: 'MLproject', type: 'SymbolicLink', linkpath: 'MLproject' }))],
 ])('an archive is refused: %s', async (message, archive) => {
   await expect(read({}, archive)).rejects.toThrow(message);
+});
+
+test.for([
+  '--format=gnu',
+  '--format=posix --sparse-version=0.0',
+  '--format=posix --sparse-version=0.1',
+  '--format=posix --sparse-version=1.0',
+])('a sparse file of 1 GiB, packed by tar %s, is refused', async (flags) => {
+  const cwd = mkdtempSync(join(tmpdir(), 'sparse-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  writeFileSync(join(cwd, 'MLproject'), 'name: a');
+  writeFileSync(join(cwd, 'holes'), 'data');
+  truncateSync(join(cwd, 'holes'), 2 ** 30);
+  const { stdout } = await execa('tar', ['-czSf', '-', ...flags.split(' '), '.'], {
+    cwd,
+    encoding: 'buffer',
+    stripFinalNewline: false,
+  });
+  await expect(read({}, Buffer.from(stdout))).rejects.toThrow(/sparse file, which could unpack to more than 32 MiB/);
 });
 
 test('the digest follows names and contents, not their order', async () => {

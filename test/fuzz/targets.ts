@@ -1,0 +1,209 @@
+// The readers of users' text that are written here, each with the pieces of its language and what must hold of it.
+import assert from 'node:assert/strict';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { InvalidSpec } from '../../src/api/invalid-spec.js';
+import { checkQuantities } from '../../src/api/quantities.js';
+import { parseReference } from '../../src/image/reference.js';
+import { excerptOf, narrowTo } from '../../src/project/excerpt.js';
+import { resolveInvocation } from '../../src/project/invocation.js';
+import { parseMlproject } from '../../src/project/mlproject.js';
+import { fillPlaceholders } from '../../src/project/placeholders.js';
+import { type PythonValue, str } from '../../src/project/python.js';
+import { cleanTail } from '../../src/run/diagnosis/log-tail.js';
+import { oneLine, steadyRuntimeText } from '../../src/run/diagnosis/text.js';
+import { contentsOf } from '../../src/source/config-map/contents.js';
+import { SourceError } from '../../src/source/error.js';
+import { parseReport } from '../../src/source/git/report.js';
+import { isMlflowKey } from '../../src/tracking/names.js';
+import { formatLogdir, parseLogdir } from '../../src/viewer/logdir.js';
+import { paxRecord, tar } from '../support/archives.js';
+import { times } from '../support/mlprojects.js';
+
+export interface Target<Input = any> {
+  inputs: fc.Arbitrary<Input>;
+  /** Inputs that are always tried. */
+  examples: Input[];
+  check(input: Input): unknown;
+}
+
+const target = <Input>(
+  inputs: fc.Arbitrary<Input>,
+  check: (input: Input) => unknown,
+  examples: Input[] = [],
+): Target => ({ inputs, check, examples });
+
+/** Pieces, each with how often it is repeated. A few are repeated very often, which is what shows up quadratic time. */
+type Recipe = [piece: string, count: number][];
+
+const MAX_LENGTH = 255 * 1024;
+
+function recipes(pieces: string[], maxLength = 8): fc.Arbitrary<Recipe> {
+  const piece = fc.oneof(
+    { weight: 12, arbitrary: fc.constantFrom(...pieces) },
+    { weight: 1, arbitrary: fc.string({ unit: 'binary', maxLength: 3 }) },
+  );
+  const phrase = fc.array(piece, { minLength: 1, maxLength: 3 }).map((parts) => parts.join(''));
+  const count = fc.oneof(
+    { weight: 16, arbitrary: fc.constant(1) },
+    { weight: 2, arbitrary: fc.integer({ min: 2, max: 120 }) },
+    { weight: 1, arbitrary: fc.constantFrom(2000, 30_000, 90_000, 250_000) },
+  );
+  return fc.array(fc.tuple(phrase, count), { maxLength });
+}
+
+/** `§` stands for the number of the repeat, and `¶` for the number before. */
+function textOf(recipe: Recipe) {
+  let text = '';
+  for (const [piece, wanted] of recipe) {
+    const count = Math.min(wanted, Math.floor(Math.max(0, MAX_LENGTH - text.length) / (piece.length || 1)));
+    text += /[§¶]/.test(piece)
+      ? times(count, (index) => piece.replaceAll('§', String(index + 1)).replaceAll('¶', String(index)))
+      : piece.repeat(count);
+  }
+  return text;
+}
+
+/** A reader may refuse, in one short line. Any other error is a fault. */
+function refusal(error: unknown): undefined {
+  if (!(error instanceof InvalidSpec || error instanceof SourceError)) throw error;
+  assert.doesNotMatch(error.message, /[\n\r]/);
+  assert.ok(error.message.length < 30_000, 'the message is too long');
+}
+
+function unlessRefused<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    refusal(error);
+    return undefined;
+  }
+}
+
+function checkMlproject(text: string) {
+  const project = unlessRefused(() => narrowTo(parseMlproject(text), 'main'));
+  if (!project) return;
+  const invocation = unlessRefused(() => resolveInvocation(project, {}));
+  assert.ok(Buffer.byteLength(invocation?.line ?? '') < 128 * 1024);
+  // What status keeps of a file must read as the file does.
+  assert.deepEqual(parseMlproject(excerptOf(project)), project);
+}
+
+const words = (text: string) => text.split(' ');
+const syntax = [
+  ...words(`[ ] { } , : - ? # " ' | > |+ >- \\ a 1 &a *a <<: ! !! !a % --- ... \\uFFFD \\x7f`),
+  ...[' ', '  ', '\n', '\n ', '\t', '\r', ': ', '- ', '? ', '\uFEFF', '\u2028', '\u0085', '%YAML 1.1\n', '%TAG ! a\n'],
+  ...['k§: ', 'command: "', "command: '", '&a ', '*a ', '&a§ ', '*a¶ ', '<<: *a¶', '# c\n'],
+];
+const scalars = [
+  ...words(
+    `0 1 9 _ . : - + e e+ e- 0x 0b F .inf .nan ~ yes 2020-01-02 T 03:04:05 Z " ' \\ \\0 \\uFFFD \\ud800 é [ ] ,`,
+  ),
+  ...[' ', '\t', ...words('int float str bool null binary set omap pairs timestamp merge').map((tag) => `!!${tag} `)],
+];
+const items = [
+  ...['*a0', '*a¶', '[]', '{}', '&a§ [*a¶]', '&a§ [*a¶, *a¶]', '&a§ {<<: *a¶, k§: 1}', '&a§ {<<: [*a¶, *a¶]}'],
+  ...['&a§ {*a¶ : *a¶}', '&a0 {x: 1}', `&a0 "${'\\x01 '.repeat(500)}"`, '!!set {a}', '!!omap [a: 1]', '!!binary aGk='],
+].map((item) => `${item}, `);
+const withDefault = (value: string) =>
+  `entry_points:\n  main:\n    command: p {x}\n    parameters:\n      x:\n        default: ${value}\n`;
+
+const { value: pythonValues } = fc.letrec<{ value: PythonValue }>((tie) => ({
+  value: fc.oneof(
+    { maxDepth: 4 },
+    fc.oneof(fc.constant(null), fc.boolean(), fc.bigInt(), fc.double(), fc.string({ unit: 'binary' })),
+    fc.array(tie('value')),
+    fc.array(fc.tuple(tie('value'), tie('value')), { maxLength: 3 }).map((pairs) => new Map(pairs)),
+  ),
+}));
+
+const paths = words('MLproject mlproject a / ./ ../ a/');
+const entries = fc.record({
+  path: fc.constantFrom(...paths),
+  type: fc.constantFrom(
+    ...(['File', 'File', 'Directory', 'SymbolicLink', 'Link', 'SparseFile', 'NextFileHasLongPath'] as const),
+    ...(['NextFileHasLongLinkpath', 'ExtendedHeader', 'GlobalExtendedHeader'] as const),
+  ),
+  key: fc.constantFrom('path', 'linkpath', 'size', 'mtime', 'GNU.sparse.size'),
+  body: recipes([...paths, '9', '\n', '\0'], 2),
+  count: fc.constantFrom(1, 1, 1, 1, 1, 2, 5000),
+});
+
+export const targets: Record<string, Target> = {
+  'yaml-syntax': target(fc.tuple(fc.boolean(), recipes(syntax)), ([inside, recipe]) =>
+    checkMlproject(inside ? withDefault(textOf(recipe)) : textOf(recipe)),
+  ),
+
+  'yaml-scalars': target(recipes(scalars, 3), (recipe) => checkMlproject(withDefault(textOf(recipe)))),
+
+  'yaml-aliases': target(recipes(items, 3), (recipe) => {
+    const list = textOf(recipe.map(([piece, count]) => [piece, Math.min(count, 5000)]));
+    checkMlproject(`a: &a0 {}\n${withDefault(`[${list}]`)}`);
+  }),
+
+  placeholders: target(
+    fc.tuple(recipes(words('{x} {x} {x} {{ }} { } x ! : . [ $& a')), recipes(["'", ' ', 'v', '{x}', '$&', '\n'], 2)),
+    ([command, value]) => {
+      const [text, x] = [textOf(command), textOf(value)];
+      const line = unlessRefused(() => fillPlaceholders(text, new Map([['x', x]]), 'the command'));
+      assert.ok((line?.length ?? 0) < 2 ** 21);
+      const escaped = text.replace(/[{}]/g, '$&$&');
+      assert.equal(fillPlaceholders(escaped, new Map(), 'the command'), text);
+    },
+  ),
+
+  python: target(pythonValues, (value) => {
+    assert.doesNotMatch(str([value]), /\p{C}/u);
+    if (typeof value === 'number' && Number.isFinite(value)) assert.equal(Number(str(value)), value);
+  }),
+
+  archive: target(
+    fc.record({
+      list: fc.array(entries, { maxLength: 4 }),
+      damage: fc.option(fc.nat(), { freq: 2 }),
+      cut: fc.boolean(),
+    }),
+    async ({ list, damage, cut }) => {
+      const parts = list.flatMap(({ path, type, key, body, count }) => {
+        const text = type.endsWith('Header') ? paxRecord(key, textOf(body)) : textOf(body);
+        const entry = tar(type.endsWith('Link') ? { path, type, linkpath: text.slice(0, 20) } : { path, type, text });
+        return Array<Buffer>(Math.min(count, Math.ceil(2 ** 23 / entry.length))).fill(entry.subarray(0, -1024));
+      });
+      let bytes = Buffer.concat([...parts, Buffer.alloc(1024)]);
+      if (damage !== null && cut) bytes = bytes.subarray(0, damage % bytes.length);
+      else if (damage !== null) bytes[damage % bytes.length] = damage;
+      const binaryData = { 'project.tar.gz': gzipSync(bytes, { level: 1 }).toString('base64') };
+      const contents = await contentsOf({ binaryData } as any, true).catch(refusal);
+      assert.ok((contents?.mlproject?.length ?? 0) <= 256 * 1024);
+    },
+  ),
+
+  'git-report': target(recipes(['c'.repeat(40), ` ${'d'.repeat(64)}`, ' branch', ' ', '\n', 'c'], 2), (recipe) => {
+    const report = parseReport(textOf(recipe));
+    if (report) assert.match(report.commit, /^[0-9a-f]{40}$/);
+  }),
+
+  logs: target(recipes([...words('\x1b \x1b[ \x1b] ; 1 m a : -> " \x07 \u202e 😀'), ' ', '\r', '\n']), (recipe) => {
+    const text = textOf(recipe);
+    const tail = cleanTail(Buffer.from(text));
+    assert.ok(Buffer.byteLength(tail) <= 4096);
+    assert.doesNotMatch(tail + oneLine(steadyRuntimeText(text)), /(?![\n\t])\p{Cc}/u);
+  }),
+
+  'spec-fields': target(
+    recipes([...words('pvc:// s3:// file:// a 1 / . .. - _ : @sha256: e Gi +'), ' '], 4),
+    (recipe) => {
+      const text = textOf(recipe);
+      unlessRefused(() => checkQuantities({ resources: { limits: { memory: text } } }, 'spec'));
+      unlessRefused(() => formatLogdir(parseLogdir(text)));
+      parseReference(text);
+      isMlflowKey(text);
+    },
+    [
+      [
+        ['1', 250_000],
+        ['x', 1],
+      ],
+    ],
+  ),
+};
