@@ -9,6 +9,7 @@ import { buffer } from 'node:stream/consumers';
 import { TLSSocket } from 'node:tls';
 import { execa } from 'execa';
 import { NODE_IP } from '../harness/addresses.js';
+import { serveLfs } from './git-lfs.js';
 import { gitEnv } from './git-repository.js';
 import { git } from './source.tools.js';
 
@@ -19,7 +20,7 @@ const accepted = [`Basic ${btoa(`${login.username}:${login.password}`)}`, `Beare
 /**
  * `git http-backend` at `/<door>/<repository>`. The doors: `open`; `private`, for `login` or `bearerToken`; `mutual`,
  * for the client certificate; `old`, protocol 0, which serves only tips; `flaky`, a 503 at first; `echo`, which
- * refuses a login by repeating it; `stalled`, which never answers.
+ * refuses a login by repeating it; `stalled`, which never answers. Git LFS is served behind the same doors.
  */
 export async function serveHttp(root: string) {
   const { cert, key } = await selfSigned(root);
@@ -39,6 +40,7 @@ export async function serveHttp(root: string) {
     else if (door === 'echo') refuse(401, `no such login: ${atob(authorization?.split(' ')[1] ?? '')}`);
     else if (door === 'mutual' && !(request.socket instanceof TLSSocket && request.socket.authorized)) refuse(403);
     else if (door === 'flaky' && isFirst && path.endsWith('/refs')) refuse(503);
+    else if (path.includes('/info/lfs/')) void serveLfs(root, request, response);
     else {
       const protocol = door === 'old' ? '' : String(headers['git-protocol'] ?? '');
       void backend(request, response, {

@@ -1,10 +1,10 @@
 import { mkdir } from 'node:fs/promises';
 import { execa } from 'execa';
 import { type Files, writeFiles } from './files.js';
-import { git as tool } from './source.tools.js';
+import { git as tool, gitLfs } from './source.tools.js';
 
 export const gitEnv = {
-  PATH: `${tool.path}/bin:${process.env.PATH}`,
+  PATH: `${tool.path}/bin:${gitLfs.path}/bin:${process.env.PATH}`,
   GIT_CONFIG_GLOBAL: '/dev/null',
   GIT_CONFIG_NOSYSTEM: '1',
   GIT_AUTHOR_NAME: 'test',
@@ -25,6 +25,13 @@ export async function createRepository(directory: string, files: Files) {
     await git('add', '--', ...Object.keys(changed));
     return commitIndex();
   };
+  /** Commits pointers to these files. Their contents stay in `.git/lfs`, from where the test server hands them out. */
+  const commitLfs = async (changed: Files) => {
+    await git('lfs', 'install', '--local', '--skip-repo');
+    await git('lfs', 'track', '--filename', '--', ...Object.keys(changed));
+    await git('add', '.gitattributes');
+    return commit(changed);
+  };
   const addSubmodule = async (path: string, url: string, pinned: string) => {
     await git('config', '-f', '.gitmodules', `submodule.${path}.path`, path);
     await git('config', '-f', '.gitmodules', `submodule.${path}.url`, url);
@@ -34,5 +41,5 @@ export async function createRepository(directory: string, files: Files) {
   };
   await mkdir(directory, { recursive: true });
   await git('init', '-qb', 'main');
-  return { git, commit, addSubmodule, first: await commit(files) };
+  return { directory, git, commit, commitLfs, addSubmodule, first: await commit(files) };
 }

@@ -26,7 +26,8 @@ export function useGitServer({ sshPort }: { sshPort?: number } = {}) {
     },
   };
   beforeAll(async () => {
-    [server.web, server.ssh] = await Promise.all([serveHttp(root), serveSsh(root, sshPort)]);
+    server.web = await serveHttp(root);
+    server.ssh = await serveSsh(root, server.web.https, sshPort);
     return () => {
       server.web.stop();
       return server.ssh.stop();

@@ -4,16 +4,19 @@ import { execa } from 'execa';
 import { NODE_IP } from '../harness/addresses.js';
 import { freePort, startServer } from '../harness/servers.js';
 import { writeFiles } from './files.js';
+import { bearerToken } from './git-http.js';
 import { git } from './source.tools.js';
 
 export const passphrase = 'open $esame';
 
-/** OpenSSH with one user, `git`, whose shell is `git-shell`. */
-export async function serveSsh(root: string, fixedPort?: number) {
+/** OpenSSH with one user, `git`, whose shell is `git-shell`. It sends Git LFS to the `private` door of `https`. */
+export async function serveSsh(root: string, https: string, fixedPort?: number) {
   const dir = join(root, '.ssh');
   const port = fixedPort ?? (await freePort());
   writeFiles(dir, {
     passwd: `git:*:0:0::${dir}:${git.bin('git-shell')}\nsshd:*:65534:65534::/:/bin/false\n`,
+    'git-shell-commands/git-lfs-authenticate': `#!/bin/sh
+      printf '{"href": "${https}/private/%s/info/lfs", "header": {"Authorization": "Bearer ${bearerToken}"}}' "\${1##*/}"`,
     config: [
       `ListenAddress ${NODE_IP}:${port}`,
       `HostKey ${dir}/host`,

@@ -3,10 +3,11 @@ import { toolImage } from '../harness/images.js';
 import { condaEnv, debs } from '../harness/tools/install.js';
 
 export const git = condaEnv('git', ['git=2.56', 'openssh=10.5p1']);
+export const gitLfs = condaEnv('git-lfs', ['git-lfs=3.7']);
 export const buildah = condaEnv('buildah', ['buildah=1.43', 'libsqlite']);
 export const netavark = debs('netavark', ['netavark']);
 
-export const gitImage = toolImage('git', { tools: [git] });
+export const gitImage = toolImage('git', { tools: [git, gitLfs] });
 
 export const nonRootImage = toolImage('non-root', { user: '1000' });
 
