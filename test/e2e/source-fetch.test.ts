@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -10,7 +10,7 @@ import { bearerToken, login } from '../support/git-http.js';
 import { writeFiles } from '../support/files.js';
 import { useGitServer } from '../support/git-server.js';
 import { passphrase } from '../support/git-ssh.js';
-import { git } from '../support/source.tools.js';
+import { git, gitLfs } from '../support/source.tools.js';
 
 // The script that pods run, without a pod for each case: with Busybox, Git and OpenSSH, as in the helper image.
 // An address of the form user@host:path cannot name a port.
@@ -25,12 +25,12 @@ beforeAll(async () => {
 
 async function fetchSource(
   url: string,
-  { revision = 'HEAD', subPath = '', secret = {}, dir = scratchDir('fetch') } = {},
+  { revision = 'HEAD', subPath = '', secret = {}, dir = scratchDir('fetch'), variables = {} } = {},
 ) {
   writeFiles(join(dir, 'secret'), secret);
   await mkdir(join(dir, 'home'), { recursive: true });
   const env = {
-    PATH: `${git.path}/bin:${applets}`,
+    PATH: `${git.path}/bin:${gitLfs.path}/bin:${applets}`,
     HOME: join(dir, 'home'),
     SOURCE_DIR: join(dir, 'code'),
     SOURCE_CREDENTIALS: join(dir, 'secret'),
@@ -39,6 +39,7 @@ async function fetchSource(
     SOURCE_URL: url,
     SOURCE_REVISION: revision,
     SOURCE_SUBPATH: subPath,
+    ...variables,
   };
   const { stdout, stderr, failed } = await execa(join(applets, 'sh'), ['-c', script], {
     env,
@@ -46,16 +47,21 @@ async function fetchSource(
     reject: false,
     cwd: dir,
   });
+  const report = failed || !env.SOURCE_REPORT ? '' : await readFile(env.SOURCE_REPORT, 'utf8');
   return {
     dir,
+    report,
     stderr,
     /** The last line of a failure; else the commit. */
-    result: failed ? stderr.split('\n').at(-1) : (await readFile(env.SOURCE_REPORT, 'utf8')).slice(0, 40),
+    result: failed ? stderr.split('\n').at(-1) : report.slice(0, 40),
     mlproject: Buffer.from(stdout, 'base64').toString(),
     read: (path: string) => readFile(join(env.SOURCE_DIR, path), 'utf8'),
     files: () => readdir(env.SOURCE_DIR, { recursive: true }),
   };
 }
+
+/** As a run's own pod fetches, which reports nothing. */
+const inRunPod = { SOURCE_REPORT: '', SOURCE_MLPROJECT_LIMIT: '' };
 
 describe.concurrent('revisions', () => {
   let repo: Awaited<ReturnType<typeof server.repository>>;
@@ -115,6 +121,142 @@ describe.concurrent('revisions', () => {
     const { dir } = await fetchSource(repo.url);
     await writeFile(join(dir, 'code/checkpoint'), 'epoch 9');
     expect(await (await fetchSource(repo.url, { dir })).read('checkpoint')).toBe('epoch 9');
+  });
+});
+
+describe.concurrent('a tag and a branch of one name', () => {
+  let repo: Awaited<ReturnType<typeof server.repository>>;
+  let newer: string;
+  beforeAll(async () => {
+    repo = await server.repository({ version: 'tag' });
+    await repo.git('tag', 'light');
+    for (const name of ['annotated', 'same', 'alone']) await repo.git('tag', '-am', 'release', name);
+    await repo.git('branch', 'same');
+    newer = await repo.commit({ version: 'branch' });
+    for (const name of ['light', 'annotated', 'x/refs/heads/alone']) await repo.git('branch', name);
+  });
+
+  test.each(['light', 'annotated'])('are refused when they differ, and both full names work: %s', async (name) => {
+    expect((await fetchSource(repo.url, { revision: name })).result).toBe(
+      `"${name}" is both a tag and a branch of ${repo.url}, at different commits: ` +
+        `set source.git.revision to refs/tags/${name} or refs/heads/${name}`,
+    );
+    expect((await fetchSource(repo.url, { revision: `refs/tags/${name}` })).report).toBe(`${repo.first}\n`);
+    expect((await fetchSource(repo.url, { revision: `refs/heads/${name}` })).report).toBe(`${newer} branch\n`);
+  });
+
+  test.each(['same', 'alone'])('are taken when there is one commit to mean: %s', async (revision) => {
+    expect((await fetchSource(repo.url, { revision })).result).toBe(repo.first);
+  });
+});
+
+describe.concurrent('Git LFS', () => {
+  const POINTER = /^version https:\/\/git-lfs/;
+  const withoutLfs = () => ({ PATH: `${git.path}/bin:${applets}` });
+  const downloads = ({ name }: { name: string }) =>
+    server.web.requests.filter(({ url }) => url.includes(name) && /[0-9a-f]{64}$/.test(url));
+  async function withData(files: Record<string, string> = { file: '' }) {
+    const repo = await server.repository(files);
+    await repo.commitLfs({ '-data set.bin': 'real data' });
+    return repo;
+  }
+  let repo: Awaited<ReturnType<typeof withData>>;
+  beforeAll(async () => void (repo = await withData()));
+
+  const ways: Record<string, () => [string, Record<string, string>]> = {
+    'no login': () => [repo.url, {}],
+    'a password': () => [repo.https, server.web.secret],
+    'a bearer token': () => [repo.https, { bearerToken, caFile: server.web.cert }],
+    'a client certificate': () => [
+      repo.https.replace('private', 'mutual'),
+      { 'ca.crt': server.web.cert, 'tls.crt': server.web.cert, 'tls.key': server.web.key },
+    ],
+    'an SSH key': () => [
+      repo.ssh,
+      { ...server.ssh.secret, identity: server.ssh.lockedIdentity, password: passphrase, 'ca.crt': server.web.cert },
+    ],
+  };
+  test.each(Object.keys(ways))('files arrive with %s', async (name) => {
+    const [url, secret] = ways[name]!();
+    const fetched = await fetchSource(url, { secret, variables: inRunPod });
+    expect(fetched.stderr).toBe('');
+    expect(await fetched.read('-data set.bin')).toBe('real data');
+    expect((await fetched.files()).sort()).toEqual(['-data set.bin', '.gitattributes', 'file']);
+  });
+
+  test('files arrive in submodules and outside subPath, with their modes, whatever .lfsconfig leaves out', async () => {
+    const library = await server.repository({ '.lfsconfig': '[lfs]\nfetchexclude = *\nfetchinclude = none\n' });
+    const pinned = await library.commitLfs({ tool: '#!/bin/sh\n' });
+    const top = await withData({ 'project/main': '' });
+    await top.addSubmodule('a lib', `../${library.name}`, pinned);
+
+    const fetched = await fetchSource(top.https, {
+      secret: server.web.secret,
+      subPath: 'project',
+      variables: inRunPod,
+    });
+    expect(fetched.stderr).toBe('');
+    expect([await fetched.read('a lib/tool'), await fetched.read('-data set.bin')]).toEqual([
+      '#!/bin/sh\n',
+      'real data',
+    ]);
+    const modeOf = async (path: string) => (await stat(join(fetched.dir, 'code', path))).mode & 0o777;
+    expect([await modeOf('a lib/tool'), await modeOf('-data set.bin')]).toEqual([0o777, 0o666]);
+  });
+
+  test('preparing downloads the MLproject and the smallest file, and no more', async () => {
+    const large = await server.repository({ 'project/MLproject': { link: '../shared' } });
+    await large.commitLfs({ shared: 'name: from LFS\n', small: 's', 'large.bin': 'l'.repeat(100) });
+    expect((await fetchSource(large.url, { subPath: 'project' })).mlproject).toBe('name: from LFS\n');
+    expect(downloads(large)).toHaveLength(2);
+  });
+
+  test('files stay pointers when declined, though the image turns the filter on', async () => {
+    const declined = await withData();
+    const system = writeFiles(scratchDir('system'), { config: '[filter "lfs"]\nprocess = git-lfs filter-process\n' });
+    const variables = { ...inRunPod, SOURCE_LFS: 'false', GIT_CONFIG_SYSTEM: join(system, 'config') };
+    expect(await (await fetchSource(declined.url, { variables })).read('-data set.bin')).toMatch(POINTER);
+    expect(downloads(declined)).toEqual([]);
+  });
+
+  test('an image without git-lfs is refused only when there is a file to fetch', async () => {
+    expect((await fetchSource(repo.url, { variables: withoutLfs() })).result).toMatch(
+      /^"-data set.bin" is in Git LFS, and the image .* has no git-lfs.*source.git.lfs/,
+    );
+    const plain = await server.repository({ 'plain.bin': 'committed before the rule' });
+    const commit = await plain.commit({ '.gitattributes': '*.bin filter=lfs\n' });
+    expect((await fetchSource(plain.url, { variables: withoutLfs() })).result).toBe(commit);
+  });
+
+  test.each([
+    ['preparing', {}],
+    ["a run's pod", inRunPod],
+  ])('an object that the server lacks fails %s by name', async (_, variables) => {
+    const broken = await withData({ '.lfsconfig': '[lfs]\nskipdownloaderrors = true\n' });
+    await rm(join(broken.directory, '.git/lfs'), { recursive: true });
+    expect((await fetchSource(broken.url, { variables })).result).toMatch(
+      /^cannot fetch "-data set.bin" from Git LFS: the server does not have it.*source.git.lfs/,
+    );
+  });
+
+  test.each([login, { bearerToken }])(
+    'a server that .lfsconfig names is not offered the credentials',
+    async (secret) => {
+      const store = await withData();
+      const other = `${server.web.http}/private/${store.name}/info/lfs`;
+      const top = await withData({ '.lfsconfig': `[lfs]\nurl = ${other}\n` });
+
+      const { result } = await fetchSource(top.https, { secret: { ...secret, 'ca.crt': server.web.cert } });
+      expect(result).toContain('from Git LFS: the server refused the login');
+      const offered = server.web.requests
+        .filter(({ url }) => url.includes(store.name))
+        .map((each) => each.authorization);
+      expect(new Set(offered)).toEqual(new Set([undefined]));
+    },
+  );
+
+  test('an unknown authority behind an SSH address is explained', async () => {
+    expect((await fetchSource(repo.ssh, { secret: server.ssh.secret })).result).toMatch(/from Git LFS: .*"ca.crt"/);
   });
 });
 

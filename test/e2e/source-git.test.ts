@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { bashImage } from '../harness/images.js';
 import { BUSYBOX, projectRun, runLabel, shellRun, until, useNamespace } from '../harness/index.js';
 import { login } from '../support/git-http.js';
 import { useGitServer } from '../support/git-server.js';
@@ -46,6 +47,18 @@ describe.concurrent('a run from Git', () => {
     expect(JSON.stringify(run.status).length).toBeLessThan(4000);
     const seen = [ns.history('private'), await ns.events('private'), await ns.jobs('private'), await ns.operatorLog()];
     expect(JSON.stringify(seen)).not.toContain(login.password.slice(0, 6));
+  });
+
+  test('gets its LFS files, the MLproject among them, or pointers if it declines', async () => {
+    const repo = await server.repository({ file: '' });
+    await repo.commitLfs({ MLproject: 'entry_points: {main: {command: cat data}}', data: 'real data' });
+    const git = { url: repo.ssh, secretRef: { name: 'lfs' } };
+    await ns.create(secret('lfs', { ...server.ssh.secret, 'ca.crt': server.web.cert }));
+    await ns.create(projectRun('lfs', { image: bashImage.ref, project: {}, source: { git } }));
+    await ns.create(shellRun('pointers', 'head -c 7 data', { source: { git: { ...git, lfs: false } } }));
+
+    for (const name of ['lfs', 'pointers']) await ns.waitForRun(name, 'Succeeded');
+    expect([await ns.logs('lfs'), await ns.logs('pointers')]).toEqual(['real data', 'version']);
   });
 
   test('gives a retry the same commit, submodules included, though the branch has moved', async () => {

@@ -1,6 +1,6 @@
 # Checks out $SOURCE_REVISION of $SOURCE_URL into $SOURCE_DIR. $HOME is private to this container.
 # With $SOURCE_REPORT it writes "COMMIT [HASH] [branch]" to that file;
-# with $SOURCE_MLPROJECT_LIMIT it also prints the MLproject.
+# with $SOURCE_MLPROJECT_LIMIT it also prints the MLproject. With SOURCE_LFS=false, files in Git LFS stay pointers.
 set -eu
 umask 077
 
@@ -21,7 +21,7 @@ setting() {
   GIT_CONFIG_COUNT=$((GIT_CONFIG_COUNT + 1))
 }
 
-# Credentials are offered to the repository's own server only, wherever its submodules point.
+# Credentials are offered to the repository's own server only, wherever its submodules or .lfsconfig point.
 configure_https() {
   address=${SOURCE_URL#*://}
   server=${SOURCE_URL%%://*}://${address%%/*}
@@ -47,6 +47,8 @@ configure() {
   setting maintenance.auto false
   setting http.lowSpeedLimit 1
   setting http.lowSpeedTime 300
+  # The image may have the LFS filter turned on, and a checkout must not download by itself.
+  export GIT_LFS_SKIP_SMUDGE=1
 
   lines identity >"$HOME/identity"
   lines known_hosts >"$HOME/known_hosts"
@@ -66,12 +68,17 @@ configure() {
 
 said() { grep -Eqi "$1" "$HOME/output"; }
 
-# Runs Git, and again when the network was at fault: a blip must not cost a run its only attempt.
+# A blip of the network must not cost a run its only attempt.
+may_try_again() {
+  [ -n "$pause" ] &&
+    said 'resolve host|no such host|to connect|connection (refused|reset|timed)|error: (5..|429)|early EOF' &&
+    sleep "$pause"
+}
+
 remote() {
   for pause in 1 3 ''; do
     git "$@" >"$HOME/output" 2>&1 && return
-    [ -n "$pause" ] && said 'resolve host|to connect|connection (refused|reset|timed)|error: (5..|429)|early EOF' || return 1
-    sleep "$pause"
+    may_try_again || return 1
   done
 }
 
@@ -86,6 +93,17 @@ fetch_failed() {
     fail "cannot set up TLS with $1: a private authority goes in the \"ca.crt\" of the Secret"
   fi
   fail "cannot fetch $1"
+}
+
+# Git takes the tag without a word.
+refuse_branch_beside_tag() {
+  grep -Fq "$(printf "\ttag '%s' of " "$SOURCE_REVISION")" .git/FETCH_HEAD || return 0
+  remote ls-remote --heads origin "refs/heads/$SOURCE_REVISION" || fetch_failed "$SOURCE_URL"
+  tip=$(awk '$2 == "refs/heads/" ENVIRON["SOURCE_REVISION"] { print $1 }' "$HOME/output")
+  : >"$HOME/output"
+  [ "${tip:-$commit}" = "$commit" ] ||
+    fail "\"$SOURCE_REVISION\" is both a tag and a branch of $SOURCE_URL, at different commits: \
+set source.git.revision to refs/tags/$SOURCE_REVISION or refs/heads/$SOURCE_REVISION"
 }
 
 check_out() {
@@ -103,6 +121,7 @@ check_out() {
   fi
   commit=$(git rev-parse -q --verify "$wanted^{commit}") ||
     fail "$SOURCE_URL has no branch, tag or commit \"$SOURCE_REVISION\""
+  [ "$wanted" != FETCH_HEAD ] || refuse_branch_beside_tag
   remote checkout -q --detach "$commit" || fetch_failed "the files of $SOURCE_URL"
   [ -f .gitmodules ] || return 0
   remote submodule -q update --init --recursive --depth=1 && return
@@ -110,6 +129,95 @@ check_out() {
   remote submodule -q update --init --recursive --force || fetch_failed "a submodule of $SOURCE_URL"
 }
 
+is_pointer() {
+  [ -f "$1" ] && head -c 64 "$1" | grep -Eq '^version https://(git-lfs|hawser)\.github\.com/spec/v1'
+}
+
+# Prints "SIZE PATH" for the smallest file of this repository that is still an LFS pointer. It needs no git-lfs.
+smallest_pointer() {
+  git ls-files -z -- ':(attr:filter=lfs)' | xargs -0r printf './%s\0' |
+    xargs -0r sh -c 'find "$@" -prune -type f -size -1024c -exec awk "$0" {} +' '
+      FNR == 1 { pointer = /^version https:\/\/(git-lfs|hawser)\.github\.com\/spec\/v1/ }
+      pointer && /^size [0-9]+/ { print $2, FILENAME }' | sort -n | head -n 1
+}
+
+configure_lfs() {
+  export GIT_LFS_SKIP_SMUDGE=0
+  setting filter.lfs.clean 'git-lfs clean -- %f'
+  setting filter.lfs.process 'git-lfs filter-process'
+  # With these, a repository's .lfsconfig could leave pointers for the program to read as data.
+  setting lfs.fetchinclude ''
+  setting lfs.fetchexclude ''
+  setting lfs.skipdownloaderrors false
+  setting lfs.activitytimeout 300
+  # Sharing an SSH connection takes a socket in /tmp, which is read-only.
+  setting lfs.ssh.automultiplex false
+  has caFile || has ca.crt || return 0
+  # The files may lie on another host than the repository, so the Secret's authority is added to the image's.
+  known=$(git config http.sslCAInfo || echo "${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}")
+  { lines caFile && lines ca.crt && { [ ! -f "$known" ] || cat "$known"; }; } >"$HOME/authorities"
+  setting http.sslCAInfo "$HOME/authorities"
+}
+
+lfs_failed() {
+  name=$(realpath "$1")
+  name=\"${name#"$(realpath "$SOURCE_DIR")"/}\"
+  decline='or set source.git.lfs to false'
+  if ! git lfs version >/dev/null 2>&1; then
+    : >"$HOME/output"
+    fail "$name is in Git LFS, and the image of container projectrun-source has no git-lfs: use one that has, $decline"
+  elif said 'no space left'; then
+    fail "cannot fetch $name from Git LFS: the disk is full: make room for twice the size of the files, $decline"
+  elif said 'does not exist|\[404\]'; then
+    fail "cannot fetch $name from Git LFS: the server does not have it: upload it with git lfs push --all, $decline"
+  elif said 'credentials|authoriz|authenticat|permission denied'; then
+    fail "cannot fetch $name from Git LFS: the server refused the login: check source.git.secretRef, \
+which is not sent to another server than the repository's, $decline"
+  elif said 'x509|certificate'; then
+    fail "cannot fetch $name from Git LFS: a private authority goes in the \"ca.crt\" of the Secret"
+  fi
+  fail "cannot fetch $name from Git LFS: mend the cause, $decline"
+}
+
+# Replaces one pointer, in whichever repository it lies.
+fetch_lfs_file() (
+  path=$(realpath "$1")
+  cd "${path%/*}"
+  cp "$path" "$HOME/pointer"
+  for pause in 1 3 ''; do
+    git lfs smudge -- "${path##*/}" <"$HOME/pointer" >"$path" 2>"$HOME/output" && break
+    may_try_again || lfs_failed "$path"
+  done
+  : >"$HOME/output"
+)
+
+fetch_lfs() {
+  configure_lfs
+  find . -name .git -prune >"$HOME/repositories"
+  while IFS= read -r repository <&4; do
+    cd "$SOURCE_DIR/${repository%.git}"
+    left=$(smallest_pointer)
+    if [ -z "$left" ]; then
+      continue
+    elif [ -n "${SOURCE_REPORT:-}" ]; then
+      # The files may be huge, and are of no use here. One shows that the server and the login work.
+      ! is_pointer "${left#* }" || fetch_lfs_file "${left#* }"
+    else
+      # It can succeed with files left out, so look at them again.
+      pulled=true
+      remote lfs pull origin || pulled=false
+      first=$left left=$(smallest_pointer)
+      [ -z "$left" ] || lfs_failed "${left#* }"
+      $pulled || lfs_failed "${first#* }"
+    fi
+  done 4<"$HOME/repositories"
+  : >"$HOME/output"
+  cd "$SOURCE_DIR"
+  [ -n "${SOURCE_MLPROJECT_LIMIT:-}" ] || return 0
+  for file in "./$SOURCE_SUBPATH"/[Mm][Ll][Pp][Rr][Oo][Jj][Ee][Cc][Tt]; do
+    ! is_pointer "$file" || { inside "$file" "${file##*/}" && fetch_lfs_file "$file"; }
+  done
+}
 # A symbolic link in the repository could otherwise lead to the credentials.
 inside() {
   case $(realpath "$1")/ in "$(realpath "$SOURCE_DIR")"/*) ;; *) fail "$2 is a link that leaves the repository" ;; esac
@@ -138,6 +246,7 @@ fetch() {
   hash= kind=
   check_out
   : >"$HOME/output"
+  [ "${SOURCE_LFS:-}" = false ] || fetch_lfs
   find . -name .git -prune -exec rm -rf {} +
   [ -d "./$SOURCE_SUBPATH" ] || fail "subPath \"$SOURCE_SUBPATH\" is not a directory of commit $commit"
   inside "./$SOURCE_SUBPATH" "subPath \"$SOURCE_SUBPATH\""

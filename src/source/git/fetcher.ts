@@ -14,6 +14,7 @@ export function gitFetcher(image: string, git: GitSpec, revision: string, user: 
     SOURCE_URL: git.url,
     SOURCE_REVISION: revision,
     SOURCE_SUBPATH: git.subPath ?? '',
+    SOURCE_LFS: git.lfs === false ? 'false' : undefined,
   };
   const mounts = [codeMount, { name: 'projectrun-git-home', mountPath: HOME }];
   const fetcher: Fetcher = {
