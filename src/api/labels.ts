@@ -4,6 +4,8 @@ export const RUN_LABEL = 'projectrun.dev/run';
 export const RUN_UID_LABEL = 'projectrun.dev/run-uid';
 /** Every child has it, and the operator watches only what has it. */
 export const ROLE_LABEL = 'projectrun.dev/role';
+/** The MLflow server that a run's `tracking.experimentId` is an ID of, where that may not be the operator's. */
+export const EXPERIMENT_SERVER_ANNOTATION = 'projectrun.dev/experiment-server';
 
 /** Keeps the Job until status records it, so that a missing Job was either never made or is known to be gone. */
 export const JOB_FINALIZER = 'projectrun.dev/record';

@@ -16,6 +16,7 @@ export interface RunOptions extends ClusterOptions, LaunchOptions {
   repository?: string;
   codeInImage?: boolean;
   gitSecret?: string;
+  lfs?: boolean;
   template?: string;
   env?: string[];
 }
@@ -39,6 +40,7 @@ export function runCommand(): Command {
       ]),
     )
     .option('--git-secret <name>', 'the Secret with which the cluster fetches a private Git URL')
+    .option('--no-lfs', 'leave the files that Git LFS holds as pointers')
     .option('--template <name>', 'a ProjectRunTemplate that supplies defaults')
     .option('--env <name=value>', 'an environment variable (repeatable)', repeated)
     .addOption(new Option('--experiment-name <name>', 'the MLflow experiment').conflicts('experimentId'))

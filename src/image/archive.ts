@@ -15,6 +15,8 @@ export function archive(
     cwd: folder,
     portable: true,
     strict: true,
+    // The paths are relative. The library would take `c:x` and `\x` for absolute ones of Windows.
+    preservePaths: true,
     noDirRecurse: true,
     mtime: fixedTime,
     filter(_path, stat) {

@@ -30,7 +30,7 @@ export async function followEvents(
     const lines = createInterface({ input: await request, crlfDelay: Infinity }).on('error', () => undefined);
     for await (const line of lines) {
       const event = JSON.parse(line || '{}') as EngineEvent;
-      const failure = event.errorDetail?.message ?? event.error;
+      const failure = event.errorDetail?.message || event.error;
       if (failure) throw new Error(failure);
       if (event.stream?.trim()) progress.line(event.stream.trimEnd());
       if (event.id && event.progressDetail?.current) {

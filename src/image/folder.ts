@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { dirname, isAbsolute, join, posix, relative, sep } from 'node:path';
-import dockerignore from '@balena/dockerignore';
-import ignore, { type Ignore } from 'ignore';
+import { isUtf8 } from 'node:buffer';
+import { existsSync, lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
+import { dirname, isAbsolute, join, posix, sep } from 'node:path';
+import { DockerRules, readIgnoreFile } from './dockerignore.js';
 
 export interface FolderEntry {
   /** Relative to the folder, with forward slashes. */
@@ -11,68 +11,115 @@ export interface FolderEntry {
   leadsOut?: boolean;
 }
 
-/** The rules of one .gitignore, and the directory that they are relative to. */
-interface GitRules {
-  base: string;
-  rules: Ignore;
+export interface Listing {
+  /** Files, links and directories, in a fixed order. */
+  entries: FolderEntry[];
+  /** The outermost paths that stay behind, the shallowest first. A directory's ends in a slash. */
+  leftOut: { path: string; by: 'Git' | '.dockerignore' }[];
+  /** Names that would go but are not UTF-8, with their bytes spelt out. They are not among the entries. */
+  notUtf8: string[];
 }
 
-/** The folder's files, links and directories in a fixed order, without `.git` and what the ignore files exclude. */
-export function listFolder(folder: string, { gitignore }: { gitignore: boolean }): FolderEntry[] {
-  const patterns = readIgnoreFile(join(folder, '.dockerignore'));
-  const docker = (dockerignore as unknown as typeof dockerignore.default)({ ignorecase: false }).add(patterns);
-  // Unlike Git, Docker lets `!` bring a file back from inside an excluded directory.
-  const exceptions = patterns.split('\n').filter((line) => line.trim().startsWith('!'));
+export interface Candidate {
+  absolute: string;
+  isDirectory: boolean;
+}
 
-  function* walk(directory: string, inherited: GitRules[]): Generator<FolderEntry> {
-    const git = gitignore ? [...inherited, readGitRules(join(folder, directory))] : [];
-    for (const name of readdirSync(join(folder, directory)).sort()) {
-      const path = posix.join(directory, name);
-      const stat = lstatSync(join(folder, path));
-      if (name === '.git' || gitIgnores(git, join(folder, path), stat.isDirectory())) continue;
-      const excluded = docker.ignores(path);
-      if (stat.isDirectory()) {
-        if (!excluded) yield { path, size: 0 };
-        if (!excluded || exceptions.some((pattern) => mayReachInto(pattern, path))) yield* walk(path, git);
-      } else if (!excluded && stat.isFile()) yield { path, size: stat.size };
-      else if (!excluded && stat.isSymbolicLink()) yield { path, size: 0, leadsOut: leadsOut(folder, path) };
+/** What Git ignores in one work tree, or in a folder outside any. */
+export interface GitRules {
+  ignored<T extends Candidate>(candidates: T[]): Promise<T[]>;
+  /** The rules in a directory that has a `.git` of its own. */
+  nested(directory: string): Promise<GitRules>;
+}
+
+interface Directory {
+  path: string;
+  /** The path itself, or its outermost folder, if Git ignores that. */
+  ignoredAs?: string;
+}
+
+interface Child extends Directory, Candidate {
+  name: Buffer;
+  stat: Stats;
+}
+
+/** The folder without `.git`, what .dockerignore excludes, and what Git ignores and .dockerignore does not take back. */
+export async function listFolder(folder: string, git: GitRules): Promise<Listing> {
+  const docker = new DockerRules(readIgnoreFile(join(folder, '.dockerignore')));
+  const found: Listing = { entries: [], leftOut: [], notUtf8: [] };
+
+  /** Records a child, and returns whether to look inside it. */
+  function visit({ path, name, stat, absolute, isDirectory, ignoredAs }: Child): boolean {
+    const isIgnored = ignoredAs !== undefined && !docker.takesBack(path, ignoredAs);
+    const isExcluded = docker.excludes(path);
+    if (isIgnored || isExcluded) {
+      found.leftOut.push({ path: isDirectory ? `${path}/` : path, by: isExcluded ? '.dockerignore' : 'Git' });
+      return isDirectory && isUtf8(name) && docker.mayReachInto(path);
     }
+    if (!isUtf8(name)) {
+      found.notUtf8.push(path.replace(/[^/]*$/, () => spelt(name)));
+      return false;
+    }
+    if (stat.isSymbolicLink()) {
+      const target = readlinkSync(absolute, 'buffer');
+      if (isUtf8(target)) found.entries.push({ path, size: 0, leadsOut: leadsOut(path, target.toString()) });
+      else found.notUtf8.push(`${path} -> ${spelt(target)}`);
+    } else found.entries.push({ path, size: isDirectory ? 0 : stat.size });
+    return isDirectory;
   }
-  return [...walk('', gitignore ? rulesAbove(folder) : [])];
+
+  // A whole level at a time, since each question to Git starts a process.
+  async function walk(level: Directory[], rules: GitRules): Promise<void> {
+    const children = level.flatMap((directory) => childrenOf(folder, directory));
+    for (const child of await rules.ignored(children.filter(({ ignoredAs }) => ignoredAs === undefined)))
+      child.ignoredAs = child.path;
+    const next: Child[] = [];
+    for (const child of children.filter(visit)) {
+      const isRepository = child.ignoredAs === undefined && existsSync(join(child.absolute, '.git'));
+      if (isRepository) await walk([child], await rules.nested(child.absolute));
+      else next.push(child);
+    }
+    if (next.length > 0) await walk(next, rules);
+  }
+
+  await walk([{ path: '' }], git);
+  const key = ({ path }: FolderEntry): string => path.replaceAll('/', '\0');
+  found.entries.sort((a, b) => (key(a) < key(b) ? -1 : 1));
+  return { ...found, leftOut: outermost(found) };
 }
 
-function leadsOut(folder: string, link: string): boolean {
-  const target = readlinkSync(join(folder, link));
+/** Names are read as bytes, since text would hide those that are not UTF-8. Pipes, sockets and devices are skipped. */
+function childrenOf(folder: string, { path: directory, ignoredAs }: Directory): Child[] {
+  const prefix = Buffer.from(join(folder, directory, sep));
+  return readdirSync(prefix, 'buffer')
+    .filter((name) => name.toString() !== '.git')
+    .sort((a, b) => a.compare(b))
+    .map((name) => {
+      const path = posix.join(directory, name.toString());
+      const stat = lstatSync(Buffer.concat([prefix, name]));
+      return { path, name, stat, absolute: join(folder, path), isDirectory: stat.isDirectory(), ignoredAs };
+    })
+    .filter(({ stat }) => stat.isFile() || stat.isDirectory() || stat.isSymbolicLink());
+}
+
+/** A directory stands for all that it holds, unless something in it was taken back. */
+function outermost({ entries, leftOut }: Listing): Listing['leftOut'] {
+  const inUse = new Set(entries.flatMap(({ path }) => foldersOf(path)).map((path) => `${path}/`));
+  const whole = leftOut.filter(({ path }) => !inUse.has(path));
+  const paths = new Set(whole.map(({ path }) => path));
+  return whole.filter(({ path }) => !paths.has(`${posix.dirname(path)}/`));
+}
+
+/** The folders that a relative path lies in, the innermost first. */
+export function foldersOf(path: string): string[] {
+  const parent = posix.dirname(path);
+  return parent === '.' ? [] : [parent, ...foldersOf(parent)];
+}
+
+function leadsOut(link: string, target: string): boolean {
   return isAbsolute(target) || join(dirname(link), target).split(sep)[0] === '..';
 }
 
-function mayReachInto(exception: string, directory: string): boolean {
-  const [literal = ''] = posix.join('/', exception.trim().slice(1).trim()).split(/[*?[\\]/);
-  return literal.startsWith(`/${directory}/`) || `/${directory}/`.startsWith(literal);
-}
-
-function readIgnoreFile(path: string): string {
-  return existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : '';
-}
-
-function readGitRules(base: string): GitRules {
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true });
-  return { base, rules: rules.add(readIgnoreFile(join(base, '.gitignore'))) };
-}
-
-/** The .gitignore files between the top of the work tree and the folder, but for any that excludes the folder itself. */
-function rulesAbove(folder: string): GitRules[] {
-  const above: GitRules[] = [];
-  for (let directory = folder; !existsSync(join(directory, '.git')); directory = dirname(directory)) {
-    if (directory === dirname(directory)) return [];
-    above.unshift(readGitRules(dirname(directory)));
-  }
-  return above.filter((rules) => !gitIgnores([rules], folder, true));
-}
-
-function gitIgnores(files: GitRules[], path: string, isDirectory: boolean): boolean {
-  const verdicts = files.map(({ base, rules }) =>
-    rules.test(relative(base, path).replaceAll(sep, '/') + (isDirectory ? '/' : '')),
-  );
-  return verdicts.findLast(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
+function spelt(name: Buffer): string {
+  return name.toString('latin1').replace(/[^ -~]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }

@@ -12,6 +12,12 @@ import { followEvents, type Progress } from './events.js';
 import type { FolderEntry } from './folder.js';
 import { parseReference } from './reference.js';
 
+/** An engine leaves out what is empty, or gives null for it, whatever dockerode's types say. */
+interface Inspected {
+  Id: string;
+  Config?: { User?: string | null } | null;
+}
+
 export interface Build {
   folder: string;
   entries: FolderEntry[];
@@ -55,13 +61,13 @@ export async function publishImage(
 async function findBase(docker: Docker, name: string, progress: Progress): Promise<BaseImage> {
   const reference = parseReference(name);
   if (!reference) throw new ImageError(`${JSON.stringify(name)} is not the name of an image`);
-  const inspect = (): Promise<Docker.ImageInspectInfo> => docker.getImage(name).inspect();
+  const inspect = (): Promise<Inspected> => docker.getImage(name).inspect();
   const { Id: id, Config: config } = await inspect().catch(async () => {
     const tagged = (reference.tag ?? reference.digest) ? name : `${name}:latest`;
     await followEvents(`pulling ${name}`, docker.pull(tagged, { authconfig: credentialsFor(name) }), progress);
     return inspect();
   });
-  return { name, id, user: config.User };
+  return { name, id, user: config?.User ?? '' };
 }
 
 /** Any failure counts as "not there": the push that follows reports what is really wrong. */
@@ -70,11 +76,11 @@ async function digestInRegistry(
   image: string,
   authconfig: Docker.AuthConfig,
 ): Promise<string | undefined> {
-  const found = await docker
+  return docker
     .getImage(image)
     .distribution({ authconfig })
+    .then((found) => found.Descriptor.digest)
     .catch(() => undefined);
-  return found?.Descriptor.digest;
 }
 
 /** Identical submissions from this machine go one at a time, so that the later ones find the first one's push. */

@@ -108,7 +108,7 @@ function publicUrl(name: string, text: string | undefined): string | undefined {
   return baseOf(url);
 }
 
-function baseOf(url: URL): string {
+export function baseOf(url: URL): string {
   return url.origin + url.pathname.replace(/\/+$/, '');
 }
 

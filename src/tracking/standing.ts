@@ -1,9 +1,11 @@
 import { InvalidSpec } from '../api/invalid-spec.js';
 import { hasEnded } from '../api/kinds.js';
+import { EXPERIMENT_SERVER_ANNOTATION } from '../api/labels.js';
 import type { RunStatus } from '../api/run-status.js';
 import type { Condition } from '../kube/conditions.js';
 import { timestamp } from '../kube/objects.js';
 import type { Finding } from '../run/diagnosis/finding.js';
+import { oneLine } from '../run/diagnosis/text.js';
 import { deletionDeadline, podsDeadline } from './deadlines.js';
 import { lacksOnlyValues } from './problem.js';
 import type { TrackingSettings } from './settings.js';
@@ -33,7 +35,8 @@ export function isAnswered(tracked: Condition | undefined): boolean {
 }
 
 /** Why this operator cannot track the run at all, if so. */
-export function obstacleTo({ run, spec }: TrackedView, settings: TrackingSettings): Finding | undefined {
+export function obstacleTo(view: TrackedView, settings: TrackingSettings): Finding | undefined {
+  const { run, spec } = view;
   const { namespace } = run.metadata;
   if (settings.namespaces.length > 0 && !settings.namespaces.includes(namespace)) {
     const message = `the operator does not track runs of namespace "${namespace}": add it to --tracking-namespaces, or leave out spec.tracking`;
@@ -41,11 +44,21 @@ export function obstacleTo({ run, spec }: TrackedView, settings: TrackingSetting
   }
   try {
     givenTags(spec.tracking);
-    return undefined;
+    return foreignExperiment(view, settings);
   } catch (error) {
     if (error instanceof InvalidSpec) return { reason: 'InvalidSpec', message: error.message };
     throw error;
   }
+}
+
+/** The same number on the operator's server would be some other experiment. */
+function foreignExperiment({ run, spec, status }: TrackedView, settings: TrackingSettings): Finding | undefined {
+  const server = run.metadata.annotations?.[EXPERIMENT_SERVER_ANNOTATION];
+  const id = spec.tracking?.experimentId;
+  if (server === undefined || id === undefined || status.tracking?.runId !== undefined) return undefined;
+  if ([settings.connection.url, settings.podUri, settings.uiUrl].includes(server)) return undefined;
+  const message = `experiment ${oneLine(id)} is one of ${oneLine(server)}, and the operator tracks to ${settings.uiUrl}: submit with --experiment-name, or with --experiment-id and an ID of that server`;
+  return { reason: 'InvalidSpec', message };
 }
 
 /**

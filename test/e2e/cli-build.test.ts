@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import http from 'node:http';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { BUSYBOX, freePort, PRIVATE_REGISTRY, REGISTRY, useNamespace } from '../harness/index.js';
@@ -133,6 +135,92 @@ test.concurrent('-v on a local repository takes the commit, not the working file
   const { metadata, spec } = parse(stdout);
   expect(spec.project.mlproject).toBe(mlproject('committed'));
   expect(metadata.annotations).toEqual({ 'projectrun.dev/git-commit': first });
+});
+
+test.concurrent('a Git URL with a tag and a branch that differ is built only by a full name', async () => {
+  const { url, git, commit, first } = await gitServer.repository({ MLproject: mlproject('true') });
+  await git('tag', 'v1');
+  const second = await commit({ later: '' });
+  await git('branch', 'v1');
+  const at = (revision: string) => run([url, '-v', revision, '--code-in-image', '--dry-run']);
+  expect(await at('v1')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringMatching(/refs\/tags\/v1 .*refs\/heads\/v1/),
+  });
+  expect((await at('refs/tags/v1')).stdout).toContain(`git-commit: ${first}`);
+  expect((await at('refs/heads/v1')).stdout).toContain(`git-commit: ${second}`);
+});
+
+test.concurrent('an image leaves out what Git ignores, unless .dockerignore takes it back', async () => {
+  const project = folder();
+  const MLproject = mlproject('find . -type f | sort');
+  await createRepository(project, { MLproject, '.gitignore': '*.bin', '.dockerignore': '.*ignore\n!model.bin' });
+  writeFiles(project, { '.git/info/exclude': '.env', '.env': '', 'model.bin': '', 'old.bin': '' });
+  const { stdout, stderr } = await run([project, '--repository', newRepository(REGISTRY)]);
+  expect(stdout).toBe('./MLproject\n./model.bin');
+  expect(stderr).toMatch(/^Left out what Git ignores: ".env", "old.bin" .*excludes: ".dockerignore", ".gitignore"$/m);
+});
+
+test.concurrent.for([
+  ['an upload', []],
+  ['an image', ['--repository', newRepository(REGISTRY)]],
+] as const)('odd names arrive whole in %s', async ([, args]) => {
+  const long = 'n'.repeat(255);
+  const names = [
+    'c:x',
+    'd:/x',
+    '\\lead',
+    'a\\b',
+    '..\\up',
+    'two\nlines',
+    'é\nè',
+    '-rf',
+    ':!x/*',
+    ' a ',
+    '\uFEFFbom',
+    '\uFFFD',
+  ];
+  names.push('e\u0301', 'x'.repeat(100), long, `deep/${long}/${long}/${'é'.repeat(127)}`);
+  const project = folder();
+  const MLproject = mlproject('find . -type f ! -name MLproject -print0 | xargs -0 grep -H "" && cat link');
+  await createRepository(project, { MLproject });
+  writeFiles(project, { ...Object.fromEntries(names.map((name) => [name, 'whole|'])), link: { link: long } });
+  const { stdout, stderr } = await run([project, ...args]);
+  const expected = [...names.map((name) => `./${name}:whole`), 'whole', ''];
+  expect(String(stdout).split(/\|\n?/).sort(), String(stderr)).toEqual(expected.sort());
+});
+
+test.concurrent('a name that an image would take for a deletion is refused', async () => {
+  const project = folder({ MLproject: mlproject('true'), 'lib/.wh.a': '' });
+  expect(await run([project, '--repository', newRepository(), '--dry-run'])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('"lib/.wh.a"'),
+  });
+});
+
+test.concurrent.for<[string, (image: any) => unknown]>([
+  ['User', (image) => delete image.Config.User],
+  ['Config', (image) => (image.Config = null)],
+])("an engine may leave %s out of an image's description", async ([, leaveOut], { onTestFinished }) => {
+  // The real engine, answering as Docker 29 does.
+  const socketPath = process.env.DOCKER_HOST!.replace('unix://', '');
+  const engine = http.createServer((request, response) => {
+    const { url: path = '', method, headers } = request;
+    const relay = async (answer: http.IncomingMessage) => {
+      if (!path.endsWith('/json') || answer.statusCode !== 200)
+        return answer.pipe(response.writeHead(answer.statusCode!, answer.headers));
+      const image = await json(answer);
+      leaveOut(image);
+      return response.end(JSON.stringify(image));
+    };
+    request.pipe(http.request({ socketPath, path, method, headers }, (answer) => void relay(answer)));
+  });
+  const socket = join(folder(), 'engine.sock');
+  await once(engine.listen(socket), 'listening');
+  onTestFinished(() => engine.close().closeAllConnections());
+  const env = { DOCKER_HOST: `unix://${socket}` };
+  const { stderr } = await publish(folder({ MLproject: mlproject('true') }), newRepository(), env);
+  expect(stderr).toContain('COPY code/ /mlflow/projects/code/');
 });
 
 test.concurrent('a run that the cluster would refuse is not built', async () => {

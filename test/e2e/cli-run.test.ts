@@ -28,7 +28,9 @@ test.concurrent('a folder goes as a ConfigMap that the run owns, and a rerun get
   });
   const first = await run(project, '--name', 'folder', '--env', 'EXTRA=$(HOME)', '-P', 'n=1.0');
   expect(first).toMatchObject({ exitCode: 0, stdout: './MLProject\n./show.sh\nfirst --n 1.0 $(HOME)' });
-  expect(first.stderr).toMatch(/^Created run folder in namespace[^]*\nfolder: Succeeded \(Completed\)[^\n]*$/);
+  expect(first.stderr).toMatch(
+    /^Left out .*"model.ckpt".*".env".*\nCreated run folder in namespace[^]*\nfolder: Succeeded \(Completed\)[^\n]*$/,
+  );
   const { metadata } = await ns.get('ProjectRun', 'folder');
   expect(await codeOf('folder')).toMatchObject([{ metadata: { ownerReferences: [{ uid: metadata.uid }] } }]);
 

@@ -1,4 +1,5 @@
 import type { ProjectRun } from '../../api/kinds.js';
+import { EXPERIMENT_SERVER_ANNOTATION } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import { configMaps } from '../../kube/resources.js';
 import { projectOf } from '../../project/of-run.js';
@@ -29,7 +30,11 @@ export async function submitAgain(
       ...parsePairs(options.label, '--label'),
     },
     annotations: {
-      ...Object.fromEntries(Object.entries(annotations).filter(([key]) => key.startsWith('projectrun.dev/git-'))),
+      ...Object.fromEntries(
+        Object.entries(annotations).filter(
+          ([key]) => key.startsWith('projectrun.dev/git-') || key === EXPERIMENT_SERVER_ANNOTATION,
+        ),
+      ),
       'projectrun.dev/rerun-of': old.metadata.name,
     },
     spec: specAgain(old, parsePairs(options.paramList, '-P')),

@@ -6,12 +6,13 @@ import { CliError } from '../errors.js';
 import { say } from '../follow/report.js';
 import type { RunOptions } from '../run.js';
 import type { BackendConfig } from './backend-config.js';
-import { checkScript, filesToSend, localCode, readMlproject } from './local-code.js';
+import { checkNamesForImage, checkScript, filesToSend } from './files.js';
+import { localCode, readMlproject } from './local-code.js';
 import { type Location, stemOf } from './location.js';
 import { packFolder } from './pack.js';
 import { annotationsFor, trackingFor } from './provenance.js';
 import type { Submission } from './submission.js';
-import { withTemplate } from './template.js';
+import { declinesLfs, withTemplate } from './template.js';
 
 export interface Prepared {
   submission: Submission;
@@ -27,7 +28,8 @@ export async function sentFromHere(
   { repository, image, template }: BackendConfig & { template: TemplateSpec },
 ): Promise<Prepared> {
   if (options.gitSecret) say('warning: --git-secret is ignored: the code is read on this machine');
-  const { folder, origin, checkout } = await localCode(location, options.version);
+  const code = await localCode(location, options.version, !declinesLfs(template, options));
+  const { folder, origin, checkout } = code;
   const tracking = trackingFor(options, origin, template.tracking);
   const spec = { ...flagged, project: { ...flagged.project, mlproject: readMlproject(folder, checkout) }, tracking };
   const merged = withTemplate(template, spec);
@@ -37,8 +39,8 @@ export async function sentFromHere(
   }
   projectOf({ spec: { project: merged.project }, status: {} });
   const mlproject = readOnce(text, entryPoint);
-  const isScript = entryPoint !== undefined && !mlproject.entryPoints.has(entryPoint);
-  if (isScript && !options.codeInImage) checkScript(folder, entryPoint);
+  const script = entryPoint !== undefined && !mlproject.entryPoints.has(entryPoint) ? entryPoint : undefined;
+  if (script !== undefined && !options.codeInImage) checkScript(folder, script);
 
   const baseImage = merged.image ?? mlproject.image ?? image;
   // In the cluster, the template's Job or its build may yet supply one.
@@ -48,10 +50,10 @@ export async function sentFromHere(
   if (origin.dirty) say('The folder has uncommitted changes; the run records that');
   const submission = { stem: mlproject.name ?? stemOf(location), annotations: annotationsFor(origin), spec };
   if (options.codeInImage) return { submission };
+  const entries = await filesToSend(code, script);
   if (repository !== undefined && baseImage !== undefined) {
-    return { submission, build: { folder, entries: filesToSend(folder, 'image'), baseImage, repository } };
+    checkNamesForImage(entries);
+    return { submission, build: { folder, entries, baseImage, repository } };
   }
-  return {
-    submission: { ...submission, code: { binaryData: await packFolder(folder, filesToSend(folder, 'ConfigMap')) } },
-  };
+  return { submission: { ...submission, code: { binaryData: await packFolder(folder, entries) } } };
 }

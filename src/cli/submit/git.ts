@@ -1,8 +1,6 @@
-import { execFile } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
-import { promisify } from 'node:util';
-import { oneLine } from '../../run/diagnosis/text.js';
 import { CliError } from '../errors.js';
+import { ask, git } from './git-command.js';
 import { withoutCredentials } from './location.js';
 
 /** Where the code came from, as far as this machine knows. */
@@ -15,20 +13,8 @@ export interface Origin {
   dirty?: boolean;
 }
 
-async function git(directory: string, ...args: string[]): Promise<string> {
-  try {
-    const { stdout } = await promisify(execFile)('git', args, { cwd: directory, maxBuffer: 2 ** 28 });
-    return stdout.trim();
-  } catch (error) {
-    const { code, stderr = '' } = error as { code?: string; stderr?: string };
-    const cause = code === 'ENOENT' ? 'Git is not installed' : oneLine(withoutCredentials(stderr));
-    throw new CliError(`git ${args[0] ?? ''} failed: ${cause}`);
-  }
-}
-
-function ask(directory: string, ...args: string[]): Promise<string | undefined> {
-  return git(directory, ...args).catch(() => undefined);
-}
+/** Files in Git LFS stay pointers at first, whatever the user's settings: only those that are sent get fetched. */
+const withoutLfs = ['smudge=', 'process=', 'required=false'].flatMap((setting) => ['-c', `filter.lfs.${setting}`]);
 
 export async function workTreeOf(folder: string): Promise<{ top: string; subPath: string } | undefined> {
   const [top, prefix = ''] = (await ask(folder, 'rev-parse', '--show-toplevel', '--show-prefix'))?.split('\n') ?? [];
@@ -48,22 +34,50 @@ export async function originOf(folder: string): Promise<Origin> {
   return { name, commit, repoUrl: url && withoutCredentials(url), dirty: Boolean(changes) };
 }
 
-/** Clones into an empty directory, with the user's own credentials, and checks out a revision with its submodules. */
+/**
+ * Clones into an empty directory, with the user's own credentials, and checks out a revision with its submodules. In a
+ * repository of this machine, the revision means what it means there.
+ */
 export async function checkOut(
   url: string,
   revision: string | undefined,
   into: string,
+  isLocal = false,
 ): Promise<Pick<Origin, 'commit' | 'branch'>> {
   if (revision?.startsWith('-')) throw new CliError(`"${revision}" is not a Git revision`);
-  await git(into, 'clone', '--quiet', '--no-checkout', '--', url, '.');
-  const branch = revision && (await ask(into, 'show-ref', '--verify', `refs/remotes/origin/${revision}`)) && revision;
-  const find = (name: string): Promise<string | undefined> => ask(into, 'rev-parse', '--verify', `${name}^{commit}`);
-  let commit = await find(branch ? `refs/remotes/origin/${branch}` : (revision ?? 'HEAD'));
+  await git(into, 'clone', '--quiet', '--no-checkout', '--origin', 'origin', '--', url, '.');
+  const name = revision ?? 'HEAD';
+  const found = await (isLocal ? resolve(url, name, 'refs/heads/') : resolve(into, name, 'refs/remotes/origin/'));
+  let commit = found.commit && (await commitOf(into, found.commit));
   // A clone lacks what no branch or tag reaches, such as a pull request.
-  if (!commit && revision && (await ask(into, 'fetch', 'origin', revision)) !== undefined)
-    commit = await find('FETCH_HEAD');
-  if (!commit) throw new CliError(`${withoutCredentials(url)} has no branch, tag or commit "${revision ?? 'HEAD'}"`);
-  await git(into, 'checkout', '--quiet', '--detach', commit);
-  await git(into, 'submodule', 'update', '--quiet', '--init', '--recursive');
-  return { commit, branch: branch || undefined };
+  if (!commit && revision && (await ask(into, 'fetch', 'origin', found.commit ?? revision)) !== undefined)
+    commit = await commitOf(into, 'FETCH_HEAD');
+  if (!commit) throw new CliError(`${withoutCredentials(url)} has no branch, tag or commit "${name}"`);
+  await git(into, ...withoutLfs, 'checkout', '--quiet', '--detach', commit);
+  await git(into, ...withoutLfs, 'submodule', 'update', '--quiet', '--init', '--recursive');
+  return { commit, branch: found.branch };
+}
+
+/** `branches` is where the repository keeps the branches that are meant. */
+async function resolve(
+  repository: string,
+  revision: string,
+  branches: string,
+): Promise<Pick<Origin, 'commit' | 'branch'>> {
+  // The name may be followed by a way back from it, as in `main~2`.
+  const [, full, name = '', steps = ''] = /^(refs\/heads\/)?([^~^]*)(.*)/s.exec(revision) ?? [];
+  const tipOf = async (ref: string): Promise<string | undefined> =>
+    name !== 'HEAD' && (await ask(repository, 'show-ref', '--verify', ref)) ? commitOf(repository, ref) : undefined;
+  const [branch, tag] = await Promise.all([tipOf(branches + name), full ? undefined : tipOf(`refs/tags/${name}`)]);
+  if (branch && tag && branch !== tag) {
+    throw new CliError(
+      `"${name}" is both a tag and a branch, which differ: give refs/tags/${name} or refs/heads/${name}`,
+    );
+  }
+  const commit = await commitOf(repository, branch ? branch + steps : revision);
+  return { commit, branch: branch && !steps ? name : undefined };
+}
+
+function commitOf(repository: string, revision: string): Promise<string | undefined> {
+  return ask(repository, 'rev-parse', '--verify', `${revision}^{commit}`);
 }

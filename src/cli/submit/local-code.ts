@@ -1,19 +1,20 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, isAbsolute, join } from 'node:path';
-import { type FolderEntry, listFolder } from '../../image/folder.js';
+import { basename, join } from 'node:path';
 import { isMlprojectName, maxMlprojectBytes } from '../../project/mlproject.js';
-import { listNames } from '../../project/names.js';
 import { CliError } from '../errors.js';
 import { say } from '../follow/report.js';
 import { checkOut, type Origin, originOf, workTreeOf } from './git.js';
+import { fetchPointers, refusePointers } from './lfs.js';
 import { folderWithin, leadsInto, type Location, withoutCredentials } from './location.js';
 
-interface LocalCode {
+export interface LocalCode {
   folder: string;
   origin: Origin;
   /** The top of the clone that holds the folder, unless the folder is the user's own. */
   checkout?: string;
+  /** Sees that none of these files is a Git LFS pointer, unless the user declined Git LFS. */
+  resolvePointers: (paths: string[]) => Promise<void>;
 }
 
 /** A directory that goes when the program ends. */
@@ -24,30 +25,44 @@ export function scratchDirectory(): string {
 }
 
 /** The project as a folder on this machine: the user's own, or a checkout. */
-export async function localCode(location: Location, revision: string | undefined): Promise<LocalCode> {
+export async function localCode(location: Location, revision: string | undefined, lfs: boolean): Promise<LocalCode> {
+  const found = await findCode(location, revision);
+  const code = lfs ? found : { ...found, resolvePointers: () => Promise.resolve() };
+  // These are read before it is known which files go.
+  await code.resolvePointers(
+    readdirSync(code.folder).filter((name) => isMlprojectName(name) || name === '.dockerignore'),
+  );
+  return code;
+}
+
+async function findCode(location: Location, revision: string | undefined): Promise<LocalCode> {
   if ('url' in location) {
     const repoUrl = withoutCredentials(location.url);
     say(`Fetching ${repoUrl}`);
     const name = location.subPath ? `${repoUrl}#${location.subPath}` : repoUrl;
-    return checkedOut(location.url, location.subPath ?? '', revision, { name, repoUrl });
+    return checkedOut(location, revision, { name, repoUrl });
   }
   const { folder } = location;
   const origin = await originOf(folder);
-  if (revision === undefined) return { folder, origin };
+  if (revision === undefined) return { folder, origin, resolvePointers: (paths) => refusePointers(folder, paths) };
   const tree = await workTreeOf(folder);
   if (!tree) throw new CliError(`--version needs a Git repository, and ${folder} is not in one`);
-  return checkedOut(tree.top, tree.subPath, revision, { ...origin, dirty: false });
+  return checkedOut({ url: tree.top, subPath: tree.subPath, isLocal: true }, revision, { ...origin, dirty: false });
 }
 
 async function checkedOut(
-  url: string,
-  subPath: string,
+  { url, subPath = '', isLocal }: { url: string; subPath?: string; isLocal?: boolean },
   revision: string | undefined,
   origin: Origin,
 ): Promise<LocalCode> {
   const checkout = scratchDirectory();
-  const found = await checkOut(url, revision, checkout);
-  return { folder: folderWithin(checkout, subPath), origin: { ...origin, ...found }, checkout };
+  const found = await checkOut(url, revision, checkout, isLocal);
+  const folder = folderWithin(checkout, subPath);
+  const remedy = isLocal
+    ? `run \`git lfs fetch origin ${found.commit ?? ''}\` in ${url}`
+    : 'check that the server has them';
+  const resolvePointers = (paths: string[]): Promise<void> => fetchPointers(folder, paths, remedy);
+  return { folder, origin: { ...origin, ...found }, checkout, resolvePointers };
 }
 
 export function readMlproject(folder: string, checkout?: string): string | undefined {
@@ -63,19 +78,4 @@ export function readMlproject(folder: string, checkout?: string): string | undef
   if (!existsSync(path)) throw new CliError(`${path} is a link that leads to no file: mend it, or remove it`);
   if (statSync(path).size > maxMlprojectBytes) throw new CliError(`${path} is over the limit of 256 KiB`);
   return new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n');
-}
-
-export function checkScript(folder: string, script: string): void {
-  if (!isAbsolute(script) && !existsSync(join(folder, script))) {
-    throw new CliError(`"${script}" is neither an entry point nor a file in ${folder}`);
-  }
-}
-
-/** What goes to the cluster. An image, as with `docker build`, holds what Git ignores too. */
-export function filesToSend(folder: string, into: 'image' | 'ConfigMap'): FolderEntry[] {
-  const entries = listFolder(folder, { gitignore: into === 'ConfigMap' });
-  const links = entries.filter(({ leadsOut }) => leadsOut).map(({ path }) => path);
-  if (links.length > 0)
-    say(`warning: what these links point to is outside the folder, and not sent: ${listNames(links)}`);
-  return entries;
 }

@@ -6,13 +6,14 @@ import { say } from '../follow/report.js';
 import type { RunOptions } from '../run.js';
 import { readBackendConfig } from './backend-config.js';
 import { buildImage, checkRepository } from './build.js';
+import { checkShellExperiment } from './experiment.js';
 import { type Prepared, sentFromHere } from './from-here.js';
 import { launch, rehearse } from './launch.js';
 import { type Location, parseLocation, stemOf, withoutCredentials } from './location.js';
 import { parsePairs } from './options.js';
 import { trackingFor } from './provenance.js';
 import { checkName, printManifests } from './submission.js';
-import { checkFlagsAgainst, getTemplate, hasOwnCode, ofTemplate, whyCodeIsInImage } from './template.js';
+import { checkFlagsAgainst, declinesLfs, getTemplate, hasOwnCode, ofTemplate, whyCodeIsInImage } from './template.js';
 
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
 export async function submitProject(uri: string | undefined, options: RunOptions): Promise<number> {
@@ -47,6 +48,7 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   else prepared = await sentFromHere(location, spec, options, { ...config, repository, template });
   const { submission, build } = prepared;
   Object.assign(submission, { name: options.name, labels: parsePairs(options.label, '--label') });
+  await checkShellExperiment(submission, options);
 
   const session = options.dryRun ? undefined : await connected();
   if (build) {
@@ -81,7 +83,8 @@ function fetchedByCluster(
     throw new CliError('anyone who reads the run would see the credentials in the URL: use a Secret and --git-secret');
   }
   const secretRef = options.gitSecret === undefined ? undefined : { name: options.gitSecret };
-  const source = { git: { url, revision: options.version, subPath, secretRef } };
+  const lfs = declinesLfs(template, options) ? false : undefined;
+  const source = { git: { url, revision: options.version, subPath, secretRef, lfs } };
   return {
     submission: {
       stem: stemOf(location),

@@ -54,11 +54,17 @@ export function ofTemplate(template: TemplateSpec, flagged: RunSpec, options: Ru
   return { stem: options.template ?? '', spec };
 }
 
-function changedSource(git: GitSpec | undefined, { version, gitSecret }: RunOptions): RunSpec['source'] {
-  if (version === undefined && gitSecret === undefined) return undefined;
+function changedSource(git: GitSpec | undefined, { version, gitSecret, lfs }: RunOptions): RunSpec['source'] {
+  const declines = git !== undefined && lfs === false;
+  if (version === undefined && gitSecret === undefined && !declines) return undefined;
   if (!git) throw new CliError('--version and --git-secret are for Git, and the template has no Git source');
   const secretRef = gitSecret === undefined ? git.secretRef : { name: gitSecret };
-  return { git: { ...git, revision: version ?? git.revision, secretRef } };
+  return { git: { ...git, revision: version ?? git.revision, secretRef, ...(declines && { lfs }) } };
+}
+
+/** The template's choice holds for the code that replaces its source too. */
+export function declinesLfs(template: TemplateSpec, options: RunOptions): boolean {
+  return options.lfs === false || template.source?.git?.lfs === false;
 }
 
 /** The spec that the operator will act on. */

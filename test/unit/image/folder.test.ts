@@ -4,44 +4,43 @@ import { join } from 'node:path';
 import { list } from 'tar';
 import { describe, expect, test } from 'vitest';
 import { writeContext } from '../../../src/image/context.js';
-import { listFolder } from '../../../src/image/folder.js';
+import { type GitRules, listFolder } from '../../../src/image/folder.js';
 import { useFolders } from '../../support/folders.js';
 
 const folder = useFolders();
 const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, '']));
-const paths = (root: string, gitignore: boolean) => listFolder(root, { gitignore }).map(({ path }) => path);
+// What Git ignores is tested with Git, in test/api/cli-files.test.ts.
+const noRules: GitRules = { ignored: () => Promise.resolve([]), nested: () => Promise.resolve(noRules) };
+const entriesOf = async (root: string) => (await listFolder(root, noRules)).entries;
+const paths = async (root: string) => (await entriesOf(root)).map(({ path }) => path);
 
 describe('what leaves the machine', () => {
-  test('.dockerignore is honoured as saved on Windows, and .git stays out at any depth', () => {
+  test('.dockerignore is honoured as saved on Windows, and .git stays out at any depth', async () => {
     const root = folder({
       '.dockerignore': '\uFEFF.env\r\n# data\r\ndata/\r\n!data/schema.json\r\n**/*.ckpt\r\n.*ignore\r\n',
-      '.gitignore': 'train.py',
       ...empty('.env', '.git/HEAD', 'lib/.git', 'lib/.env', 'lib/a.ckpt', 'data/big', 'data/schema.json', 'train.py'),
     });
-    expect(paths(root, false)).toEqual(['data/schema.json', 'lib', 'lib/.env', 'train.py']);
+    expect(await paths(root)).toEqual(['data/schema.json', 'lib', 'lib/.env', 'train.py']);
   });
 
-  test('.gitignore files count from the top of the work tree down, as in Git', () => {
-    const root = folder({
-      '.gitignore': '*.log\n/project/out/\n.gitignore\n',
-      'project/lib/.gitignore': '!keep.log\ncache/\n',
-      ...empty('.git/HEAD', ...['a.log', 'out/x', 'lib/keep.log', 'lib/cache/x', 'cache'].map((p) => `project/${p}`)),
-    });
-    expect(paths(join(root, 'project'), true)).toEqual(['cache', 'lib', 'lib/keep.log']);
+  test('a .dockerignore line matches names with brackets, plus signs and line breaks', async () => {
+    const names = empty('key (1).pem', 'c++/a', 'two\nlines/a.ckpt');
+    const root = folder({ '.dockerignore': 'key (1).pem\nc++\n**/*.ckpt', ...names });
+    expect(await paths(root)).toEqual(['.dockerignore', 'two\nlines']);
   });
 
-  test('a project in a directory that Git ignores is not empty', () => {
-    const root = folder({ '.gitignore': 'scratch/', ...empty('.git/HEAD', 'scratch/project/train.py') });
-    expect(paths(join(root, 'scratch/project'), true)).toEqual(['train.py']);
+  test('what is left out is named by its outermost folder, unless part of that goes', async () => {
+    const root = folder({ '.dockerignore': 'a\nb\n!**/keep', ...empty('a/x/y', 'b/keep', 'b/z') });
+    expect((await listFolder(root, noRules)).leftOut.map(({ path }) => path)).toEqual(['a/', 'b/z']);
   });
 
-  test('links are not followed, and pipes are left out', () => {
+  test('links are not followed, and pipes are left out', async () => {
     const root = folder();
     symlinkSync(folder(empty('outside')), join(root, 'link'));
     execFileSync('mkfifo', [join(root, 'pipe')]);
     symlinkSync('./link', join(root, 'near'));
     symlinkSync('a/../../b', join(root, 'up'));
-    expect(listFolder(root, { gitignore: true })).toMatchObject([
+    expect(await entriesOf(root)).toMatchObject([
       { path: 'link', leadsOut: true },
       { path: 'near', leadsOut: false },
       { path: 'up', leadsOut: true },
@@ -52,8 +51,8 @@ describe('what leaves the machine', () => {
 describe('the build context', () => {
   const base = { name: 'python:3.12', id: 'sha256:1', user: '' };
   const files = { 'a.py': 'same', 'lib/b.py': 'same', 'run.sh': '#!/bin/sh' };
-  const hash = (root: string, image = base, file = join(folder(), 'context.tar')) =>
-    writeContext(root, listFolder(root, { gitignore: false }), image, file);
+  const hash = async (root: string, image = base, file = join(folder(), 'context.tar')) =>
+    writeContext(root, await entriesOf(root), image, file);
 
   test('has one hash whatever the place, times, umask and hard links', async () => {
     const other = folder({ 'lib/b.py': 'same', 'run.sh': '#!/bin/sh', '.git/HEAD': 'x' });

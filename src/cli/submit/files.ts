@@ -1,0 +1,82 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { isAbsolute, join, posix } from 'node:path';
+import { type FolderEntry, listFolder, type Listing } from '../../image/folder.js';
+import { listNames } from '../../project/names.js';
+import { CliError } from '../errors.js';
+import { say } from '../follow/report.js';
+import { gitRulesFor } from './git-ignore.js';
+import type { LocalCode } from './local-code.js';
+
+/** Linux allows 255 bytes in a name and 4,096 in a path, which must also hold the folder that the code is put in. */
+const maxNameBytes = 255;
+const maxPathBytes = 3800;
+/** Two lists of this length fit in the line that `say` allows. */
+const maxListLength = 200;
+
+/** What goes to the cluster, in a ConfigMap and in an image alike. `script` is a file that the run needs. */
+export async function filesToSend({ folder, resolvePointers }: LocalCode, script?: string): Promise<FolderEntry[]> {
+  const { entries, leftOut, notUtf8 } = await listFolder(folder, await gitRulesFor(folder));
+  // These are spelt out already, and JSON would double their backslashes.
+  if (notUtf8.length > 0) throw badNames('are not UTF-8', listNames(notUtf8).replaceAll('\\\\x', '\\x'));
+  const paths = entries.map(({ path }) => path);
+  const long = paths.filter(isTooLong);
+  if (long.length > 0) throw badNames('are too long for Linux', listNames(long));
+  if (script !== undefined) checkIsSent(script, leftOut);
+  await resolvePointers(paths);
+
+  if (leftOut.length > 0) say(describe(leftOut));
+  const links = entries.filter(({ leadsOut }) => leadsOut).map(({ path }) => path);
+  if (links.length > 0)
+    say(`warning: what these links point to is outside the folder, and not sent: ${listNames(links)}`);
+  // What Git LFS has fetched is larger than its pointer was.
+  return entries.map((entry) =>
+    entry.size > 0 ? { ...entry, size: lstatSync(join(folder, entry.path)).size } : entry,
+  );
+}
+
+export function checkNamesForImage(entries: FolderEntry[]): void {
+  const whiteouts = entries.map(({ path }) => path).filter((path) => posix.basename(path).startsWith('.wh.'));
+  if (whiteouts.length > 0)
+    throw badNames('start with ".wh.", which marks a deleted file in an image', listNames(whiteouts));
+}
+
+export function checkScript(folder: string, script: string): void {
+  if (!isAbsolute(script) && !existsSync(join(folder, script))) {
+    throw new CliError(`"${script}" is neither an entry point nor a file in ${folder}`);
+  }
+}
+
+function checkIsSent(script: string, leftOut: Listing['leftOut']): void {
+  const name = posix.normalize(script);
+  const found = leftOut.find(({ path }) => path === name || (path.endsWith('/') && name.startsWith(path)));
+  if (found)
+    throw new CliError(`"${script}" is ignored by ${found.by} and would not be sent: add !${name} to .dockerignore`);
+}
+
+function isTooLong(path: string): boolean {
+  return Buffer.byteLength(path) > maxPathBytes || Buffer.byteLength(posix.basename(path)) > maxNameBytes;
+}
+
+function badNames(fault: string, names: string): CliError {
+  return new CliError(`these names ${fault}: ${names}; rename them, or list them in .dockerignore`);
+}
+
+function describe(leftOut: Listing['leftOut']): string {
+  const [git, docker] = ['Git', '.dockerignore'].map((cause) =>
+    shortList(leftOut.filter(({ by }) => by === cause).map(({ path }) => path)),
+  );
+  const parts = [
+    git && `what Git ignores: ${git} (!NAME in .dockerignore takes one back)`,
+    docker && `what .dockerignore excludes: ${docker}`,
+  ];
+  return `Left out ${parts.filter(Boolean).join(', and ')}`;
+}
+
+function shortList(paths: string[]): string {
+  const shown: string[] = [];
+  for (const path of paths) {
+    if (shown.length > 0 && [...shown, path].join(', ').length > maxListLength) break;
+    shown.push(JSON.stringify(path.slice(0, 100)));
+  }
+  return [...shown, ...(paths.length > shown.length ? [`and ${paths.length - shown.length} more`] : [])].join(', ');
+}

@@ -1,0 +1,184 @@
+import { chownSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { type Files, writeFiles } from '../support/files.js';
+import { useFolders } from '../support/folders.js';
+import { createRepository } from '../support/git-repository.js';
+import { mlproject } from '../support/projects.js';
+import { uploadOf } from '../support/upload.js';
+
+const folder = useFolders();
+const MLproject = mlproject('true');
+const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, '']));
+const refusal = (message: RegExp) => ({ exitCode: 2, paths: [], stderr: expect.stringMatching(message) });
+const withoutGit = { PATH: folder() };
+const ignoringKeys = { XDG_CONFIG_HOME: folder({ 'git/ignore': '*.pem' }) };
+
+/** A repository whose `.git/info/exclude` lists `.env`. */
+async function repository(committed: Files, others: Files = {}, root = folder()) {
+  const made = await createRepository(root, committed);
+  writeFiles(root, { '.git/info/exclude': '.env', ...others });
+  return { ...made, root };
+}
+
+describe.concurrent('in a repository', () => {
+  test('Git says which files go, and one line what stays', async () => {
+    const { root, git } = await repository(
+      { MLproject, '.gitignore': '*.json\ncache/', 'deleted.py': '', link: { link: 'new.py' } },
+      empty('.env', 'key.pem', 'config.json', 'out/run.json', 'cache/a/b', 'cache/kept', 'new.py'),
+    );
+    await git('add', '-f', 'config.json', 'cache/kept');
+    rmSync(join(root, 'deleted.py'));
+    mkdirSync(join(root, 'models'));
+    const { paths, folders, stderr } = await uploadOf(root, [], ignoringKeys);
+    expect(paths).toEqual(['.gitignore', 'MLproject', 'cache/kept', 'config.json', 'link', 'new.py']);
+    // A program may count on a folder to write in.
+    expect(folders).toEqual(['cache/', 'models/', 'out/']);
+    expect(stderr).toContain('\nLeft out what Git ignores: ".env", "key.pem", "cache/a/", "out/run.json" (');
+  });
+
+  test('that holds in a subfolder, in a linked work tree, and under the variables of a hook', async () => {
+    const { root, git } = await repository({ 'sub/MLproject': MLproject, 'other.py': '' }, empty('sub/.env'));
+    const linked = join(folder(), 'linked');
+    await git('worktree', 'add', '-q', linked);
+    writeFiles(linked, empty('sub/.env'));
+    const hook = { GIT_DIR: '.git', GIT_INDEX_FILE: '.git/index', GIT_LITERAL_PATHSPECS: '1' };
+    for (const [top, env] of [[root], [linked], [root, hook]] as const)
+      expect((await uploadOf(join(top, 'sub'), [], env)).paths).toEqual(['MLproject']);
+  });
+
+  test('a repository that GIT_DIR and GIT_WORK_TREE name counts', async () => {
+    const { root } = await repository({ MLproject });
+    const tree = folder({ MLproject, '.env': '' });
+    expect((await uploadOf(tree, [], { GIT_DIR: join(root, '.git'), GIT_WORK_TREE: tree })).paths).toEqual([
+      'MLproject',
+    ]);
+  });
+
+  test('a submodule or a nested repository adds its own rules to those around it', async () => {
+    const { root, git } = await repository({ MLproject, '.gitignore': '*.json' });
+    for (const name of ['module', 'nested']) {
+      const others = { '.git/info/exclude': 'token', ...empty('token', '.env', 'run.json', 'new.py') };
+      await repository(empty('config.json'), others, join(root, name));
+    }
+    await git('add', 'module');
+    const inner = ['module/config.json', 'module/new.py', 'nested/config.json', 'nested/new.py'];
+    expect((await uploadOf(root)).paths).toEqual(['.gitignore', 'MLproject', ...inner]);
+  });
+
+  test('.gitignore files count from the top of the work tree down', async () => {
+    const { root } = await repository(
+      { '.gitignore': '*.log\n/project/out/' },
+      { 'project/lib/.gitignore': '.*\n!keep.log\ncache/' },
+    );
+    const files = { MLproject, ...empty('a.log', 'out/x', 'lib/keep.log', 'lib/cache/x', 'cache') };
+    expect((await uploadOf(writeFiles(join(root, 'project'), files))).paths).toEqual([
+      'MLproject',
+      'cache',
+      'lib/keep.log',
+    ]);
+  });
+
+  test('a folder that Git ignores whole goes, but for what the other rules name', async () => {
+    const { root } = await repository({ '.gitignore': 'scratch/\n*.log' });
+    const project = writeFiles(join(root, 'scratch/try'), { MLproject, ...empty('.env', 'a.log', 'key.pem', 'a.py') });
+    expect((await uploadOf(project, [], ignoringKeys)).paths).toEqual(['MLproject', 'a.py']);
+  });
+
+  test('a script that would stay behind is refused', async () => {
+    const { root } = await repository({ MLproject, '.gitignore': 'try*' }, empty('try.py'));
+    expect(await uploadOf(root, ['-e', './try.py'])).toMatchObject(refusal(/"\.\/try.py" .* !try.py .*\.dockerignore/));
+  });
+
+  test('nothing goes if Git cannot be asked', async () => {
+    const [plain, foreign, damaged] = await Promise.all([1, 2, 3].map(() => repository({ MLproject }, empty('.env'))));
+    chownSync(foreign!.root, 12345, 12345);
+    rmSync(join(damaged!.root, '.git/HEAD'));
+    const orphan = folder({ MLproject, '.git': 'gitdir: /nonexistent/worktrees/a' });
+    expect(await uploadOf(plain!.root, [], withoutGit)).toMatchObject(refusal(/Git is not installed/));
+    expect(await uploadOf(foreign!.root)).toMatchObject(refusal(/dubious ownership.* safe\.directory/));
+    expect(await uploadOf(damaged!.root)).toMatchObject(refusal(/cannot tell which files Git ignores/));
+    expect(await uploadOf(orphan)).toMatchObject(refusal(/cannot tell which files Git ignores/));
+  });
+});
+
+describe.concurrent('outside a repository', () => {
+  test('.gitignore files and the global one count, even with no Git', async () => {
+    const root = folder({
+      MLproject,
+      '.gitignore': '\uFEFF*.log\r\n/out/\r\n.gitignore\r\n',
+      'lib/.gitignore': '!keep.log\ncache/\n',
+      ...empty('a.log', 'out/x', 'lib/keep.log', 'lib/cache/x', 'cache', 'key.pem'),
+    });
+    for (const env of [ignoringKeys, { ...ignoringKeys, ...withoutGit }])
+      expect((await uploadOf(root, [], env)).paths).toEqual(['MLproject', 'cache', 'lib/keep.log']);
+  });
+
+  test('a repository inside is asked', async () => {
+    const root = folder({ MLproject });
+    await repository(empty('a.py'), empty('.env'), join(root, 'lib'));
+    expect((await uploadOf(root)).paths).toEqual(['MLproject', 'lib/a.py']);
+  });
+});
+
+describe.concurrent('"!" in .dockerignore', () => {
+  const ignored = empty('.env', 'src/.env', 'src/a.bin', 'data/a.bin', 'data/raw/b', 'weights/a.bin', 'weights/b.bin');
+  test.for([
+    ['!weights/a.bin\n!data', ['data/a.bin', 'data/raw/b', 'src/a.py', 'weights/a.bin']],
+    ['!weights\n!data\ndata/raw', ['data/a.bin', 'src/a.py', 'weights/a.bin', 'weights/b.bin']],
+    ['!data/*/b', ['data/raw/b', 'src/a.py']],
+    // Here `!src` only undoes the `*`.
+    ['*\n!MLproject\n!src\n!data\n!src/a.bin', ['data/a.bin', 'data/raw/b', 'src/a.bin', 'src/a.py']],
+  ] as const)('%j takes back what it names, and no more', async ([rules, expected]) => {
+    const committed = {
+      MLproject,
+      'src/a.py': '',
+      '.gitignore': '*.bin\ndata/',
+      '.dockerignore': `.*ignore\n${rules}`,
+    };
+    const { root } = await repository(committed, ignored);
+    expect((await uploadOf(root)).paths).toEqual(['MLproject', ...expected]);
+  });
+});
+
+describe.concurrent('a name that is not UTF-8', () => {
+  const latin1 = (root: string, name: string) => Buffer.from(join(root, name), 'latin1');
+
+  test('is refused by name, unless it is ignored', async () => {
+    const { root } = await repository({ MLproject });
+    writeFileSync(latin1(root, 'café.csv'), '');
+    mkdirSync(latin1(root, 'thé'));
+    writeFileSync(latin1(root, 'thé/a.csv'), '');
+    expect(await uploadOf(root)).toMatchObject(refusal(/not UTF-8: "caf\\xe9.csv", "th\\xe9".* rename/));
+    writeFiles(root, { '.git/info/exclude': '*.csv\nth*/' });
+    expect(await uploadOf(root)).toMatchObject({ exitCode: 0, paths: ['MLproject'] });
+  });
+
+  test("is refused as a link's target too", async () => {
+    const root = folder({ MLproject });
+    symlinkSync(Buffer.from('café', 'latin1'), join(root, 'link'));
+    expect(await uploadOf(root)).toMatchObject(refusal(/not UTF-8: "link -> caf\\xe9"/));
+  });
+});
+
+describe.concurrent('--version', () => {
+  test('refuses a tag and a branch that differ, and takes either by its full name', async () => {
+    const { root, git, commit } = await repository({ MLproject, word: 'tag' });
+    for (const kind of ['tag', 'branch']) await git(kind, 'same');
+    await git('tag', '-am', 'annotated', 'v1');
+    await commit({ word: 'branch' });
+    await git('branch', 'v1');
+    for (const revision of ['v1', 'v1~0'])
+      expect(await uploadOf(root, ['-v', revision])).toMatchObject(refusal(/refs\/tags\/v1 .*refs\/heads\/v1/));
+    expect((await uploadOf(root, ['-v', 'refs/tags/v1'])).files.word).toBe('tag');
+    expect((await uploadOf(root, ['-v', 'refs/heads/v1'])).files.word).toBe('branch');
+    expect((await uploadOf(root, ['-v', 'same'])).files.word).toBe('tag');
+  });
+
+  test('means by origin/main what the repository does', async () => {
+    const { root, git, commit, first } = await repository({ MLproject, word: 'pushed' });
+    await git('update-ref', 'refs/remotes/origin/main', first);
+    await commit({ word: 'local' });
+    expect((await uploadOf(root, ['-v', 'origin/main'])).files.word).toBe('pushed');
+  });
+});
