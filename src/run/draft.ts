@@ -1,4 +1,6 @@
-import type { Container, ContainerStatus, EnvVar, JobSpec, Manifest, Pod, PodSpec } from '../kube/objects.js';
+import type { Container, ContainerStatus, JobSpec, Manifest, Pod, PodSpec } from '../kube/objects.js';
+
+export { mergeEnv } from './env.js';
 
 export interface PodTemplate {
   metadata: { labels: Record<string, string>; annotations?: Record<string, string>; finalizers?: string[] };
@@ -40,26 +42,6 @@ export function mainNameOf(pod: Pod): string {
 export function mainStatusOf(pod: Pod): ContainerStatus | undefined {
   const main = mainNameOf(pod);
   return pod.status?.containerStatuses?.find(({ name }) => name === main);
-}
-
-/**
- * Merges by name, and `overrides` win. `$(VAR)` sees only earlier variables, so an override takes the place of its
- * original, unless it uses a variable that comes later. One that uses its own name extends the original.
- */
-export function mergeEnv<T extends EnvVar>(base: T[] = [], overrides: T[] = []): T[] {
-  const uses = ({ value }: T, name: string): boolean => value?.includes(`$(${name})`) ?? false;
-  const byName = new Map(overrides.map((variable) => [variable.name, variable]));
-  const known = [...base, ...overrides].map(({ name }) => name);
-  const merged: T[] = [];
-  base.forEach((variable, index) => {
-    const override = byName.get(variable.name);
-    if (!override || uses(override, variable.name)) merged.push(variable);
-    if (!override || base.findLastIndex(({ name }) => name === variable.name) > index) return;
-    const isReady = known.every((name) => !uses(override, name) || merged.some((each) => each.name === name));
-    if (isReady) merged.push(override);
-  });
-  const placed = new Set(merged);
-  return [...merged, ...[...byName.values()].filter((variable) => !placed.has(variable))];
 }
 
 /** Keeps text as it is in `command`, `args` and `env`, where Kubernetes expands `$(VAR)` and turns `$$` into `$`. */

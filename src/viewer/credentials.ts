@@ -1,6 +1,7 @@
 import type { ViewerSpec } from '../api/viewer.js';
 import type { EnvVar, PodSpec } from '../kube/objects.js';
 import type { Draft } from '../run/draft.js';
+import { referencesOf } from '../run/env.js';
 import { mountUnder } from './logdir.js';
 import { CONTAINER } from './names.js';
 
@@ -34,9 +35,13 @@ export function credentialsOf({ pod, main }: Pick<Draft, 'pod' | 'main'>): Crede
 
 /** With the variables that they expand, which always come earlier. */
 function storeVariables(env: EnvVar[]): EnvVar[] {
-  return env.reduceRight<EnvVar[]>((kept, variable) => {
-    const isExpanded = kept.some(({ value }) => value?.includes(`$(${variable.name})`));
-    const isWanted = isExpanded || STORE_VARIABLE.test(variable.name) || variable.valueFrom?.secretKeyRef !== undefined;
-    return isWanted ? [variable, ...kept] : kept;
-  }, []);
+  const expanded = new Set<string>();
+  const kept: EnvVar[] = [];
+  for (const variable of env.toReversed()) {
+    const { name, valueFrom } = variable;
+    if (!expanded.has(name) && !STORE_VARIABLE.test(name) && valueFrom?.secretKeyRef === undefined) continue;
+    kept.push(variable);
+    for (const other of referencesOf(variable)) expanded.add(other);
+  }
+  return kept.reverse();
 }
