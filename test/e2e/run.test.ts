@@ -125,6 +125,38 @@ describe.concurrent('a run applied with kubectl', () => {
     expect(await ns.logs('container')).toBe(`3|${ns.name}|$(EPOCHS)|two words; \`id\`|`);
   });
 
+  test('keeps references working when variables are overridden, in a container named as only MLflow allows', async () => {
+    const memory = { resourceFieldRef: { containerName: 'my_model', resource: 'limits.memory', divisor: '1Mi' } };
+    const container = {
+      name: 'my_model',
+      resources: { limits: { memory: '64Mi' } },
+      env: [
+        { name: 'DATA', value: '/default' },
+        { name: 'OUT', value: '$(DATA)/out' },
+        { name: 'LIBS', value: 'job' },
+        { name: 'MIB', valueFrom: memory },
+      ],
+    };
+    const rule = { action: 'FailJob', onExitCodes: { containerName: 'my_model', operator: 'In', values: [3] } };
+    const jobTemplate = {
+      spec: { podFailurePolicy: { rules: [rule] }, template: { spec: { containers: [container] } } },
+    };
+    await ns.create({
+      apiVersion: 'projectrun.dev/v1alpha1',
+      kind: 'ProjectRunTemplate',
+      metadata: { name: 'layers' },
+      spec: { jobTemplate, env: [{ name: 'LIBS', value: '$(LIBS):template' }] },
+    });
+    const env = [
+      { name: 'ROOT', value: '/$(MIB)' },
+      { name: 'DATA', value: '$(ROOT)/$$(OUT)' },
+      { name: 'LIBS', value: '$(LIBS):run' },
+    ];
+    await ns.kubectlApply(shellRun('layers', 'echo "$OUT" "$LIBS"', { templateRef: { name: 'layers' }, env }));
+    await ns.waitForRun('layers', 'Succeeded');
+    expect(await ns.logs('layers')).toBe('/64/$(OUT)/out job:template:run\n');
+  });
+
   test('tells of its start and its end in events', async () => {
     await ns.kubectlApply(shellRun('eventful', 'sleep 5'));
     await ns.waitForRun('eventful', 'Succeeded');

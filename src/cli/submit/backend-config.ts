@@ -61,7 +61,7 @@ export function readBackendConfig(given: string | undefined): BackendConfig {
 /** The image of the template's main container, unless that is a placeholder. Throws `InvalidSpec` as the operator would. */
 function imageIn(jobTemplate: BackendConfig['jobTemplate']): string | undefined {
   const metadata = { name: 'run', namespace: 'default', uid: '', resourceVersion: '', creationTimestamp: '' };
-  const spec = { jobTemplate };
+  const spec = { jobTemplate, project: {} };
   return draftJob({ run: { metadata, spec }, spec, status: {}, cache: emptyCache }, []).main.image;
 }
 

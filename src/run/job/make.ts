@@ -1,9 +1,11 @@
 import { InvalidSpec } from '../../api/invalid-spec.js';
 import { JOB_FINALIZER, POD_FINALIZER } from '../../api/labels.js';
+import type { RunSpec } from '../../api/run-spec.js';
 import type { Container } from '../../kube/objects.js';
 import { childLabels, childMetadata } from '../children.js';
 import { DEFAULT_CONTAINER, mainContainerOf, type Draft, type JobManifest } from '../draft.js';
 import type { Blueprint, Feature } from '../feature.js';
+import { repairFirstContainer } from './first-container.js';
 import { kueueLabels, kueueQueue } from './kueue.js';
 import { applyContainerFields } from './main-container.js';
 import { withoutPlaceholders } from './placeholders.js';
@@ -46,7 +48,7 @@ export function makeJob(blueprint: Blueprint, features: Feature[]): Draft {
 }
 
 function baseDraft({ run, spec }: Blueprint): Draft {
-  const { kept: template, dropped } = readTemplate(spec.jobTemplate, run.metadata.namespace);
+  const { kept: template, dropped, repaired } = readTemplate(spec, run.metadata.namespace);
   const { ttlSecondsAfterFinished, template: podTemplate, ...jobSpec } = template.spec ?? {};
   const ours = childMetadata(run, 'main');
   const containers = withNames(podTemplate?.spec?.containers);
@@ -79,6 +81,7 @@ function baseDraft({ run, spec }: Blueprint): Draft {
   const chosen = job.spec.template.metadata.annotations?.[DEFAULT_CONTAINER] ?? main.name;
   const unapplied = [
     ...dropped.map((fields) => `not applied, since Kubernetes or the operator sets them: ${fields}`),
+    ...repaired,
     chosen !== main.name && `no container has the name that ${DEFAULT_CONTAINER} gives; "${main.name}" is the main one`,
     (jobSpec.backoffLimit ?? job.spec.backoffLimit) !== job.spec.backoffLimit && 'spec.retries replaces backoffLimit',
     ttlSecondsAfterFinished !== undefined &&
@@ -97,14 +100,16 @@ function withNames(containers: Partial<Container>[] = []): Container[] {
   }));
 }
 
-function readTemplate(written: unknown, namespace: string): { kept: JobTemplate; dropped: string[] } {
-  if (written === undefined) return { kept: {}, dropped: [] };
-  const template = parseJobTemplate(withoutPlaceholders(written));
+function readTemplate(spec: RunSpec, namespace: string): { kept: JobTemplate; dropped: string[]; repaired: string[] } {
+  if (spec.jobTemplate === undefined) return { kept: {}, dropped: [], repaired: [] };
+  const copy = withoutPlaceholders(spec.jobTemplate);
+  const repaired = repairFirstContainer(copy, spec);
+  const template = parseJobTemplate(copy);
   const named = template.metadata?.namespace ?? '';
   if (named !== '' && named !== namespace) {
     throw new InvalidSpec(
       `spec.jobTemplate.metadata.namespace is ${JSON.stringify(named)}, but the run is in "${namespace}"; remove it, or create the run there`,
     );
   }
-  return withoutReserved(template);
+  return { ...withoutReserved(template), repaired };
 }

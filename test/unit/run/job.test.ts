@@ -76,6 +76,59 @@ test.each([
   expect(warnings).toEqual([]);
 });
 
+test.each([['my_model'], ['My Model'], ['{my model}'], [''], ['a'.repeat(64)], [7], [{ model: null }], ['setup']])(
+  'the first container may be named %j, since MLflow replaces that',
+  (name) => {
+    const jobTemplate = withPod({ containers: [{ name }, { name: 'proxy' }], initContainers: [{ name: 'setup' }] });
+    const { pod, main, warnings } = make({ jobTemplate, image: 'img' });
+    expect(main).toEqual({ name: 'main', image: 'img' });
+    expect([...pod.containers, ...pod.initContainers!].map((each) => each.name)).toEqual(['main', 'proxy', 'setup']);
+    expect(warnings).toEqual([expect.stringContaining('the first container is named "main"')]);
+  },
+);
+
+test('what refers to a renamed container follows it, and other text stays', () => {
+  const template = (name: string) => {
+    const resourceFieldRef = { containerName: name, resource: 'limits.cpu' };
+    const env = [
+      { name: 'CPUS', valueFrom: { resourceFieldRef } },
+      { name: 'my_model', value: 'my_model' },
+    ];
+    const downwardAPI = { items: [{ path: 'cpus', resourceFieldRef }] };
+    const volumes = [
+      { name: 'a', downwardAPI },
+      { name: 'b', projected: { sources: [{ downwardAPI }] } },
+    ];
+    const annotations = {
+      'kubectl.kubernetes.io/default-container': name,
+      [`container.apparmor.security.beta.kubernetes.io/${name}`]: 'unconfined',
+      model: 'my_model',
+    };
+    const containers = [
+      { name, env },
+      { name: 'main', env },
+    ];
+    const rules = [name, 'main'].map((containerName) => ({ action: 'FailJob', onExitCodes: { containerName } }));
+    return { spec: { ...withPod({ containers, volumes }, { annotations }).spec, podFailurePolicy: { rules } } };
+  };
+  const { job, main } = make({ jobTemplate: template('my_model'), image: 'img' });
+  expect(main.name).toBe('container-0');
+  expect(job).toEqual(make({ jobTemplate: template('container-0'), image: 'img' }).job);
+});
+
+test.each([
+  [{ image: { 'your image': null }, command: 'filled in later' }],
+  [{ image: 1.5, command: [{ 'the command': null }, 1] }],
+])('the image and command of %j may be anything that the run replaces', (fields) => {
+  const jobTemplate = withPod({ containers: [{ name: 'a', ...fields }] });
+  expect(make({ jobTemplate, image: 'img', command: ['go'] }).main).toEqual({
+    name: 'a',
+    image: 'img',
+    command: ['go'],
+  });
+  expect(() => make({ jobTemplate, image: 'img' })).toThrow(/containers\[0\]\.command/);
+});
+
 test('a Job read back from a cluster loses what is not its own, and keeps fields that we do not know', () => {
   const labels = {
     team: 'a',
