@@ -152,7 +152,8 @@ describe.concurrent('a run applied with kubectl', () => {
       { name: 'DATA', value: '$(ROOT)/$$(OUT)' },
       { name: 'LIBS', value: '$(LIBS):run' },
     ];
-    await ns.kubectlApply(shellRun('layers', 'echo "$OUT" "$LIBS"', { templateRef: { name: 'layers' }, env }));
+    const command = ['sh', '-c', 'echo "$OUT" "$LIBS"'];
+    await ns.kubectlApply(projectRun('layers', { templateRef: { name: 'layers' }, image: BUSYBOX, command, env }));
     await ns.waitForRun('layers', 'Succeeded');
     expect(await ns.logs('layers')).toBe('/64/$(OUT)/out job:template:run\n');
   });
