@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from './connection.js';
-import { ApiError, hasStatus } from './errors.js';
+import { AnswerTooLarge, ApiError, hasStatus } from './errors.js';
 import { readWhole, type Answer, type Request } from './http.js';
 import type { KubeObject, Manifest, Ref } from './objects.js';
 import { pathOf, pods, type Address, type Query, type Resource } from './resources.js';
@@ -9,6 +9,8 @@ import { pathOf, pods, type Address, type Query, type Resource } from './resourc
 const TIMEOUT_MS = 15_000;
 const THROTTLED_RETRIES = 2;
 const LONGEST_INLINE_WAIT_MS = 2_000;
+/** A page is in memory several times over while it is parsed, so pages are sized by bytes as well as by objects. */
+const PAGE = { firstObjects: 32, mostObjects: 500, usualBytes: 2 * 2 ** 20, mostBytes: 16 * 2 ** 20 };
 
 export interface CallOptions {
   timeoutMs?: number;
@@ -43,6 +45,7 @@ export type Propagation = 'Background' | 'Foreground';
 interface Call extends CallOptions {
   body?: unknown;
   contentType?: string;
+  maxBytes?: number;
 }
 
 /** JSON requests to the API server. Unlike the library's typed calls, it keeps fields that it does not know. */
@@ -72,13 +75,20 @@ export class KubeClient {
     namespace: string | undefined,
     options: CallOptions = {},
   ): AsyncGenerator<Page<T>> {
+    const most = Number(options.query?.limit ?? PAGE.mostObjects);
+    let limit = Math.min(most, PAGE.firstObjects);
     let token: string | undefined;
-    do {
-      const query = { limit: 500, ...options.query, continue: token };
-      const page = await this.call<Page<T>>('GET', resource, { namespace }, { ...options, query });
-      token = page.metadata.continue;
-      yield page;
-    } while (token);
+    for (;;) {
+      const query = { ...options.query, limit, continue: token };
+      const read = await this.page<T>(resource, namespace, { ...options, query }, limit);
+      // The objects here are far larger than those before them, so the same page is asked for again with fewer.
+      const fitting = read ? (limit * PAGE.usualBytes) / read.bytes : limit / 8;
+      limit = Math.max(1, Math.min(most, Math.floor(fitting)));
+      if (!read) continue;
+      yield read.page;
+      token = read.page.metadata.continue;
+      if (!token) return;
+    }
   }
 
   async list<T extends KubeObject>(resource: Resource<T>, namespace: string, options?: CallOptions): Promise<T[]> {
@@ -126,10 +136,31 @@ export class KubeClient {
     return this.send(method, labelOf(resource, call), () => this.connection.open(request), readWhole);
   }
 
+  /** Undefined when the page is too large, and could be smaller. */
+  private async page<T>(
+    resource: Resource,
+    namespace: string | undefined,
+    options: CallOptions,
+    limit: number,
+  ): Promise<{ page: Page<T>; bytes: number } | undefined> {
+    try {
+      const maxBytes = limit > 1 ? PAGE.mostBytes : undefined;
+      const { text } = await this.exchange('GET', resource, { namespace }, { ...options, maxBytes });
+      return { page: JSON.parse(text) as Page<T>, bytes: text.length };
+    } catch (error) {
+      if (error instanceof AnswerTooLarge) return undefined;
+      throw error;
+    }
+  }
+
   private async call<T>(method: string, resource: Resource, address: Address, call: Call = {}): Promise<T> {
+    return JSON.parse((await this.exchange(method, resource, address, call)).text) as T;
+  }
+
+  private exchange(method: string, resource: Resource, address: Address, call: Call): Promise<Answer> {
     const request = this.requestOf(method, resource, address, call);
-    const exchange = (): Promise<Answer> => this.connection.exchange(request);
-    return JSON.parse((await this.send(method, labelOf(resource, call), exchange, (answer) => answer)).text) as T;
+    const attempt = (): Promise<Answer> => this.connection.exchange(request);
+    return this.send(method, labelOf(resource, call), attempt, (answer) => answer);
   }
 
   private requestOf(method: string, resource: Resource, { namespace, name }: Address, call: Call): Request {
@@ -140,6 +171,7 @@ export class KubeClient {
       contentType: call.body === undefined ? undefined : (call.contentType ?? 'application/json'),
       timeoutMs: call.timeoutMs ?? TIMEOUT_MS,
       signal: call.signal,
+      maxBytes: call.maxBytes,
       guard: method === 'GET' ? undefined : this.options.writeGuard,
     };
   }

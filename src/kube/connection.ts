@@ -54,7 +54,7 @@ export class Connection {
 
   async exchange(request: Request): Promise<Answer> {
     const target = await this.target();
-    return this.kept?.pool?.exchange(target, request) ?? readWhole(await open(target, request));
+    return this.kept?.pool?.exchange(target, request) ?? readWhole(await open(target, request), request.maxBytes);
   }
 
   private target(): Promise<Target> {

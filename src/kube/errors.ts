@@ -12,6 +12,9 @@ export class ApiError extends Error {
 /** No answer came: a write may or may not have happened. */
 export class ConnectionError extends Error {}
 
+/** The answer was longer than the request allowed, and was not read to its end. */
+export class AnswerTooLarge extends Error {}
+
 /** The kubeconfig cannot be used as it is. */
 export class KubeconfigError extends Error {}
 

@@ -1,6 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
-import { ConnectionError, messageOf } from './errors.js';
+import { AnswerTooLarge, ConnectionError, messageOf } from './errors.js';
 
 export interface Request {
   method: string;
@@ -10,6 +10,8 @@ export interface Request {
   /** Longest silence, before the answer and during it. 0 is no limit. */
   timeoutMs: number;
   signal?: AbortSignal;
+  /** For an answer that is read whole. Past it the request fails with `AnswerTooLarge`. */
+  maxBytes?: number;
   /** Called at the last moment before sending; it may throw to withhold the request. */
   guard?: () => void;
 }
@@ -57,11 +59,18 @@ export function open(target: Target, request: Request): Promise<http.IncomingMes
   });
 }
 
-export async function readWhole(response: http.IncomingMessage): Promise<Answer> {
+export async function readWhole(response: http.IncomingMessage, maxBytes = Infinity): Promise<Answer> {
   const { statusCode, statusMessage, headers } = response;
+  const chunks: Buffer[] = [];
+  let bytes = 0;
   try {
-    return { statusCode, statusMessage, headers, text: (await response.setEncoding('utf8').toArray()).join('') };
+    for await (const chunk of response as AsyncIterable<Buffer>) {
+      if ((bytes += chunk.length) > maxBytes) break;
+      chunks.push(chunk);
+    }
   } catch (error) {
     throw cutShort(error);
   }
+  if (bytes > maxBytes) throw new AnswerTooLarge();
+  return { statusCode, statusMessage, headers, text: Buffer.concat(chunks).toString() };
 }

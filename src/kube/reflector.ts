@@ -92,7 +92,9 @@ async function watch<T extends KubeObject>(
   const response = await client.open('GET', resource, { namespace }, call);
   let partial = '';
   for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
-    const lines = (partial + chunk).split('\n');
+    // Only the chunk is searched: a large object comes in dozens.
+    const [rest = '', ...further] = chunk.split('\n');
+    const lines = [partial + rest, ...further];
     partial = lines.pop() ?? '';
     for (const line of lines) position.version = deliver(JSON.parse(line) as WatchEvent<T>, sink);
   }

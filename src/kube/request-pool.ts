@@ -2,6 +2,7 @@ import type { ConnectionOptions } from 'node:tls';
 import type { Dispatcher } from 'undici';
 // The package's index would bring fetch, WebSocket and mocks into memory too.
 import Pool from 'undici/lib/dispatcher/pool.js';
+import { AnswerTooLarge } from './errors.js';
 import { cutShort, silent, unreachable, type Answer, type Request, type Target } from './http.js';
 
 /** The API server closes a connection after 90 s without a request. */
@@ -37,6 +38,7 @@ export class RequestPool {
 
 class Exchange implements Dispatcher.DispatchHandler {
   private readonly chunks: Buffer[] = [];
+  private bytes = 0;
   private readonly timer?: NodeJS.Timeout;
   private controller?: Dispatcher.DispatchController;
   private answer?: Answer;
@@ -69,9 +71,13 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.timer?.refresh();
   }
 
-  onResponseData(_: unknown, chunk: Buffer): void {
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
     this.chunks.push(chunk);
     this.timer?.refresh();
+    if ((this.bytes += chunk.length) <= (this.request.maxBytes ?? Infinity)) return;
+    const tooLarge = new AnswerTooLarge();
+    this.fail(tooLarge);
+    controller.abort(tooLarge);
   }
 
   onResponseEnd(): void {

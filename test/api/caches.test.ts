@@ -1,7 +1,8 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { KubeClient } from '../../src/kube/client.js';
 import { Connection } from '../../src/kube/connection.js';
 import { reflect } from '../../src/kube/reflector.js';
+import { RequestPool } from '../../src/kube/request-pool.js';
 import { configMaps } from '../../src/kube/resources.js';
 import { Store } from '../../src/kube/store.js';
 import { calls } from '../faults/call.js';
@@ -32,6 +33,28 @@ test('a list is read in pages, and holds only what is selected', async () => {
   await store.synced;
   expect(Array.from(store.values(), ({ metadata }) => metadata.name).sort()).toEqual(['a', 'b', 'c', 'd', 'e']);
   expect(proxy.calls.filter(calls('list', 'configmaps')).length).toBeGreaterThanOrEqual(3);
+});
+
+test('a page holds at most 16 MiB, even when large objects follow small ones', async () => {
+  const numbered = (prefix: string, count: number) =>
+    Array.from({ length: count }, (_, index) => prefix + String(index));
+  const [small, large] = [numbered('a', 40), numbered('b', 20)];
+  const labels = { heavy: 'yes' };
+  await Promise.all(small.map((name) => create(name, labels)));
+  const data = { file: 'x'.repeat(1_000_000) };
+  for (const name of large) await ns.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, labels }, data });
+
+  const choice = { kubeconfig: await operatorKubeconfig() };
+  for (const connection of [new Connection(choice), new Connection(choice, (...to) => new RequestPool(...to))]) {
+    const exchange = vi.spyOn(connection, 'exchange');
+    const listed = await new KubeClient(connection).list(configMaps, ns.name, { query: { labelSelector: 'heavy' } });
+    expect(listed.map(({ metadata }) => metadata.name)).toEqual([...small, ...large].sort());
+    const bytes = exchange.mock.settledResults.flatMap(({ type, value }) =>
+      type === 'fulfilled' ? value.text.length : [],
+    );
+    expect(Math.max(...bytes)).toBeLessThanOrEqual(16 * 2 ** 20);
+    expect(exchange.mock.calls.length).toBeLessThan(20);
+  }
 });
 
 test('a watch that sees nothing still moves on, by bookmarks', async () => {
