@@ -2,10 +2,13 @@ import type { Patch, PatchOperation, Propagation } from './client.js';
 import type { KubeObject, Manifest } from './objects.js';
 import type { Resource } from './resources.js';
 
+/** What a patch does to an object with many owners, in a form that can be sent together with those of the others. */
+export type SharedChange = { add: Record<string, unknown> } | { dropOwner: string };
+
 /** A write that a pure decision asks for. Its result is in the cache before the next decision. */
 export type Action = { resource: Resource } & (
   | { verb: 'create'; manifest: Manifest }
-  | { verb: 'patch'; object: KubeObject; patch: Patch; strict?: boolean }
+  | { verb: 'patch'; object: KubeObject; patch: Patch; strict?: boolean; shared?: SharedChange }
   | { verb: 'delete'; object: KubeObject; propagation?: Propagation; ifUnchanged?: boolean }
 );
 
@@ -22,11 +25,28 @@ export function update(resource: Resource, object: KubeObject, changes: Record<s
 
 /** Adds values by JSON pointer, whatever others have changed meanwhile, so that the runs of a sweep need not take turns. */
 export function amend(resource: Resource, object: KubeObject, values: Record<string, unknown>): Action {
-  const patch: Patch = [
-    { op: 'test', path: '/metadata/uid', value: object.metadata.uid },
-    ...Object.entries(values).map(([path, value]) => ({ op: 'add' as const, path, value })),
+  return { verb: 'patch', resource, object, patch: adding(object, [values]), shared: { add: values } };
+}
+
+/** Takes an owner off an object, unless it is the last by then. */
+export function dropOwner(resource: Resource, object: KubeObject, uid: string): Action {
+  return { verb: 'patch', resource, object, patch: dropping(object, [uid]), shared: { dropOwner: uid } };
+}
+
+/** The patch of several `amend` actions. */
+export function adding({ metadata }: KubeObject, values: Record<string, unknown>[]): Patch {
+  return [
+    { op: 'test', path: '/metadata/uid', value: metadata.uid },
+    ...values.flatMap((each) => Object.entries(each)).map(([path, value]) => ({ op: 'add' as const, path, value })),
   ];
-  return { verb: 'patch', resource, object, patch };
+}
+
+/** The patch of several `dropOwner` actions. It holds only if the object is still as it was seen. */
+export function dropping({ metadata }: KubeObject, uids: string[]): Patch {
+  const { resourceVersion, ownerReferences: owners = [] } = metadata;
+  const staying = owners.filter(({ uid }) => !uids.includes(uid));
+  // Nothing would delete an object that has no owner. The one that is kept decides again, as the last.
+  return { metadata: { resourceVersion, ownerReferences: staying.length > 0 ? staying : owners.slice(0, 1) } };
 }
 
 /** Deletes this very object, unless that is already under way. */

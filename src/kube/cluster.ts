@@ -1,4 +1,5 @@
-import type { Action } from './actions.js';
+import { adding, dropping, type Action, type SharedChange } from './actions.js';
+import { Batches } from './batches.js';
 import type { Cache } from './cache.js';
 import type { Caches } from './caches.js';
 import type { CallOptions, KubeClient } from './client.js';
@@ -16,6 +17,9 @@ function strictly({ strict }: { strict?: boolean }): CallOptions {
 
 /** The cache and the API server together: every write goes through to the cache. */
 export class Cluster {
+  /** The API server starts a patch over whenever another lands first, so many at once on one object stall it. */
+  private readonly sharedChanges = new Batches<SharedChange>();
+
   constructor(
     readonly client: KubeClient,
     private readonly caches: Caches,
@@ -44,6 +48,9 @@ export class Cluster {
     const { resource } = action;
     if (action.verb === 'create') return this.create(resource, action.manifest);
     const { object } = action;
+    if (action.verb === 'patch' && action.shared) {
+      return this.sharedChanges.add(object.metadata.uid, action.shared, (all) => this.share(resource, object, all));
+    }
     try {
       if (action.verb === 'delete') await this.delete(action);
       else
@@ -70,6 +77,17 @@ export class Cluster {
     } catch (error) {
       throw await this.explain(error, resource, object);
     }
+  }
+
+  private async share(resource: Resource, seen: KubeObject, changes: SharedChange[]): Promise<void> {
+    const values = changes.flatMap((change) => ('add' in change ? change.add : []));
+    if (values.length > 0) await this.perform({ verb: 'patch', resource, object: seen, patch: adding(seen, values) });
+
+    const uids = changes.flatMap((change) => ('dropOwner' in change ? change.dropOwner : []));
+    // Our own earlier patches have changed the object since these were decided.
+    const cached = this.caches.get(resource, seen.metadata);
+    const object = cached?.metadata.uid === seen.metadata.uid ? cached : seen;
+    if (uids.length > 0) await this.perform({ verb: 'patch', resource, object, patch: dropping(object, uids) });
   }
 
   private async create(resource: Resource, manifest: Manifest): Promise<void> {

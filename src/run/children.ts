@@ -1,6 +1,6 @@
 import { projectRuns, type Kind } from '../api/kinds.js';
 import { nameAsLabel, ROLE_LABEL, RUN_LABEL, RUN_UID_LABEL, shortHash } from '../api/labels.js';
-import { remove, update, type Action } from '../kube/actions.js';
+import { dropOwner, remove, type Action } from '../kube/actions.js';
 import type { Watch } from '../kube/cache.js';
 import type { Propagation } from '../kube/client.js';
 import type { KubeObject, Manifest, OwnerReference } from '../kube/objects.js';
@@ -29,8 +29,8 @@ export function sharedOwner({ apiVersion, kind }: Kind<unknown>, { metadata }: K
 
 /** Both ways out hold only if nobody has joined or left meanwhile, so exactly the last owner deletes a shared child. */
 export function disown(resource: Resource, child: KubeObject, owner: KubeObject, propagation?: Propagation): Action[] {
-  const ownerReferences = child.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.metadata.uid) ?? [];
-  if (ownerReferences.length > 0) return [update(resource, child, { metadata: { ownerReferences } })];
+  const { uid } = owner.metadata;
+  if (child.metadata.ownerReferences?.some((other) => other.uid !== uid)) return [dropOwner(resource, child, uid)];
   return remove(resource, child, propagation).map((action) => ({ ...action, ifUnchanged: true }));
 }
 
