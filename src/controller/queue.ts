@@ -46,6 +46,7 @@ export class KeyedQueue {
   private readonly runningInGroup = new Map<string, number>();
   private readonly retries = new Map<string, number>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
+  private readonly gathering = new Map<string, NodeJS.Timeout>();
   private stopped = false;
 
   constructor(private readonly options: QueueOptions) {
@@ -75,10 +76,21 @@ export class KeyedQueue {
     }
   }
 
+  /** Adds a key within this time, so that one turn answers a burst of changes. An earlier turn answers them too. */
+  addWithin(milliseconds: number, key: string, lane: Lane): void {
+    if (milliseconds === 0) return this.add(key, lane);
+    if (this.stopped || this.gathering.has(key)) return;
+    const timer = setTimeout(() => {
+      this.gathering.delete(key);
+      this.add(key, lane);
+    }, milliseconds);
+    this.gathering.set(key, timer);
+  }
+
   /** Takes no more work, and waits for what is under way. */
   async stop(): Promise<void> {
     this.stopped = true;
-    for (const timer of this.timers.values()) clearTimeout(timer);
+    for (const timer of [...this.timers.values(), ...this.gathering.values()]) clearTimeout(timer);
     await this.workers.onIdle();
   }
 
@@ -116,6 +128,8 @@ export class KeyedQueue {
     this.waitingSince.delete(key);
     clearTimeout(this.timers.get(key));
     this.timers.delete(key);
+    clearTimeout(this.gathering.get(key));
+    this.gathering.delete(key);
     this.running.set(key, turn);
     this.count(key, 1);
     this.callWorker();
@@ -130,6 +144,8 @@ export class KeyedQueue {
 
     if (failed || outcome.recheck) this.retries.set(key, (this.retries.get(key) ?? 0) + 1);
     else this.retries.delete(key);
+    // Work that goes in rounds, each woken by the writes of the last, must not wait for more changes to gather.
+    if (outcome.recheck && this.gathering.has(key)) turn.again ??= 'resumed';
     const again = outcome.answered === turn.wakes ? undefined : turn.again;
     if (again && !failed) this.wait(key, again);
     else this.schedule(key, outcome, again);

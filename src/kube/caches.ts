@@ -93,6 +93,11 @@ export class Caches implements Cache {
     return [];
   }
 
+  /** As `ownedBy(...).length`, in constant time. */
+  countOwnedBy(resource: Resource, namespace: string, uid: string): number {
+    return this.storeOf(resource.kind, namespace)?.countOwnedBy(uid) ?? 0;
+  }
+
   *all<T extends KubeObject>(resource: Resource<T>): Generator<T> {
     for (const store of this.storesOf(resource)) yield* store.values() as Iterable<T>;
   }

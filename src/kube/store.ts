@@ -18,7 +18,7 @@ export class Store<T extends KubeObject> implements Sink<T> {
   /** How far the watch has got. Empty until the first list. */
   version = '';
   private readonly objects = new Map<string, T>();
-  private readonly byOwner = new Map<string, T[]>();
+  private readonly byOwner = new Map<string, Set<T>>();
   private absorbedDuringList?: Set<string>;
   private markSynced: () => void = () => undefined;
 
@@ -31,7 +31,11 @@ export class Store<T extends KubeObject> implements Sink<T> {
   }
 
   ownedBy(uid: string): readonly T[] {
-    return this.byOwner.get(uid) ?? [];
+    return Array.from(this.byOwner.get(uid) ?? []);
+  }
+
+  countOwnedBy(uid: string): number {
+    return this.byOwner.get(uid)?.size ?? 0;
   }
 
   values(): Iterable<T> {
@@ -54,6 +58,13 @@ export class Store<T extends KubeObject> implements Sink<T> {
 
   /** Keeps all of the metadata but `managedFields`: status is written with it, and a change would move a field's owner. */
   trim(object: T): T {
+    // A second list would otherwise hold a second copy of everything until its last page.
+    const known = this.get(object.metadata);
+    if (
+      known?.metadata.uid === object.metadata.uid &&
+      known.metadata.resourceVersion === object.metadata.resourceVersion
+    )
+      return known;
     // Spelt out, so that all cached metadata has one shape: a rest pattern is slow, and this runs for every change.
     const { name, generateName, namespace, uid, resourceVersion, generation, creationTimestamp } = object.metadata;
     const { labels, annotations, ownerReferences, finalizers } = object.metadata;
@@ -116,7 +127,7 @@ export class Store<T extends KubeObject> implements Sink<T> {
     if (before) this.unindex(before);
     else if (known) this.drop(known, known);
     this.objects.set(keyOf(object.metadata), object);
-    for (const uid of this.owners(object)) this.byOwner.set(uid, [...this.ownedBy(uid), object]);
+    for (const uid of this.owners(object)) this.byOwner.set(uid, (this.byOwner.get(uid) ?? new Set<T>()).add(object));
     this.options.onChange?.(object, false, before);
   }
 
@@ -128,9 +139,9 @@ export class Store<T extends KubeObject> implements Sink<T> {
 
   private unindex(object: T): void {
     for (const uid of this.owners(object)) {
-      const rest = this.ownedBy(uid).filter((other) => other !== object);
-      if (rest.length > 0) this.byOwner.set(uid, rest);
-      else this.byOwner.delete(uid);
+      const owned = this.byOwner.get(uid);
+      owned?.delete(object);
+      if (owned?.size === 0) this.byOwner.delete(uid);
     }
   }
 

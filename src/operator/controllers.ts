@@ -93,7 +93,7 @@ export function wireControllers({ options, client, log, metrics, queues, recorde
     cancelled,
     features,
     viewers,
-    enqueue: (key, lane) => reconciler && queue.add(key, lane),
+    enqueue: (key, lane, withinMs = 0) => reconciler && queue.addWithin(withinMs, key, lane),
     onRunChanged: (before, { status = {} }) => {
       if (reconciler && isLeading()) announce(before, status, { recorder, log, metrics });
     },

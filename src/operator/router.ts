@@ -2,8 +2,9 @@ import { asksToCancel, hasEnded, projectRuns, runTemplates, runViewers, type Pro
 import { RUN_UID_LABEL } from '../api/labels.js';
 import type { Lane } from '../controller/backlog.js';
 import type { Caches, Change } from '../kube/caches.js';
-import { isDeleting, type Job, type KubeObject, type Pod } from '../kube/objects.js';
+import { claimKey, isDeleting, type Job, type KubeObject, type OwnerReference, type Pod } from '../kube/objects.js';
 import { jobs, pods } from '../kube/resources.js';
+import { sameJson } from '../kube/same.js';
 import { seemsAbandoned } from '../run/abandoned.js';
 import type { Controller } from '../run/context.js';
 import type { Departed } from '../run/departed.js';
@@ -13,8 +14,14 @@ import { effectiveSpec } from '../run/spec.js';
 import { expiryOf } from '../run/stage.js';
 import { keyOf } from './keys.js';
 
-/** Owner references can be made to form a cycle. Ours are at most four deep: pod, ReplicaSet, Deployment, viewer, run. */
-const DEEPEST_OWNER = 4;
+/** Owner references can be made to form a cycle. Ours are at most three deep: pod, ReplicaSet, Deployment, viewer. */
+const DEEPEST_OWNER = 3;
+
+/**
+ * A reconcile reads all the pods of its run. Past a few, their changes are gathered for a time that grows with their
+ * number, so that each change costs about the same. The Job controller gathers them too, for a second.
+ */
+const GATHER = { fromPods: 16, msPerPod: 2, longestMs: 1_000, longestWhileStoppingMs: 100 };
 
 interface RouterOptions {
   caches: Caches;
@@ -22,7 +29,7 @@ interface RouterOptions {
   cancelled: Set<string>;
   features: Feature[];
   viewers: Controller;
-  enqueue: (key: string, lane: Lane) => void;
+  enqueue: (key: string, lane: Lane, withinMs?: number) => void;
   onRunChanged: (before: ProjectRun, after: ProjectRun) => void;
 }
 
@@ -37,13 +44,13 @@ export class Router {
     const { caches, viewers, enqueue } = this.options;
     const { resource, object, before, gone } = change;
     for (const { metadata } of viewers.alsoWakes?.(change, caches) ?? [])
-      enqueue(keyOf(runViewers.kind, metadata), 'resumed');
+      enqueue(keyOf(runViewers.kind, metadata), 'resumed', gatherFor(this.podsOnClaimsOf(change)));
     if (resource.kind === projectRuns.kind) this.onRun(object as ProjectRun, before as ProjectRun | undefined, gone);
     else if (resource.kind === runTemplates.kind) this.onTemplate(object);
     else this.onChild(change);
   }
 
-  private onChild({ resource, object, gone }: Change): void {
+  private onChild({ resource, object, before, gone }: Change): void {
     const { caches, enqueue } = this.options;
     if (resource.kind === runViewers.kind) enqueue(keyOf(resource.kind, object.metadata), 'resumed');
     if (resource === jobs && !gone && seemsAbandoned(object, caches))
@@ -52,9 +59,10 @@ export class Router {
     if (resource === pods) this.wakeAbandonedPods([object as Pod], gone);
 
     const run = this.runsByUid.get(object.metadata.labels?.[RUN_UID_LABEL] ?? '');
-    if (run) this.wake(run, 'resumed');
+    const siblings = run && resource === pods ? caches.countOwnedBy(pods, run.metadata.namespace, run.metadata.uid) : 0;
+    if (run) this.wake(run, 'resumed', gatherFor(siblings));
     if (run && gone && !hasEnded(run.status?.phase)) this.remember(resource.kind, object);
-    this.wakeOwners(object, DEEPEST_OWNER);
+    this.wakeOwners(object, ownersConcerned(object, gone ? undefined : before), DEEPEST_OWNER, run);
   }
 
   /** Reconciles everything, as a new leader must. Runs that have ended go last, unless their Job has expired. */
@@ -93,14 +101,24 @@ export class Router {
     }
   }
 
-  private wakeOwners({ metadata }: KubeObject, depth: number): void {
-    for (const reference of metadata.ownerReferences ?? []) {
+  /** `woken` is a run that has been told already. */
+  private wakeOwners({ metadata }: KubeObject, references: OwnerReference[], depth: number, woken?: ProjectRun): void {
+    for (const reference of references) {
       const owner = this.options.caches.resolve(metadata.namespace, reference);
-      if (!owner) continue;
-      if (reference.kind === projectRuns.kind) this.wake(owner as ProjectRun, 'resumed');
+      if (!owner || owner === woken) continue;
+      // The runs of a viewer read only the viewer itself, so what happens below it stops here.
       if (reference.kind === runViewers.kind) this.options.enqueue(keyOf(reference.kind, owner.metadata), 'resumed');
-      if (depth > 1) this.wakeOwners(owner, depth - 1);
+      else if (reference.kind === projectRuns.kind) this.wake(owner as ProjectRun, 'resumed');
+      else if (depth > 1) this.wakeOwners(owner, owner.metadata.ownerReferences ?? [], depth - 1, woken);
     }
+  }
+
+  /** A viewer's reconcile reads all the pods that use its claim. */
+  private podsOnClaimsOf({ resource, object }: Change): number {
+    const { namespace } = object.metadata;
+    const volumes = resource === pods ? ((object as Pod).spec.volumes ?? []) : [];
+    const keys = volumes.map((volume) => claimKey(namespace, volume.persistentVolumeClaim?.claimName ?? ''));
+    return Math.max(0, ...keys.map((key) => this.options.caches.countOwnedBy(pods, namespace, key)));
   }
 
   private wakeAbandoned(candidates: Iterable<Job>): void {
@@ -117,10 +135,12 @@ export class Router {
   }
 
   /** Stopping a run goes before all else. */
-  private wake(run: ProjectRun, lane: Lane): void {
+  private wake(run: ProjectRun, lane: Lane, withinMs = 0): void {
+    const key = keyOf(projectRuns.kind, run.metadata);
     const isStopping =
       (this.options.cancelled.has(run.metadata.uid) || isDeleting(run)) && !hasEnded(run.status?.phase);
-    this.options.enqueue(keyOf(projectRuns.kind, run.metadata), isStopping ? 'urgent' : lane);
+    if (isStopping) this.options.enqueue(key, 'urgent', Math.min(withinMs, GATHER.longestWhileStoppingMs));
+    else this.options.enqueue(key, lane, withinMs);
   }
 
   private remember(kind: string, object: KubeObject): void {
@@ -129,4 +149,25 @@ export class Router {
     if (kind === jobs.kind) departed.keepJob(object as Job);
     if (kind === pods.kind && job) departed.keepPod(job.uid, object as Pod);
   }
+}
+
+function gatherFor(podCount: number): number {
+  return podCount > GATHER.fromPods ? Math.min(podCount * GATHER.msPerPod, GATHER.longestMs) : 0;
+}
+
+/** When runs join or leave a shared child and it is otherwise the same, its other owners have nothing to learn. */
+function ownersConcerned(object: KubeObject, before: KubeObject | undefined): OwnerReference[] {
+  const [owners, former] = [object.metadata.ownerReferences ?? [], before?.metadata.ownerReferences ?? []];
+  if (!before || Math.max(owners.length, former.length) < 2) return owners;
+  const missingFrom = (list: OwnerReference[], candidates: OwnerReference[]): OwnerReference[] => {
+    const uids = new Set(list.map(({ uid }) => uid));
+    return candidates.filter(({ uid }) => !uids.has(uid));
+  };
+  const moved = [...missingFrom(former, owners), ...missingFrom(owners, former)];
+  const state = ({ metadata: { labels, deletionTimestamp }, ...rest }: KubeObject): unknown => [
+    labels,
+    deletionTimestamp,
+    { ...rest, apiVersion: undefined, kind: undefined },
+  ];
+  return moved.length > 0 && sameJson(state(object), state(before)) ? moved : owners;
 }

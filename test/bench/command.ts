@@ -5,7 +5,7 @@ import { type Contestant, contestants } from './contestants.js';
 import { median } from './meters.js';
 import { table } from './table.js';
 import { Track } from './track.js';
-import { backlog, race, raceAndRestart, strangers, withPods } from './trials.js';
+import { backlog, race, raceAndRestart, strangers, wide, withPods } from './trials.js';
 
 const { floor, replay } = contestants;
 const operator: Contestant = {
@@ -25,6 +25,7 @@ const trials: Record<string, () => Promise<Record<string, number>>> = {
   backlog: () => Track.use(operator, (track) => backlog(track, size(5000))),
   strangers: () => Track.use(operator, (track) => strangers(track, size(10_000))),
   pods: () => Track.use(operator, (track) => withPods(track, size(4000))),
+  wide: () => Track.use(operator, (track) => wide(track, size(600))),
 };
 
 const names = Object.keys(trials);

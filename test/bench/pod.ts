@@ -2,13 +2,13 @@ import { sha256 } from '../harness/digest.js';
 import { CONTAINER, type Track } from './track.js';
 
 /** Leaves the pod that a Job would have left, with the labels and status that a real one has. */
-export async function leavePod({ plane: { api } }: Track, job: any) {
+export async function leavePod({ plane: { api } }: Track, job: any, podName: string = job.name) {
   const { name, namespace, uid } = job;
   const time = new Date().toISOString();
   const ofJob = { 'controller-uid': uid, 'job-name': name };
   const prefixed = Object.entries(ofJob).map(([key, value]) => [`batch.kubernetes.io/${key}`, value]);
   const metadata = {
-    name,
+    name: podName,
     namespace,
     labels: { ...job.labels, ...ofJob, ...Object.fromEntries(prefixed) },
     ownerReferences: [{ apiVersion: 'batch/v1', kind: 'Job', name, uid, controller: true }],
@@ -33,5 +33,10 @@ export async function leavePod({ plane: { api } }: Track, job: any) {
     conditions: conditions.map((type) => ({ type, status: 'False', reason: 'PodCompleted', lastTransitionTime: time })),
     containerStatuses: [main],
   };
-  await api.request('PATCH', api.path('Pod', `${name}/status`, namespace), { status }, 'application/merge-patch+json');
+  await api.request(
+    'PATCH',
+    api.path('Pod', `${podName}/status`, namespace),
+    { status },
+    'application/merge-patch+json',
+  );
 }

@@ -49,6 +49,12 @@ export function table(figure: Figure, size: (nominal: number) => number) {
       'at most',
       NOISE_MIB,
     ),
+    row(
+      `CPU per change of a pod in a Job of ${size(600)}, to that in a Job of 4`,
+      figure('wide', 'wideCpuMs') / figure('wide', 'smallCpuMs'),
+      'at most',
+      2,
+    ),
   ]
     .flat()
     .join('\n');

@@ -5,6 +5,7 @@ import { leavePod } from './pod.js';
 import { CONTAINER, inParallel, NAMESPACES, type Track } from './track.js';
 
 const SINGLE_RUNS = 30;
+const POD_CHANGES = 1500;
 /** Lets the writes that follow a step finish, so that they are not timed with the next. */
 const PAUSE_MS = 100;
 
@@ -121,4 +122,25 @@ export async function withPods(track: Track, runs: number) {
   const warm = await peakAfter('warm', runs / 4);
   const full = await peakAfter('more', (runs * 3) / 4);
   return { peakMiB: full, kibPerRun: (1024 * (full - warm)) / ((runs * 3) / 4) };
+}
+
+/** The CPU that one change of a pod takes in a Job of many pods, and in a Job of four, for as many changes. */
+export async function wide(track: Track, podCount: number) {
+  const { pid } = track.process;
+  const { api } = track.plane;
+  const cpuMsPerChange = async (run: string, count: number) => {
+    const job = await track.launch(run);
+    const names = numbered(job.name, count);
+    await inParallel(names, (name) => leavePod(track, job, name));
+    await idle(pid);
+    const before = cpuMs(pid);
+    for (let change = 0; change < POD_CHANGES; change++) {
+      const path = api.path('Pod', `${names[change % count]}/status`, job.namespace);
+      await api.request('PATCH', path, { status: { message: String(change) } }, 'application/merge-patch+json');
+    }
+    await idle(pid);
+    return (cpuMs(pid) - before) / POD_CHANGES;
+  };
+  await cpuMsPerChange('warm', 4);
+  return { smallCpuMs: await cpuMsPerChange('small', 4), wideCpuMs: await cpuMsPerChange('wide', podCount) };
 }

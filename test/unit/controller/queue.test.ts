@@ -31,6 +31,34 @@ test('runs keys side by side, one turn per key at a time, and folds repeats', as
   expect(started).toEqual(['a', 'b', 'a']);
 });
 
+test('changes that can wait share one turn, and none is lost', async () => {
+  const { queue, started, add, end, pass } = manual(1);
+  for (let change = 0; change < 10; change++) {
+    queue.addWithin(1000, 'a', 'resumed');
+    await pass(100);
+  }
+  expect(started).toEqual(['a']);
+  queue.addWithin(1000, 'a', 'resumed');
+  await end('a', { answered: 0 });
+  await pass(1000);
+  expect(started).toEqual(['a', 'a']);
+
+  await end('a');
+  queue.addWithin(1000, 'a', 'resumed');
+  await add('a');
+  await end('a');
+  await pass(1000);
+  expect(started).toEqual(['a', 'a', 'a']);
+});
+
+test('work that has more to do does not wait for changes to gather', async () => {
+  const { queue, started, add, end } = manual(1);
+  await add('a');
+  queue.addWithin(1000, 'a', 'resumed');
+  await end('a', { recheck: true });
+  expect(started).toEqual(['a', 'a']);
+});
+
 test('a turn that has seen every change is not repeated; one that missed a change is', async () => {
   const { started, add, end } = manual(1);
   await add('a');

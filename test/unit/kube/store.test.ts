@@ -20,6 +20,13 @@ test('our own write is seen at once, and an older event does not undo it', () =>
   expect(contents(store)).toEqual(['a@10']);
 });
 
+test('a second list keeps no second copy of what is unchanged', () => {
+  const store = filled([object('a', 1), object('b', 2)], 2);
+  const [a, b] = store.values();
+  expect(store.trim(object('a', 1))).toBe(a);
+  expect(store.trim(object('b', 3))).not.toBe(b);
+});
+
 test('a late reply does not bring back what the watch saw deleted', () => {
   const store = filled([object('a', 1)], 1);
   store.remove(object('a', 3));
