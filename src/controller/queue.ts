@@ -78,8 +78,8 @@ export class KeyedQueue {
 
   /** Adds a key within this time, so that one turn answers a burst of changes. An earlier turn answers them too. */
   addWithin(milliseconds: number, key: string, lane: Lane): void {
-    if (milliseconds === 0) return this.add(key, lane);
-    if (this.stopped || this.gathering.has(key)) return;
+    if (milliseconds === 0) this.add(key, lane);
+    if (milliseconds === 0 || this.stopped || this.gathering.has(key)) return;
     const timer = setTimeout(() => {
       this.gathering.delete(key);
       this.add(key, lane);

@@ -80,7 +80,7 @@ export class Cluster {
   }
 
   private async share(resource: Resource, seen: KubeObject, changes: SharedChange[]): Promise<void> {
-    const values = changes.flatMap((change) => ('add' in change ? change.add : []));
+    const values = changes.flatMap((change) => ('add' in change ? [change.add] : []));
     if (values.length > 0) await this.perform({ verb: 'patch', resource, object: seen, patch: adding(seen, values) });
 
     const uids = changes.flatMap((change) => ('dropOwner' in change ? change.dropOwner : []));

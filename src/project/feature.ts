@@ -15,7 +15,10 @@ const projectFeature: Feature = {
   appliesTo: ({ spec }) => spec.project !== undefined,
 
   async observe({ run, spec, status, stage }) {
-    if (stage === 'ended' || stage === 'expired') return release(run.metadata.uid);
+    if (stage === 'ended' || stage === 'expired') {
+      release(run.metadata.uid);
+      return;
+    }
     const text = mlprojectOf({ spec, status });
     keep(run.metadata.uid, text, spec.project?.entryPoint);
     if (status.jobUid === undefined && stage !== 'stopping') await readAhead(text, spec.project?.entryPoint);

@@ -187,7 +187,7 @@ test.concurrent.for([
   writeFiles(project, { ...Object.fromEntries(names.map((name) => [name, 'whole|'])), link: { link: long } });
   const { stdout, stderr } = await run([project, ...args]);
   const expected = [...names.map((name) => `./${name}:whole`), 'whole', ''];
-  expect(String(stdout).split(/\|\n?/).sort(), String(stderr)).toEqual(expected.sort());
+  expect(stdout.split(/\|\n?/).sort(), stderr).toEqual(expected.sort());
 });
 
 test.concurrent('a name that an image would take for a deletion is refused', async () => {

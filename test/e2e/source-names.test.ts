@@ -39,7 +39,10 @@ test.concurrent('a name that an image cannot hold is refused, unless .dockerigno
   await ns.create(shellRun('ignored', 'ls -A data', from(ignoring)));
 
   const { status } = await ns.waitForRun('whiteout', (run) => run.status.finishTime);
-  expect(status, await ns.logs('whiteout').catch(String)).toMatchObject({ reason: 'BuildFailed', message: expect.stringContaining('data/.wh.kept') });
+  expect(status, await ns.logs('whiteout').catch(String)).toMatchObject({
+    reason: 'BuildFailed',
+    message: expect.stringContaining('data/.wh.kept'),
+  });
   await ns.waitForRun('ignored', 'Succeeded');
   expect(await ns.logs('ignored')).toBe('kept\n');
 });

@@ -23,7 +23,7 @@ const { failed, errorInstance } = await fc.check(property, {
   numRuns: Number(runs),
   examples: target.examples.map((input): [unknown] => [input]),
   endOnFailure: true,
-  unbiased: true,
+  plugins: [fc.unbiased()],
 });
 if (failed) console.error(String((errorInstance as Error).stack).slice(0, 2000));
 process.exit(failed ? 1 : 0);

@@ -10,7 +10,7 @@ export async function uploadOf(folder: string, args: string[] = [], env: Record<
     cwd: folder,
     env: { ...gitEnv, XDG_CONFIG_HOME: '/nonexistent', ...env },
   });
-  const archive = parseAllDocuments(stdout as string)[1]?.toJS().binaryData['project.tar.gz'];
+  const archive = parseAllDocuments(stdout)[1]?.toJS().binaryData['project.tar.gz'];
   const contents: Promise<[string, string]>[] = [];
   const folders: string[] = [];
   const onReadEntry = (entry: ReadEntry) => {

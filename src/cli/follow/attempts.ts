@@ -1,4 +1,4 @@
-import { RANK_ANNOTATION } from '../../distributed/torch/nodes.js';
+import { INDEX_ANNOTATION } from '../../run/diagnosis/success.js';
 import type { Pod } from '../../kube/objects.js';
 import { mainNameOf } from '../../run/draft.js';
 import { CliError } from '../errors.js';
@@ -23,7 +23,7 @@ export function attemptsOf(pods: Iterable<Pod>, { rank = 0, container }: LogChoi
   const order = ({ metadata, status }: Pod): string =>
     metadata.creationTimestamp + (status?.phase === 'Failed' ? '0' : '1');
   return [...pods]
-    .filter((pod) => Number(pod.metadata.annotations?.[RANK_ANNOTATION] ?? 0) === rank)
+    .filter((pod) => Number(pod.metadata.annotations?.[INDEX_ANNOTATION] ?? 0) === rank)
     .sort((a, b) => order(a).localeCompare(order(b)))
     .flatMap((pod) => attemptsIn(pod, container ?? mainNameOf(pod)));
 }

@@ -6,8 +6,6 @@ import type { Blueprint } from '../../run/feature.js';
 import { hardwareOf } from '../hardware.js';
 import { impose, mountSharedMemory } from '../shaping.js';
 
-export const RANK_ANNOTATION = INDEX_ANNOTATION;
-
 const JOB = 'spec.jobTemplate.spec';
 const POD = `${JOB}.template.spec`;
 
@@ -30,7 +28,7 @@ export function shapeNodes({ job, pod, main, warnings }: Draft, { run, spec }: B
     ...impose(pod, { subdomain: name, hostname: undefined }, POD, 'the ranks find each other by their host names'),
   );
 
-  const rank = { fieldRef: { fieldPath: `metadata.annotations['${RANK_ANNOTATION}']` } };
+  const rank = { fieldRef: { fieldPath: `metadata.annotations['${INDEX_ANNOTATION}']` } };
   const wiring: EnvVar[] = [
     { name: 'PET_NNODES', value: String(nodes) },
     { name: 'PET_NPROC_PER_NODE', value: String(processesPerNode) },

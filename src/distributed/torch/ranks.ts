@@ -1,15 +1,14 @@
 import type { KubeClient } from '../../kube/client.js';
 import { findTrue } from '../../kube/conditions.js';
-import type { Pod } from '../../kube/objects.js';
+import type { Job, Pod } from '../../kube/objects.js';
 import { whyFailed } from '../../run/diagnosis/failure.js';
 import type { Failure, Finding } from '../../run/diagnosis/finding.js';
 import { whyPodFellShort } from '../../run/diagnosis/pod-failure.js';
-import { falseSuccess } from '../../run/diagnosis/success.js';
+import { falseSuccess, INDEX_ANNOTATION } from '../../run/diagnosis/success.js';
 import { whyPodWaits } from '../../run/diagnosis/waiting.js';
 import { mainNameOf } from '../../run/draft.js';
 import type { RunView } from '../../run/feature.js';
 import { failureOf, firstDeleted, firstToFail, logReader } from './first-failure.js';
-import { RANK_ANNOTATION } from './nodes.js';
 
 /** Looks as soon as a pod has failed: once the Job has too, it deletes the others, and their logs with them. */
 export async function findFailedRank(view: RunView, client: KubeClient): Promise<number | undefined> {
@@ -24,12 +23,13 @@ export async function findFailedRank(view: RunView, client: KubeClient): Promise
   if (interrupted) return rankOf(interrupted.pod);
   // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.
   if (!verdict && (job.spec.suspend === true || !view.pods.some(failureOf))) return undefined;
-  const blamed = verdict && pods[0] && whyFailed(job, pods, mainNameOf(pods[0])).culprit?.pod;
-  const pod =
-    firstDeleted(pods) ??
-    (await firstToFail(pods, logReader(client))) ??
-    pods.find(({ metadata }) => metadata.name === blamed);
+  const pod = firstDeleted(pods) ?? (await firstToFail(pods, logReader(client))) ?? (verdict && blamedBy(job, pods));
   return pod && rankOf(pod);
+}
+
+function blamedBy(job: Job, pods: Pod[]): Pod | undefined {
+  const name = pods[0] && whyFailed(job, pods, mainNameOf(pods[0])).culprit?.pod;
+  return pods.find(({ metadata }) => metadata.name === name);
 }
 
 export function nameFailedRank(failure: Failure, view: RunView): Failure {
@@ -72,5 +72,5 @@ function newestOfEachRank(pods: readonly Pod[]): Pod[] {
 }
 
 function rankOf(pod: Pod): number {
-  return Number(pod.metadata.annotations?.[RANK_ANNOTATION]);
+  return Number(pod.metadata.annotations?.[INDEX_ANNOTATION]);
 }

@@ -6,6 +6,7 @@ import type { Situation } from '../situation.js';
 import { conditionsOf } from './verdict.js';
 
 const DERIVED = new Set(['Finished', 'Ready', 'Reconciling', 'Stalled']);
+const NO_SUCCESS = new Set<RunStatus['phase']>(['Stopping', 'Failed', 'Cancelled']);
 const OF_SUCCESS = ['Complete', 'SuccessCriteriaMet'];
 
 /** The one place where a status becomes conditions. */
@@ -19,12 +20,12 @@ export function conditionsFor(next: RunStatus, situation: Situation): Condition[
     const mirrored = mirror(situation);
     if (mirrored) byType.delete('Suspended');
     mirrored?.forEach(set);
+    // The Job takes an interrupted pod for a success.
+    if (NO_SUCCESS.has(phase)) for (const type of OF_SUCCESS) byType.delete(type);
     if (phase === 'Suspended' && !situation.job) set(condition('Suspended', true, reason, message));
   }
   if (hasEnded(phase) && findTrue([...byType.values()], 'Suspended')) set(condition('Suspended', false, reason));
   const isBad = phase === 'Failed' || phase === 'Cancelled';
-  // The Job takes an interrupted pod for a success.
-  if ((isBad || phase === 'Stopping') && !hasEnded(status.phase)) for (const type of OF_SUCCESS) byType.delete(type);
   const outcome = isBad ? 'Failed' : 'Complete';
   if (hasEnded(phase) && !findTrue([...byType.values()], outcome)) set(condition(outcome, true, reason, message));
   for (const { plan } of advice) plan.conditions?.(next).forEach(set);

@@ -49,7 +49,9 @@ function keptFile(entry: ReadEntry): File {
 function fileAt(archive: Buffer, wanted: number, size: number): File {
   async function read(): Promise<Buffer> {
     const files: File[] = [];
-    await eachEntry(archive, (entry, index) => void (index === wanted && files.push(keptFile(entry))));
+    await eachEntry(archive, (entry, index) => {
+      if (index === wanted) files.push(keptFile(entry));
+    });
     return (await files[0]?.read()) ?? Buffer.alloc(0);
   }
   return { size, read };

@@ -1,13 +1,13 @@
 import { Readable } from 'node:stream';
 import { describe, expect, test } from 'vitest';
-import { RANK_ANNOTATION } from '../../../src/distributed/torch/nodes.js';
+import { INDEX_ANNOTATION } from '../../../src/run/diagnosis/success.js';
 import { findFailedRank, nameFailedRank } from '../../../src/distributed/torch/ranks.js';
 import { at, exited, podWith, running } from '../../support/pod-builders.js';
 
 function rank(index: number, createdAt: number, exit?: { code: number; time: number }, metadata = {}): any {
   const main = exit ? exited(exit.code, { finishedAt: at(exit.time) }) : running;
   const pod = podWith({ name: `${index}-${createdAt}`, phase: exit ? 'Failed' : 'Running', containers: { main } });
-  const annotations = { [RANK_ANNOTATION]: String(index) };
+  const annotations = { [INDEX_ANNOTATION]: String(index) };
   return { ...pod, metadata: { ...pod.metadata, annotations, creationTimestamp: at(createdAt), ...metadata } };
 }
 
