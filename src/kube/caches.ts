@@ -34,7 +34,7 @@ interface Watched {
 export class Caches implements Cache {
   private readonly byKind = new Map<string, Watched>();
   private readonly scopes: (string | undefined)[];
-  private readonly warnings = new Warnings(
+  readonly warnings = new Warnings(
     (event) => this.subjectOf(event) !== undefined,
     (event) => {
       const subject = this.subjectOf(event);

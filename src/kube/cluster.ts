@@ -4,8 +4,8 @@ import type { Cache } from './cache.js';
 import type { Caches } from './caches.js';
 import type { CallOptions, KubeClient } from './client.js';
 import { ApiError, hasStatus } from './errors.js';
-import { isNewer, timestamp, type KubeObject, type Manifest, type Ref } from './objects.js';
-import type { Resource } from './resources.js';
+import { isNewer, timestamp, type KubeEvent, type KubeObject, type Manifest, type Ref } from './objects.js';
+import { events, type Resource } from './resources.js';
 import { sameJson } from './same.js';
 
 /** A write was based on a stale object. Decide again, and tell nobody. */
@@ -41,6 +41,13 @@ export class Cluster {
     for await (const { items } of this.client.pages(resource, namespace, { query: { labelSelector } })) {
       for (const item of items) this.caches.absorb(resource, item);
     }
+  }
+
+  /** Replaces the cached Warning of an object with the `wanted` one of its Events, which may be of any type. */
+  async refreshWarning({ metadata }: KubeObject, wanted: (event: KubeEvent) => boolean): Promise<void> {
+    const query = { fieldSelector: `involvedObject.uid=${metadata.uid}` };
+    const found = await this.client.list(events, metadata.namespace, { query });
+    this.caches.warnings.replace(metadata.uid, found.find(wanted));
   }
 
   /** Throws `Stale` when the object has changed, and the server's error when it refuses. */

@@ -28,6 +28,12 @@ export class Warnings {
     if (early && !this.latest.has(uid)) this.latest.set(uid, early);
   }
 
+  /** Replaces an object's Warning with what it led to, if anything. */
+  replace(uid: string, event: KubeEvent | undefined): void {
+    if (event && this.latest.has(uid)) this.latest.set(uid, trim(event));
+    else this.forget(uid);
+  }
+
   forget(uid: string): void {
     this.latest.delete(uid);
   }
@@ -48,11 +54,15 @@ export class Warnings {
     const ours = this.isOurs(event);
     const kept = ours ? this.latest : this.strangers;
     const known = kept.get(uid);
-    // An eviction is a pod's last news of note, and can be the only record of why it ended.
-    if (known && event.reason !== 'Evicted' && (known.reason === 'Evicted' || seenAt(known) > seenAt(event))) return;
+    if (known && !isStopEvent(event) && (seenAt(known) > seenAt(event) || isStopEvent(known))) return;
     kept.set(uid, event);
     if (ours) this.onWarning(event);
   }
+}
+
+/** Such an Event can be the only record of why a pod ended, so no later Warning replaces it. */
+export function isStopEvent(event: KubeEvent | undefined): event is KubeEvent & { reason: 'Evicted' | 'Killing' } {
+  return event?.reason === 'Evicted' || event?.reason === 'Killing';
 }
 
 function trim(event: KubeEvent): KubeEvent {

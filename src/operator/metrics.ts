@@ -32,7 +32,7 @@ const usualEndings = {
   Cancelled: ['Cancelled'],
   Failed: [
     ...['InvalidSpec', 'NonZeroExit', 'OOMKilled', 'Evicted', 'StartError', 'TimedOut', 'StartTimedOut'],
-    ...['PodDeleted', 'JobDeleted', 'SourceFailed', 'BuildFailed', 'TrackingNotConfigured'],
+    ...['PodDeleted', 'ProbeFailed', 'JobDeleted', 'SourceFailed', 'BuildFailed', 'TrackingNotConfigured'],
   ],
 };
 

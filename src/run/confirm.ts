@@ -9,6 +9,7 @@ import { jobs, pods } from '../kube/resources.js';
 import { childLabels } from './children.js';
 import { isHeldPod } from './diagnosis/interruption.js';
 import { awaitsCount, finishedByItself, successesOf } from './diagnosis/success.js';
+import { mainNameOf } from './draft.js';
 import { jobNameOf } from './own.js';
 import type { Situation } from './situation.js';
 import { effectiveSpec } from './spec.js';
@@ -46,6 +47,18 @@ export function needsPods({ status, job, departed, pods: seen }: Situation): boo
 
 export async function confirmPods({ metadata }: ProjectRun, cluster: Cluster): Promise<void> {
   await cluster.refreshAll(pods, metadata.namespace, `${RUN_UID_LABEL}=${metadata.uid}`);
+}
+
+/** The pods that exited with 0 after a probe had failed. Only an Event that is not watched says if that is why. */
+export function probedPods({ stage, pods: seen, cache }: Situation): Pod[] {
+  if (stage !== 'active') return [];
+  return seen.filter((pod) => cache.warningOf(pod.metadata.uid)?.reason === 'Unhealthy' && finishedByItself(pod));
+}
+
+export async function confirmProbes(pod: Pod, cluster: Cluster): Promise<void> {
+  // For a container that is started again, the message goes on to say so.
+  const kills = ['liveness', 'startup'].map((probe) => `Container ${mainNameOf(pod)} failed ${probe} probe`);
+  await cluster.refreshWarning(pod, ({ reason, message = '' }) => reason === 'Killing' && kills.includes(message));
 }
 
 /** Whether a change of phase rests on what is missing or on what pods say, either of which the cache may have wrong. */

@@ -7,7 +7,7 @@ import type { KubeClient } from '../kube/client.js';
 import type { Condition } from '../kube/conditions.js';
 import type { Job, Pod } from '../kube/objects.js';
 import type { Failure, Finding } from './diagnosis/finding.js';
-import type { Draft } from './draft.js';
+import type { Draft, JobManifest } from './draft.js';
 
 /**
  * Where a run stands, by its stored status.
@@ -61,6 +61,8 @@ export interface Plan {
   /** Troubles of the moment. They are shown after the feature's name, and go when a plan no longer has them. */
   warnings?: string[];
   actions?: Action[];
+  /** A Job that the feature will make once another has done its part. It is checked before anything is made. */
+  laterJob?: () => JobManifest;
   /** The feature's own pods that a stopping run must see gone before it ends. */
   pods?: readonly Pod[];
   /** When to plan again, in milliseconds since the epoch, though nothing changes. */

@@ -1,7 +1,7 @@
 import { hasEnded, runTemplates, type ProjectRun } from '../api/kinds.js';
 import type { Cluster } from '../kube/cluster.js';
 import { advise } from './advise.js';
-import { checkRun } from './check.js';
+import { checkRun, rehearse } from './check.js';
 import type { Departed } from './departed.js';
 import type { Feature } from './feature.js';
 import { ownOf } from './own.js';
@@ -46,7 +46,9 @@ export async function observe(run: ProjectRun, observer: Observer): Promise<Situ
     const applying = features.filter((feature) => feature.appliesTo(situation));
     if (applying.length > 0) situation.advice = await advise(applying, situation, client);
     // After the advice, which an ending needs too. Its actions are not taken for a run that is refused.
-    if (isNew) checkRun(situation, applying);
+    if (!isNew) return situation;
+    checkRun(situation, applying);
+    situation.trouble = await rehearse(situation, client);
   } catch (error) {
     situation.trouble = { error };
   }

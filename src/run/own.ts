@@ -4,7 +4,7 @@ import type { Cache } from '../kube/cache.js';
 import { isDeleting, isOwnedBy, type Job, type Pod } from '../kube/objects.js';
 import { jobs, pods } from '../kube/resources.js';
 import { childName } from './children.js';
-import { withEviction } from './diagnosis/interruption.js';
+import { withStopEvent } from './diagnosis/interruption.js';
 
 export interface Own {
   job?: Job;
@@ -34,7 +34,7 @@ export function ownOf(run: ProjectRun, cache: Cache): Own {
   const orphans = cache.ownedBy(pods, uid).filter((pod) => isOrphanOf(pod, jobUid, name));
   const inNamespace = ({ metadata }: Pod): boolean => metadata.namespace === namespace;
   const found = [...cache.ownedBy(pods, jobUid), ...orphans].filter(inNamespace);
-  return { job, strays, pods: found.map((pod) => withEviction(pod, cache.warningOf(pod.metadata.uid))) };
+  return { job, strays, pods: found.map((pod) => withStopEvent(pod, cache.warningOf(pod.metadata.uid))) };
 }
 
 /** A Job deleted with no propagation policy leaves its pods running, with its UID in a label. */

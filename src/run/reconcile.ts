@@ -6,7 +6,16 @@ import { ApiError, messageOf } from '../kube/errors.js';
 import type { Log } from '../kube/log.js';
 import type { Ref } from '../kube/objects.js';
 import { jobs } from '../kube/resources.js';
-import { confirmChildren, confirmPods, confirmRun, needsConfirming, needsJob, needsPods } from './confirm.js';
+import {
+  confirmChildren,
+  confirmPods,
+  confirmProbes,
+  confirmRun,
+  needsConfirming,
+  needsJob,
+  needsPods,
+  probedPods,
+} from './confirm.js';
 import { courseOf, decide, type Decision, type Task } from './decide.js';
 import type { Feature } from './feature.js';
 import { isHeld } from './lifecycle/deadlines.js';
@@ -37,7 +46,10 @@ export async function reconcileRun(ref: Ref, reconciler: Reconciler, turn: Turn)
     // An action may have changed the run itself.
     const run = cluster.cache.get(projectRuns, ref);
     if (run?.metadata.uid !== first.metadata.uid) throw new Stale();
-    return withTroubles(await observe(run, reconciler), troubles);
+    const seen = await observe(run, reconciler);
+    const probed = probedPods(seen);
+    for (const pod of probed) await confirmProbes(pod, cluster);
+    return probed.length > 0 ? look() : withTroubles(seen, troubles);
   };
 
   let situation = await look();

@@ -6,7 +6,16 @@ import { ENDLESS, script, SLOW_TO_STOP } from '../faults/kubelet.js';
 import { withRig } from '../faults/rig.js';
 import { tell } from '../faults/stories.js';
 import { rotatingToken } from '../faults/token.js';
-import { Api, type ApiError, credentials, ROOT, shellRun, startApiServer, until } from '../harness/index.js';
+import {
+  Api,
+  type ApiError,
+  credentials,
+  ROOT,
+  shellRun,
+  standInKubelet,
+  startApiServer,
+  until,
+} from '../harness/index.js';
 
 const isWatch = ({ verb }: Call) => verb === 'watch';
 const count = (all: Call[], verb: Call['verb'], resource: string) => all.filter(calls(verb, resource)).length;
@@ -88,6 +97,21 @@ test.concurrent('a cancelled run does not end on the word of a pod cache that is
     await run.until((trace) => trace.children.every((child) => child.gone));
     deliver();
     await run.ends('Cancelled/Cancelled');
+  }),
+);
+
+test.concurrent('a Job that is complete is not believed while the pod cache is behind', () =>
+  withRig(async (rig) => {
+    const { proxy } = await (await rig.replica()).start();
+    const run = await rig.submit(shellRun('unseen', SLOW_TO_STOP));
+    await run.until((trace) => trace.status.phase === 'Running');
+    const deliver = proxy.stallWatches('pods');
+    const pod = run.trace.running()[0]!.last;
+    await rig.namespace.delete('Pod', pod.metadata.name);
+    await standInKubelet(rig.namespace, { confirmDeletions: false }).finish(pod);
+    await run.until((trace) => trace.status.phase !== 'Running');
+    deliver();
+    await run.ends('Failed/PodDeleted');
   }),
 );
 

@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { projectRun, useNamespace } from '../harness/index.js';
+import { configMap } from '../support/source-objects.js';
 
 const ns = useNamespace();
 
@@ -34,4 +35,41 @@ test.concurrent.each([
   expect(status.message).toMatch(field);
   expect(status.message).not.toContain('\n');
   expect(await ns.jobs(name)).toEqual([]);
+});
+
+describe('a spec is refused before anything is made for it', () => {
+  const other = useNamespace();
+  beforeAll(() => other.create(configMap('code', { 'train.sh': 'true' })));
+
+  const command = ['true'];
+  const git = { source: { git: { url: 'https://git.example/train' } } };
+  const files = { source: { configMap: { name: 'code' } } };
+  const build = { repository: 'registry.example/train' };
+  const misspelt = { ...withContainer({ volumeMount: [] }), command };
+  const buildIn = (container: object) => ({ ...build, podTemplate: { spec: { containers: [container] } } });
+
+  test.for([
+    ['ray-with-no-command', { image, ...files, build, ray: {} }, /spec\.ray needs command/],
+    ['ray-from-git', { image, ...git, build, ray: {} }, /spec\.ray needs command/],
+    ['no-image', { ...git, command }, /has no image/],
+    ['misspelt-with-build', { ...misspelt, ...files, build }, /volumeMount/],
+    ['misspelt-with-git', { ...misspelt, ...git }, /volumeMount/],
+    ['misspelt-with-torch', { ...misspelt, torch: { nodes: 2 } }, /volumeMount/],
+    ['misspelt-with-viewer', { ...misspelt, tensorboard: { logdir: 's3://logs' } }, /volumeMount/],
+    ['misspelt-builder', { image, ...git, build: buildIn({ name: 'build', resource: {} }) }, /resource/],
+    ['misnamed-builder', { image, ...git, build: buildIn({ name: 'builder' }) }, /named "build"/],
+  ] as const)('%s', async ([name, spec, cause]) => {
+    await other.create(projectRun(name, spec));
+    const { status } = await other.waitForRun(name, { phase: 'Failed', reason: 'InvalidSpec' });
+    expect(status.message).toMatch(cause);
+    expect(
+      other
+        .history(name)
+        .map((run) => run.status?.phase)
+        .filter(Boolean),
+    ).toEqual(['Failed']);
+    const kinds = ['Job', 'Service', 'RunViewer', 'ConfigMap'];
+    const made = await Promise.all(kinds.map((kind) => other.list(kind)));
+    expect(made.flat().filter(({ metadata }) => metadata.ownerReferences)).toEqual([]);
+  });
 });

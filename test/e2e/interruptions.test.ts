@@ -79,6 +79,26 @@ describe.concurrent('so does', () => {
   });
 });
 
+describe.concurrent('a program whose liveness probe fails', () => {
+  const probed = (failureThreshold: number) => {
+    const livenessProbe = { exec: { command: ['false'] }, periodSeconds: 1, failureThreshold };
+    return withPod({ terminationGracePeriodSeconds: 30, containers: [{ name: 'main', livenessProbe }] });
+  };
+
+  test('is no success if it is stopped for that', async () => {
+    await ns.create(shellRun('unhealthy', SAVES_AND_EXITS, probed(3)));
+    expect((await failsAs(ns, 'unhealthy', 'ProbeFailed')).message).toContain('failed liveness probe');
+  });
+
+  test('is one if it finishes first', async () => {
+    await ns.create(shellRun('slow', 'sleep 4', probed(100)));
+    await ns.waitForRun('slow', 'Succeeded');
+    expect(
+      (await ns.list('Event')).some((event) => /slow/.test(event.metadata.name) && event.reason === 'Unhealthy'),
+    ).toBe(true);
+  });
+});
+
 describe.concurrent('a pod is released', () => {
   test('when its run is deleted', async () => {
     await training(shellRun('deleted', SAVES_AND_EXITS, patient));

@@ -51,7 +51,11 @@ test.concurrent('a builder that is drained away starts again, says why, and is n
   await ns.request('POST', ns.path('Pod', `${pod.metadata.name}/eviction`), eviction);
 
   await ns.waitForList('Pod', pods, (all) => all.some(({ metadata }) => metadata.uid !== pod.metadata.uid));
-  const { status } = await ns.waitForRun('drained', (run) => run.status.message.includes('evicted'));
-  expect(status).toMatchObject({ phase: 'Pending', message: expect.stringContaining('Eviction API') });
+  await ns.waitForGone('Pod', pod.metadata.name);
+  const { status } = await ns.waitForRun('drained', (run) => run.status.warnings && !/again/.test(run.status.message));
+  expect(status).toMatchObject({
+    phase: 'Pending',
+    warnings: [expect.stringMatching(/^Build: the build started again: .*evicted.*Eviction API/)],
+  });
   expect(status.build.image).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 /** A request to the API server, in Kubernetes' own terms. */
 export interface Call {
-  verb: 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'deletecollection';
+  verb: 'get' | 'list' | 'watch' | 'dryRun' | 'create' | 'update' | 'patch' | 'delete' | 'deletecollection';
   /** The plural, with its subresource: `jobs`, `projectruns/status`. */
   resource: string;
   namespace?: string;
@@ -12,6 +12,7 @@ export interface Call {
 const objectPath = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?(\/.+)?$/;
 
 function verbOf(method: string, named: boolean, query: URLSearchParams): Call['verb'] {
+  if (query.has('dryRun')) return 'dryRun';
   if (method === 'POST') return 'create';
   if (method === 'PUT') return 'update';
   if (method === 'PATCH') return 'patch';
@@ -35,7 +36,7 @@ export function parseCall(method: string, url: string, authorization: string | u
 
 export type Matcher = (call: Call) => boolean;
 
-export const isWrite: Matcher = ({ verb }) => !['get', 'list', 'watch'].includes(verb);
+export const isWrite: Matcher = ({ verb }) => !['get', 'list', 'watch', 'dryRun'].includes(verb);
 
 /** Matches a verb on a resource, and optionally only where the body holds `text`. */
 export function calls(verb: Call['verb'] | 'write', resource: string, text = ''): Matcher {

@@ -1,5 +1,6 @@
 import { POD_FINALIZER } from '../../api/labels.js';
 import { isDeleting, type KubeEvent, type Pod } from '../../kube/objects.js';
+import { isStopEvent } from '../../kube/warnings.js';
 import { containersOf, isActive, isMadeUp, millis, podCondition, type Termination } from './containers.js';
 import { withDetail } from './text.js';
 
@@ -8,7 +9,7 @@ const CLOCK_SKEW_MS = 1000;
 
 /** Something stopped a pod before its program had ended, so the exit code says nothing of the program's work. */
 export interface Interruption {
-  reason: 'Evicted' | 'PodDeleted';
+  reason: 'Evicted' | 'PodDeleted' | 'ProbeFailed';
   message: string;
   /** When it began, or the latest that it can have. */
   at: number;
@@ -18,6 +19,10 @@ export interface Interruption {
 export function interruptionOf(pod: Pod, mainContainer: string): Interruption | undefined {
   if (isActive(pod)) return undefined;
   const exit = decisiveExit(pod, mainContainer);
+  if (pod.status?.reason === 'Killing') {
+    const message = withDetail('the kubelet stopped the program before it finished', pod.status.message);
+    return { reason: 'ProbeFailed', message, at: millis(exit?.finishedAt) - 1 };
+  }
   const disruption = disruptionOf(pod);
   const isByKubelet = pod.status?.reason === 'Evicted' || disruption?.reason === 'TerminationByKubelet';
   if (!isByKubelet && !wasCutShort(pod, exit)) return undefined;
@@ -32,10 +37,10 @@ export function interruptionOf(pod: Pod, mainContainer: string): Interruption | 
   return { reason: 'Evicted', message, at };
 }
 
-/** A pod that is evicted for its own storage limit, and exits with 0, shows it only in an Event. */
-export function withEviction(pod: Pod, warning: KubeEvent | undefined): Pod {
-  if (warning?.reason !== 'Evicted' || pod.status?.phase !== 'Succeeded') return pod;
-  return { ...pod, status: { ...pod.status, reason: 'Evicted', message: warning.message } };
+/** A pod that is stopped for its own storage limit or for a probe, and exits with 0, shows it only in an Event. */
+export function withStopEvent(pod: Pod, event: KubeEvent | undefined): Pod {
+  if (!isStopEvent(event) || pod.status?.phase !== 'Succeeded') return pod;
+  return { ...pod, status: { ...pod.status, reason: event.reason, message: event.message } };
 }
 
 export function nodeOf({ spec }: Pod): string {
@@ -61,6 +66,8 @@ export function endedByDeletion(pod: Pod, exit: Termination): boolean {
   const after = millis(exit.finishedAt) - (disruptedAt ? millis(disruptedAt) : deletedAt(pod));
   const isTimeExact = grace > 0 || disruptedAt !== undefined;
 
+  // We let go of a pod whose program has ended while a sidecar keeps it up, and that outweighs a tie of the clocks.
+  if (exit.exitCode === 0 && !isHeldPod(pod) && hasSidecar(pod)) return after > 0;
   if (seen !== undefined && generation !== undefined) {
     if (seen < generation) return grace > 0 && after > 0;
     if (isTimeExact) return after >= -CLOCK_SKEW_MS;
@@ -70,11 +77,13 @@ export function endedByDeletion(pod: Pod, exit: Termination): boolean {
   return wasSignalled || after >= 0;
 }
 
-/** A sidecar can keep a pod up long after this exit. We release such a pod as soon as we see that. */
 function canOnlyHaveEndedLast(pod: Pod, exit: Termination): boolean {
-  const containers = containersOf(pod);
-  if (!containers.some(({ status }) => status.state?.terminated === exit)) return false;
-  return isHeldPod(pod) || containers.filter(({ kind }) => kind !== 'init container').length === 1;
+  const isLatest = containersOf(pod).some(({ status }) => status.state?.terminated === exit);
+  return isLatest && (isHeldPod(pod) || !hasSidecar(pod));
+}
+
+function hasSidecar(pod: Pod): boolean {
+  return containersOf(pod).filter(({ kind }) => kind !== 'init container').length > 1;
 }
 
 function wasCutShort(pod: Pod, exit: Termination | undefined): boolean {
@@ -98,7 +107,7 @@ function decisiveExit(pod: Pod, mainContainer: string): Termination | undefined 
     .find((exit) => !isMadeUp(exit));
 }
 
-function disruptionOf(pod: Pod): ReturnType<typeof podCondition> {
+export function disruptionOf(pod: Pod): ReturnType<typeof podCondition> {
   const disruption = podCondition(pod, 'DisruptionTarget');
   return disruption?.status === 'True' ? disruption : undefined;
 }

@@ -1,10 +1,11 @@
+import type { RunStatus } from '../../api/run-status.js';
 import type { Draft } from '../../run/draft.js';
 import type { Blueprint, Feature } from '../../run/feature.js';
 import { FETCHER } from '../../run/resources.js';
 import type { Images } from './job.js';
-import { keptWarnings } from './logins.js';
+import { TOO_MANY } from './logins.js';
 import { observeBuild, type BuildFacts } from './observe.js';
-import { planBuild } from './plan.js';
+import { planBuild, STARTED_AGAIN } from './plan.js';
 
 const NAME = 'Build';
 
@@ -14,12 +15,20 @@ export function buildFeature(images: Images): Feature<BuildFacts> {
     name: NAME,
     appliesTo: ({ spec }) => spec.build !== undefined,
     observe: async (view, client) => (view.spec.build ? observeBuild(images, view.spec.build, view, client) : {}),
-    plan: (view, facts) =>
-      view.spec.build
-        ? { warnings: keptWarnings(view.status, NAME), ...planBuild(images, view.spec.build, view, facts) }
-        : {},
+    plan(view, facts) {
+      if (!view.spec.build) return {};
+      const plan = planBuild(images, view.spec.build, view, facts);
+      return { ...plan, warnings: lastingWarnings(plan.warnings ?? [], view.status) };
+    },
     shape,
   };
+}
+
+/** The latest of each kind. Their causes show only for a moment, and they matter most once the build has failed. */
+function lastingWarnings(found: string[], { warnings = [] }: RunStatus): string[] {
+  const topic = `${NAME}: `;
+  const stored = warnings.filter((each) => each.startsWith(topic)).map((each) => each.slice(topic.length));
+  return [TOO_MANY, STARTED_AGAIN].flatMap((kind) => [...found, ...stored].find((each) => each.startsWith(kind)) ?? []);
 }
 
 function shape({ pod, main }: Draft, { spec, status }: Blueprint): void {

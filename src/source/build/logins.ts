@@ -1,4 +1,3 @@
-import type { RunStatus } from '../../api/run-status.js';
 import type { BuildSpec } from '../../api/source.js';
 import type { ServiceAccount } from '../../kube/objects.js';
 import { listNames } from '../../project/names.js';
@@ -6,7 +5,7 @@ import type { PodTemplate } from '../../run/draft.js';
 
 /** Buildah reads no more files of logins than this. */
 const MAX_LOGINS = 3;
-const TOO_MANY = `the builder logs in with ${MAX_LOGINS} Secrets at most`;
+export const TOO_MANY = `the builder logs in with ${MAX_LOGINS} Secrets at most`;
 
 /** The names of the Secrets that hold a build's registry logins, in order. */
 export function loginsOf(
@@ -20,10 +19,4 @@ export function loginsOf(
   const unused = all.slice(MAX_LOGINS);
   const warning = `${TOO_MANY}, so not with ${listNames(unused)}: put the logins that it needs in one Secret`;
   return { all, used: all.slice(0, MAX_LOGINS), warnings: unused.length > 0 ? [warning] : [] };
-}
-
-/** The account is read only as a build begins, and the warning matters most once the build has failed. */
-export function keptWarnings({ warnings = [] }: RunStatus, feature: string): string[] {
-  const topic = `${feature}: `;
-  return warnings.filter((each) => each.startsWith(topic + TOO_MANY)).map((each) => each.slice(topic.length));
 }

@@ -7,7 +7,8 @@ import type { Plan, RunView } from '../../run/feature.js';
 import { FETCHER } from '../../run/resources.js';
 import { frozenCopy } from '../config-map/contents.js';
 import { withinLimit } from '../deadline.js';
-import { outcomeOf } from '../helper-outcome.js';
+import { outcomeOf, whileWorking } from '../helper-outcome.js';
+import { isPrepared } from '../prepared.js';
 import { BUILDER, builderPod, buildJob, sharedCopyName, type Images } from './job.js';
 import { loginsOf } from './logins.js';
 import { buildNamed, isBuilding, type BuildFacts } from './observe.js';
@@ -16,7 +17,12 @@ import { isBuild, join, leave, sharedMetadata } from './sharing.js';
 /** On a finished build's Job, for runs that come after its pod is gone. */
 const DIGEST = 'projectrun.dev/image-digest';
 
+export const STARTED_AGAIN = 'the build started again';
+
 export function planBuild(images: Images, build: BuildSpec, view: RunView, facts: BuildFacts): Plan {
+  if (view.stage === 'preparing' && !isPrepared(view.status)) {
+    return { ...planRest(view), laterJob: () => buildJob(builderPod(images, build, view), [], build, view) };
+  }
   if (!isBuilding(view)) return planRest(view);
   const { status, cache, now } = view;
   const since = status.build?.buildingSince ?? timestamp(now);
@@ -94,9 +100,9 @@ function follow(job: Job, build: BuildSpec, view: RunView, { files }: BuildFacts
     case 'lost':
       return { hold, retry, actions: retry ? [] : remove(jobs, job) };
     case 'working': {
-      const { finding, wakeAt } = outcome;
-      const why = finding ? { reason: finding.reason, message: `${hold.message}: ${finding.message}` } : hold;
-      return { hold: why, wakeAt, retry, actions: shareFiles(view, files) };
+      const { wakeAt, eviction } = outcome;
+      const warnings = eviction === undefined ? undefined : [`${STARTED_AGAIN}: ${eviction}`];
+      return { hold: whileWorking(hold, outcome), warnings, wakeAt, retry, actions: shareFiles(view, files) };
     }
   }
 }

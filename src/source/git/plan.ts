@@ -7,7 +7,7 @@ import { childName } from '../../run/children.js';
 import type { Plan, RunView } from '../../run/feature.js';
 import { FETCHER } from '../../run/resources.js';
 import { withinLimit } from '../deadline.js';
-import { outcomeOf } from '../helper-outcome.js';
+import { outcomeOf, whileWorking } from '../helper-outcome.js';
 import { prepared, sourceFailed } from '../prepared.js';
 import { PREPARE, prepareJob, revisionOf } from './prepare-job.js';
 import { parseReport } from './report.js';
@@ -52,8 +52,7 @@ function resolve(
   job: Job | undefined,
   mlproject: Buffer | undefined,
 ): Plan {
-  const doing = `fetching ${revisionOf(git)} of ${git.url}`;
-  const hold = { reason: 'Preparing', message: doing };
+  const hold = { reason: 'Preparing', message: `fetching ${revisionOf(git)} of ${git.url}` };
   if (!job) return { hold, actions: [create(jobs, prepareJob(image, git, view))] };
   if (isDeleting(job)) return { hold };
 
@@ -63,10 +62,8 @@ function resolve(
       return { hold, actions: remove(jobs, job) };
     case 'failed':
       return sourceFailed(outcome.failure.message, outcome.failure.culprit);
-    case 'working': {
-      const { finding, wakeAt } = outcome;
-      return { hold: finding ? { reason: finding.reason, message: `${doing}: ${finding.message}` } : hold, wakeAt };
-    }
+    case 'working':
+      return { hold: whileWorking(hold, outcome), wakeAt: outcome.wakeAt };
     case 'done': {
       const report = parseReport(outcome.report);
       if (!report) return sourceFailed('the pod that fetched the source reported no commit: check --git-image');

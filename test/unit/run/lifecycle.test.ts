@@ -118,6 +118,24 @@ describe('time limits', () => {
     expect(step(530, { job: retrying, pods })).toMatchObject({ phase: 'Stopping', reason: 'TimedOut' });
   });
 
+  test('a run that finished in time is not timed out while its Job has yet to say so', () => {
+    const step = timeline({ timeout: '1m' });
+    step(0, { job: aJob() });
+    step(10, { job: aJob(), pods: [aPod({ from: 10 })] });
+    const counted = aJob({ status: { succeeded: 1 } });
+    expect(step(500, { job: counted }).reason).not.toBe('TimedOut');
+    expect(step(501, { job: aJob({ conditions: ['Complete'] }) }).phase).toBe('Succeeded');
+  });
+
+  test('a pod that vanished unseen ran no longer than until the next was made', () => {
+    const step = timeline({ timeout: '1m' });
+    const job = aJob({ spec: { backoffLimit: 3 } });
+    step(0, { job });
+    step(10, { job, pods: [aPod({ from: 10 })] });
+    const waiting = aPod({ creationTimestamp: at(30) });
+    expect(step(500, { job, pods: [waiting] })).toMatchObject({ phase: 'Running', runningSeconds: 20 });
+  });
+
   test('startTimeout counts from creation, and again from a resume', () => {
     const step = timeline({ startTimeout: '1m' });
     expect(step(5, { job, pods: [aPod()] }).againAt).toBe(ms(60));
