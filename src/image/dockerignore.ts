@@ -8,7 +8,7 @@ type Matcher = (path: string) => boolean;
 export class DockerRules {
   readonly excludes: Matcher;
   private readonly anyLineExcludes: Matcher;
-  private readonly exceptions: { segments: string[]; matches: Matcher }[];
+  private readonly exceptions: { segments: string[]; isWildcard: boolean; matches: Matcher }[];
 
   constructor(text: string) {
     const lines = text.split(/\r?\n/);
@@ -18,17 +18,25 @@ export class DockerRules {
     this.exceptions = lines
       .filter(isException)
       .map((line) => posix.join('/', line.trim().slice(1).trim()))
-      .map((pattern) => ({ segments: pattern.split('/').filter(Boolean), matches: matcher([pattern]) }));
+      .map((pattern) => ({
+        segments: pattern.split('/').filter(Boolean),
+        isWildcard: /[*?[]/.test(pattern),
+        matches: matcher([pattern]),
+      }));
   }
 
   /**
    * Whether a `!` line takes back a path that Git ignores. `ignored` is the path, or its outermost folder that Git
-   * ignores. In `*` followed by `!src`, the second line only undoes the first, and does not ask for `src/.env`.
+   * ignores. After `*`, the lines `!src` and `!src/**` only undo that, and do not ask for `src/.env`.
    */
   takesBack(path: string, ignored: string): boolean {
     const parent = posix.dirname(ignored);
-    const onlyUndoes = (matches: Matcher): boolean => parent !== '.' && matches(parent) && this.anyLineExcludes(parent);
-    return this.exceptions.some(({ matches }) => matches(path) && !onlyUndoes(matches));
+    return this.exceptions.some(({ matches, isWildcard }) => {
+      const onlyUndoes =
+        (isWildcard && this.anyLineExcludes(path)) ||
+        (parent !== '.' && matches(parent) && this.anyLineExcludes(parent));
+      return matches(path) && !onlyUndoes;
+    });
   }
 
   /** Unlike Git, Docker lets `!` bring a file back from inside an excluded directory. */

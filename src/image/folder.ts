@@ -16,6 +16,8 @@ export interface Listing {
   entries: FolderEntry[];
   /** The outermost paths that stay behind, the shallowest first. A directory's ends in a slash. */
   leftOut: { path: string; by: 'Git' | '.dockerignore' }[];
+  /** The outermost paths that go although Git ignores them. */
+  takenBack: string[];
   /** Names that would go but are not UTF-8, with their bytes spelt out. They are not among the entries. */
   notUtf8: string[];
 }
@@ -46,7 +48,7 @@ interface Child extends Directory, Candidate {
 /** The folder without `.git`, what .dockerignore excludes, and what Git ignores and .dockerignore does not take back. */
 export async function listFolder(folder: string, git: GitRules): Promise<Listing> {
   const docker = new DockerRules(readIgnoreFile(join(folder, '.dockerignore')));
-  const found: Listing = { entries: [], leftOut: [], notUtf8: [] };
+  const found: Listing = { entries: [], leftOut: [], takenBack: [], notUtf8: [] };
 
   /** Records a child, and returns whether to look inside it. */
   function visit({ path, name, stat, absolute, isDirectory, ignoredAs }: Child): boolean {
@@ -60,6 +62,7 @@ export async function listFolder(folder: string, git: GitRules): Promise<Listing
       found.notUtf8.push(path.replace(/[^/]*$/, () => spelt(name)));
       return false;
     }
+    if (ignoredAs !== undefined) found.takenBack.push(path);
     if (stat.isSymbolicLink()) {
       const target = readlinkSync(absolute, 'buffer');
       if (isUtf8(target)) found.entries.push({ path, size: 0, leadsOut: leadsOut(path, target.toString()) });
@@ -85,7 +88,12 @@ export async function listFolder(folder: string, git: GitRules): Promise<Listing
   await walk([{ path: '' }], git);
   const key = ({ path }: FolderEntry): string => path.replaceAll('/', '\0');
   found.entries.sort((a, b) => (key(a) < key(b) ? -1 : 1));
-  return { ...found, leftOut: outermost(found) };
+  const taken = new Set(found.takenBack);
+  return {
+    ...found,
+    leftOut: outermost(found),
+    takenBack: [...taken].filter((path) => !taken.has(posix.dirname(path))),
+  };
 }
 
 /** Names are read as bytes, since text would hide those that are not UTF-8. Pipes, sockets and devices are skipped. */

@@ -1,6 +1,8 @@
 import { chownSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { cli } from '../harness/programs.js';
 import { type Files, writeFiles } from '../support/files.js';
 import { useFolders } from '../support/folders.js';
 import { createRepository } from '../support/git-repository.js';
@@ -62,8 +64,16 @@ describe.concurrent('in a repository', () => {
       await repository(empty('config.json'), others, join(root, name));
     }
     await git('add', 'module');
-    const inner = ['module/config.json', 'module/new.py', 'nested/config.json', 'nested/new.py'];
+    const inner = ['module/config.json', 'module/new.py', 'nested/new.py'];
     expect((await uploadOf(root)).paths).toEqual(['.gitignore', 'MLproject', ...inner]);
+  });
+
+  test('a clone whose files are ignored stays behind, with its submodules', async () => {
+    const { root } = await repository({ MLproject, '.gitignore': 'private/*\n!private/lib\n*.pem' });
+    const { git } = await repository(empty('token'), {}, join(root, 'private'));
+    await repository(empty('key.pem', 'a.py'), {}, join(root, 'private/lib'));
+    await git('add', 'lib');
+    expect((await uploadOf(root)).paths).toEqual(['.gitignore', 'MLproject', 'private/lib/a.py']);
   });
 
   test('.gitignore files count from the top of the work tree down', async () => {
@@ -83,6 +93,23 @@ describe.concurrent('in a repository', () => {
     const { root } = await repository({ '.gitignore': 'scratch/\n*.log' });
     const project = writeFiles(join(root, 'scratch/try'), { MLproject, ...empty('.env', 'a.log', 'key.pem', 'a.py') });
     expect((await uploadOf(project, [], ignoringKeys)).paths).toEqual(['MLproject', 'a.py']);
+  });
+
+  test.for([
+    ['.*', ['MLproject', 'a.py']],
+    ['**/.*', ['MLproject', 'a.py']],
+    ['/*', ['.token', 'MLproject', 'a.py']],
+    ['*', ['.token', 'MLproject', 'a.py']],
+  ] as const)('in a folder that %j ignores, that rule still names what it can', async ([rule, expected]) => {
+    const { root } = await repository(empty('README'), { '.gitignore': rule });
+    const project = writeFiles(join(root, '.work/try'), { MLproject, ...empty('.token', 'a.py') });
+    expect((await uploadOf(project)).paths).toEqual(expected);
+  });
+
+  test.for(['scratch/', 'scratch/*'])('a project of which %j leaves only a placeholder is refused', async (rule) => {
+    const { root } = await repository(empty('scratch/.gitkeep'), { '.gitignore': rule });
+    const project = writeFiles(join(root, 'scratch'), { MLproject, 'a.py': 'pass' });
+    expect(await uploadOf(project)).toMatchObject(refusal(/Git ignores the whole project.* "MLproject", "a.py"/));
   });
 
   test('a script that would stay behind is refused', async () => {
@@ -110,7 +137,10 @@ describe.concurrent('outside a repository', () => {
       'lib/.gitignore': '!keep.log\ncache/\n',
       ...empty('a.log', 'out/x', 'lib/keep.log', 'lib/cache/x', 'cache', 'key.pem'),
     });
-    for (const env of [ignoringKeys, { ...ignoringKeys, ...withoutGit }])
+    // On a Mac without the developer tools, `git` is there and fails.
+    const brokenGit = { PATH: folder() };
+    writeFileSync(join(brokenGit.PATH, 'git'), '#!/bin/sh\nexit 1', { mode: 0o755 });
+    for (const env of [ignoringKeys, { ...ignoringKeys, ...withoutGit }, { ...ignoringKeys, ...brokenGit }])
       expect((await uploadOf(root, [], env)).paths).toEqual(['MLproject', 'cache', 'lib/keep.log']);
   });
 
@@ -129,6 +159,9 @@ describe.concurrent('"!" in .dockerignore', () => {
     ['!data/*/b', ['data/raw/b', 'src/a.py']],
     // Here `!src` only undoes the `*`.
     ['*\n!MLproject\n!src\n!data\n!src/a.bin', ['data/a.bin', 'data/raw/b', 'src/a.bin', 'src/a.py']],
+    // So does a wildcard, whatever it matches.
+    ['*\n!MLproject\n!src/**', ['src/a.py']],
+    ['**\n!MLproject\n!**/*.py\n!**/*.bin\n!.*env', ['src/a.py']],
   ] as const)('%j takes back what it names, and no more', async ([rules, expected]) => {
     const committed = {
       MLproject,
@@ -138,6 +171,13 @@ describe.concurrent('"!" in .dockerignore', () => {
     };
     const { root } = await repository(committed, ignored);
     expect((await uploadOf(root)).paths).toEqual(['MLproject', ...expected]);
+  });
+
+  test('what it takes back is said', async () => {
+    const { root } = await repository({ MLproject, '.gitignore': 'data/', '.dockerignore': '!data\n!.env' }, ignored);
+    expect((await uploadOf(root)).stderr).toContain(
+      'Sent what Git ignores and .dockerignore takes back: ".env", "data"\n',
+    );
   });
 });
 
@@ -158,6 +198,54 @@ describe.concurrent('a name that is not UTF-8', () => {
     const root = folder({ MLproject });
     symlinkSync(Buffer.from('café', 'latin1'), join(root, 'link'));
     expect(await uploadOf(root)).toMatchObject(refusal(/not UTF-8: "link -> caf\\xe9"/));
+  });
+});
+
+test('a path that is too long for Linux is refused by name', async () => {
+  const root = folder({ MLproject, [`${`${'d'.repeat(199)}/`.repeat(19)}file`]: '' });
+  expect(await uploadOf(root)).toMatchObject(refusal(/too long for Linux: "d+/));
+});
+
+describe.concurrent('Git LFS', () => {
+  const pointer = expect.stringMatching(/^version https:\/\/git-lfs/);
+  /** As a clone without Git LFS has it: the content is in the repository, and the folder has the pointer. */
+  async function withPointer() {
+    const { root, git, commitLfs } = await repository({ MLproject });
+    await commitLfs({ 'data, 1.csv': 'rows' });
+    writeFiles(root, { 'data, 1.csv': `${await git('show', 'HEAD:data, 1.csv')}\n` });
+    return root;
+  }
+
+  test("a pointer in the user's folder is refused", async () => {
+    expect(await uploadOf(await withPointer())).toMatchObject(refusal(/"data, 1.csv": run `git lfs pull`.* --no-lfs/));
+  });
+
+  test('--version fetches the content, or says why it cannot', async () => {
+    const root = await withPointer();
+    expect((await uploadOf(root, ['-v', 'main'])).files['data, 1.csv']).toBe('rows');
+    rmSync(join(root, '.git/lfs/objects'), { recursive: true });
+    expect(await uploadOf(root, ['-v', 'main'])).toMatchObject(refusal(/cannot fetch "data, 1.csv" from Git LFS/));
+  });
+
+  test('--no-lfs sends the pointers, and declines for a URL', async () => {
+    const root = await withPointer();
+    for (const args of [[], ['-v', 'main']])
+      expect((await uploadOf(root, ['--no-lfs', ...args])).files['data, 1.csv']).toEqual(pointer);
+    const { stdout } = await cli([
+      'run',
+      'https://git.example/train.git',
+      '--image',
+      'python',
+      '--no-lfs',
+      '--dry-run',
+    ]);
+    expect(parse(stdout).spec.source.git.lfs).toBe(false);
+  });
+
+  test('a sample that only looks like a pointer goes as it is', async () => {
+    const sample = `version https://git-lfs.github.com/spec/v1\noid sha256:${'a'.repeat(64)}\nsize 4\n`;
+    const { root } = await repository({ MLproject, sample });
+    expect((await uploadOf(root)).files.sample).toBe(sample);
   });
 });
 

@@ -62,7 +62,7 @@ test.concurrent.for([
     await rig.namespace.delete('Job', orphan!.trace.status.jobName);
     await rig.namespace.delete('ProjectRun', 'remade');
     const remade = await rig.submit(shellRun('remade', script(0)));
-    await orphan!.until((trace) => trace.children.every((child) => child.gone));
+    await orphan!.until((trace) => trace.all('Job')[0]?.gone && trace.running().length === 0);
     const expired = ['projectruns', 'jobs', 'pods'].map((resource) => proxy.inject(calls('watch', resource), expire));
     reconnect();
 

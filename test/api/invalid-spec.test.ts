@@ -51,7 +51,7 @@ describe('a spec is refused before anything is made for it', () => {
   test.for([
     ['ray-with-no-command', { image, ...files, build, ray: {} }, /spec\.ray needs command/],
     ['ray-from-git', { image, ...git, build, ray: {} }, /spec\.ray needs command/],
-    ['no-image', { ...git, command }, /has no image/],
+    ['no-image', { ...withContainer({}), image: undefined, ...git, command }, /has no image/],
     ['misspelt-with-build', { ...misspelt, ...files, build }, /volumeMount/],
     ['misspelt-with-git', { ...misspelt, ...git }, /volumeMount/],
     ['misspelt-with-torch', { ...misspelt, torch: { nodes: 2 } }, /volumeMount/],
@@ -62,12 +62,8 @@ describe('a spec is refused before anything is made for it', () => {
     await other.create(projectRun(name, spec));
     const { status } = await other.waitForRun(name, { phase: 'Failed', reason: 'InvalidSpec' });
     expect(status.message).toMatch(cause);
-    expect(
-      other
-        .history(name)
-        .map((run) => run.status?.phase)
-        .filter(Boolean),
-    ).toEqual(['Failed']);
+    const phases = () => other.history(name).flatMap((run) => run.status?.phase ?? []);
+    await expect.poll(phases).toEqual(['Failed']);
     const kinds = ['Job', 'Service', 'RunViewer', 'ConfigMap'];
     const made = await Promise.all(kinds.map((kind) => other.list(kind)));
     expect(made.flat().filter(({ metadata }) => metadata.ownerReferences)).toEqual([]);

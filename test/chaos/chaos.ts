@@ -14,8 +14,9 @@ const PATIENCE_MS = 240_000;
 /** The audit log, which owes nothing to watches, must tell of no Job that the record lacks. */
 async function checkAgainstAudit({ namespace, record }: Rig) {
   const created = await auditEvents(
-    ({ verb, objectRef, responseStatus }) =>
+    ({ verb, requestURI, objectRef, responseStatus }) =>
       verb === 'create' &&
+      !requestURI.includes('dryRun=') &&
       objectRef?.resource === 'jobs' &&
       objectRef.namespace === namespace.name &&
       responseStatus.code === 201,

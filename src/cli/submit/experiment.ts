@@ -23,11 +23,13 @@ export async function checkShellExperiment(submission: Submission, options: RunO
     return;
   }
   const server = /^https?:/i.test(uri) && URL.canParse(uri) ? baseOf(new URL(uri)) : undefined;
-  const name = (server && (await nameOf(id, server))) || givenName;
+  const found = server && (await nameOf(id, server));
+  const name = found || givenName;
   if (name) {
-    say(
-      `MLFLOW_EXPERIMENT_ID ${id} is "${name}": the run goes to the experiment of that name on the operator's server`,
-    );
+    const which = found
+      ? `MLFLOW_EXPERIMENT_ID ${id}`
+      : `MLFLOW_EXPERIMENT_ID cannot be looked up, and MLFLOW_EXPERIMENT_NAME`;
+    say(`${which} is "${name}": the run goes to the experiment of that name on the operator's server`);
     submission.spec.tracking = { ...tracking, experiment: name, experimentId: undefined };
   } else if (server && !uri.replace(/^[^/]*\/\/[^/?#]*/, '').includes('@')) {
     // A later @ would mean that part of a password has passed for the path.

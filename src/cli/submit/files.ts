@@ -1,6 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
 import { type FolderEntry, listFolder, type Listing } from '../../image/folder.js';
+import { isMlprojectName } from '../../project/mlproject.js';
 import { listNames } from '../../project/names.js';
 import { CliError } from '../errors.js';
 import { say } from '../follow/report.js';
@@ -15,16 +16,18 @@ const maxListLength = 200;
 
 /** What goes to the cluster, in a ConfigMap and in an image alike. `script` is a file that the run needs. */
 export async function filesToSend({ folder, resolvePointers }: LocalCode, script?: string): Promise<FolderEntry[]> {
-  const { entries, leftOut, notUtf8 } = await listFolder(folder, await gitRulesFor(folder));
+  const { entries, leftOut, takenBack, notUtf8 } = await listFolder(folder, await gitRulesFor(folder));
   // These are spelt out already, and JSON would double their backslashes.
   if (notUtf8.length > 0) throw badNames('are not UTF-8', listNames(notUtf8).replaceAll('\\\\x', '\\x'));
   const paths = entries.map(({ path }) => path);
   const long = paths.filter(isTooLong);
   if (long.length > 0) throw badNames('are too long for Linux', listNames(long));
   if (script !== undefined) checkIsSent(script, leftOut);
+  checkHasCode(entries, leftOut);
   await resolvePointers(paths);
 
   if (leftOut.length > 0) say(describe(leftOut));
+  if (takenBack.length > 0) say(`Sent what Git ignores and .dockerignore takes back: ${shortList(takenBack)}`);
   const links = entries.filter(({ leadsOut }) => leadsOut).map(({ path }) => path);
   if (links.length > 0)
     say(`warning: what these links point to is outside the folder, and not sent: ${listNames(links)}`);
@@ -51,6 +54,17 @@ function checkIsSent(script: string, leftOut: Listing['leftOut']): void {
   const found = leftOut.find(({ path }) => path === name || (path.endsWith('/') && name.startsWith(path)));
   if (found)
     throw new CliError(`"${script}" is ignored by ${found.by} and would not be sent: add !${name} to .dockerignore`);
+}
+
+/** Under a rule such as `experiments/*`, all that is left of a project may be a `.gitkeep`. */
+function checkHasCode(entries: FolderEntry[], leftOut: Listing['leftOut']): void {
+  const ignored = leftOut.filter(({ by }) => by === 'Git').map(({ path }) => path);
+  const isVisible = (path: string): boolean => !posix.basename(path).startsWith('.');
+  if (ignored.some(isMlprojectName) && !entries.some(({ path, size }) => size > 0 && isVisible(path)))
+    throw new CliError(
+      `Git ignores the whole project, so no code would be sent: ${shortList(ignored)}; ` +
+        'track its files with `git add -f`, or take them back with !NAME in .dockerignore',
+    );
 }
 
 function isTooLong(path: string): boolean {

@@ -9,8 +9,18 @@ import { ask, git, GitError, gitOutput } from './git-command.js';
 
 interface Rules extends GitRules {
   /** The candidates that a pattern names, tracked or not. */
-  matching<T extends Candidate>(candidates: T[]): Promise<T[]>;
+  matching: Filter;
 }
+
+type Filter = <T extends Candidate>(candidates: T[]) => Promise<T[]>;
+
+/** What the rules around a nested repository ignore among its untracked files, and among its tracked ones. */
+interface Outer {
+  untracked: Filter;
+  tracked: Filter;
+}
+
+const none: Filter = () => Promise.resolve([]);
 
 /** An ignore file, and the directory that its patterns start from. */
 interface Source {
@@ -23,8 +33,11 @@ export async function gitRulesFor(folder: string): Promise<GitRules> {
   const top = await topOfWorkTree(folder);
   if (top === undefined) return ruleFiles(folder, [{ base: folder, text: await globalRules(folder) }]);
   const files = await filesOf(folder);
-  const isIgnoredWhole = files.tracked.length === 0 && (await checkIgnore(top, [{ absolute: folder }])).length > 0;
-  return isIgnoredWhole ? ruleFiles(folder, await rulesAround(folder, top)) : workTree(folder, files);
+  const isIgnoredWhole =
+    files.tracked.length === 0 && (await checkIgnore(top, [{ absolute: folder, isDirectory: true }])).length > 0;
+  return isIgnoredWhole
+    ? ruleFiles(folder, await rulesAround(folder, top))
+    : workTree(folder, files, { untracked: none, tracked: none });
 }
 
 async function topOfWorkTree(folder: string): Promise<string | undefined> {
@@ -32,6 +45,8 @@ async function topOfWorkTree(folder: string): Promise<string | undefined> {
     return resolve(folder, await git(folder, 'rev-parse', '--show-cdup'));
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
+    const hasGit = (directory: string): boolean => existsSync(join(directory, '.git'));
+    if (!process.env.GIT_DIR && !ancestorsOf(folder).some(hasGit)) return undefined;
     const foundNone = error.code === 'ENOENT' || error.said.includes('not a git repository (or any');
     if (foundNone && !(await isInUnusableRepository(folder))) return undefined;
     const remedy = error.code === 'ENOENT' ? 'install it' : 'make `git status` work there';
@@ -60,8 +75,8 @@ async function filesOf(directory: string): Promise<{ tracked: string[]; untracke
   return { tracked, untracked };
 }
 
-/** Git's own list. In a nested repository, what is not tracked must also pass the rules of the `outer` one. */
-async function workTree(root: string, files: Awaited<ReturnType<typeof filesOf>>, outer?: Rules): Promise<Rules> {
+/** Git's own list. In a nested repository, files must also pass the `outer` rules. */
+async function workTree(root: string, files: Awaited<ReturnType<typeof filesOf>>, outer: Outer): Promise<Rules> {
   // On macOS, Git may spell a name with other accents or in another case than the disk does.
   const anyCase = (await ask(root, 'config', '--bool', 'core.ignoreCase')) === 'true';
   const key = (path: string): string =>
@@ -80,25 +95,27 @@ async function workTree(root: string, files: Awaited<ReturnType<typeof filesOf>>
       const isOpen = (each: Candidate): boolean =>
         each.isDirectory || foldersOf(keyOf(each)).some((path) => leaves.has(path));
       const matched = await checkIgnore(root, unlisted.filter(isOpen));
-      return [...unlisted.filter((each) => !isOpen(each)), ...matched, ...((await outer?.matching(unknown)) ?? [])];
+      const around = [...(await outer.untracked(unknown)), ...(await outer.tracked(candidates))];
+      return [...unlisted.filter((each) => !isOpen(each)), ...matched, ...around];
     },
-    matching: async (candidates) => [
-      ...(await checkIgnore(root, candidates)),
-      ...((await outer?.matching(candidates)) ?? []),
-    ],
-    nested: (directory) => nestedRules(directory, rules),
+    matching: async (candidates) => [...(await checkIgnore(root, candidates)), ...(await outer.untracked(candidates))],
+    // A submodule's files are as good as tracked here. Those of any other clone are not.
+    nested: (directory) =>
+      nestedRules(directory, rules, leaves.has(key(pathFrom(root, directory))) ? outer.tracked : rules.matching),
   };
   return rules;
 }
 
-async function nestedRules(directory: string, outer: Rules): Promise<Rules> {
+async function nestedRules(directory: string, outer: Rules, tracked: Filter): Promise<Rules> {
   const isWorkTree = (await topOfWorkTree(directory)) === directory;
-  return isWorkTree ? workTree(directory, await filesOf(directory), outer) : outer;
+  return isWorkTree ? workTree(directory, await filesOf(directory), { untracked: outer.matching, tracked }) : outer;
 }
 
-async function checkIgnore<T extends { absolute: string }>(root: string, candidates: T[]): Promise<T[]> {
-  // Without the `./`, a name that starts with a colon would be read as an instruction.
-  const nameOf = ({ absolute }: T): string => `./${pathFrom(root, absolute)}`;
+async function checkIgnore<T extends Candidate>(root: string, candidates: T[]): Promise<T[]> {
+  // Without the `./`, a name that starts with a colon would be read as an instruction. Git looks on disk
+  // to know a directory, and would not find one whose name is not UTF-8.
+  const nameOf = ({ absolute, isDirectory }: T): string =>
+    `./${pathFrom(root, absolute)}${isDirectory && absolute.includes('\uFFFD') ? '/' : ''}`;
   const asked = candidates.filter(({ absolute }) => absolute !== root);
   if (asked.length === 0) return [];
   const input = asked.map((each) => `${nameOf(each)}\0`).join('');
@@ -125,12 +142,12 @@ function ruleFiles(root: string, outer: Source[]): Rules {
     inForce(dirname(absolute))
       .map(({ base, rules }) => rules.test(onOneLine(pathFrom(base, absolute)) + (isDirectory ? '/' : '')))
       .findLast(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
-  const matching: Rules['matching'] = (candidates) => Promise.resolve(candidates.filter(isIgnored));
-  const rules: Rules = { matching, ignored: matching, nested: (directory) => nestedRules(directory, rules) };
+  const matching: Filter = (candidates) => Promise.resolve(candidates.filter(isIgnored));
+  const rules: Rules = { matching, ignored: matching, nested: (directory) => nestedRules(directory, rules, matching) };
   return rules;
 }
 
-/** For a folder that Git ignores whole: the repository's rules, without the lines that exclude the folder itself. */
+/** For a folder that Git ignores whole: the repository's rules, as if they did not exclude the folder itself. */
 async function rulesAround(folder: string, top: string): Promise<Source[]> {
   const exclude = resolve(top, await git(top, 'rev-parse', '--git-path', 'info/exclude'));
   const above = ancestorsOf(dirname(folder)).filter((directory) => directory.length >= top.length);
@@ -139,9 +156,15 @@ async function rulesAround(folder: string, top: string): Promise<Source[]> {
     { base: top, text: readIgnoreFile(exclude) },
     ...above.reverse().map(gitignoreIn),
   ];
-  return sources.map(({ base, text }) => {
-    const lines = text.split(/\r?\n/).filter((line) => !patterns(line).ignores(`${pathFrom(base, folder)}/`));
-    return { base, text: lines.join('\n') };
+  return sources.flatMap(({ base, text }) => {
+    const lines = text.split(/\r?\n/);
+    const excluding = lines.filter((line) => patterns(line).ignores(`${pathFrom(base, folder)}/`));
+    // A line such as `.*` names files at any depth, so it holds inside the folder too. A bare `*` names nothing.
+    const inside = excluding.filter((line) => /^(?:\*\*\/)?[^/]*[^/*\s][^/]*\/?\s*$/.test(line));
+    return [
+      { base: folder, text: inside.join('\n') },
+      { base, text: lines.filter((line) => !excluding.includes(line)).join('\n') },
+    ];
   });
 }
 
