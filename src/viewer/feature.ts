@@ -33,7 +33,8 @@ export const viewerFeatures = (): Feature[] => [viewerFeature];
 
 function planRequest(view: RunView): Plan {
   const request = view.spec.tensorboard;
-  if (!request || isDeleting(view.run)) return {};
+  const wasRefused = view.status.reason === 'InvalidSpec' && !view.status.jobName;
+  if (!request || wasRefused || isDeleting(view.run)) return {};
   try {
     const draft = draftUnlessRefused(view);
     if (!draft) return {};

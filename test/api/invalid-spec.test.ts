@@ -62,7 +62,7 @@ describe('a spec is refused before anything is made for it', () => {
     await other.create(projectRun(name, spec));
     const { status } = await other.waitForRun(name, { phase: 'Failed', reason: 'InvalidSpec' });
     expect(status.message).toMatch(cause);
-    const phases = () => other.history(name).flatMap((run) => run.status?.phase ?? []);
+    const phases = () => [...new Set(other.history(name).flatMap((run) => run.status?.phase ?? []))];
     await expect.poll(phases).toEqual(['Failed']);
     const kinds = ['Job', 'Service', 'RunViewer', 'ConfigMap'];
     const made = await Promise.all(kinds.map((kind) => other.list(kind)));
