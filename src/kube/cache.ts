@@ -6,8 +6,8 @@ export interface Watch<T extends KubeObject = KubeObject> {
   resource: Resource<T>;
   /** At most a `labelSelector` that is one key: the objects that have this label. */
   query?: Query;
-  /** Drops the fields that nobody reads. Only `whole` still has `managedFields`. */
-  trim?(object: T, whole: T): T;
+  /** Drops the fields that nobody reads. Only `whole` still has `managedFields`. `before` is as cached. */
+  trim?(object: T, whole: T, before?: T): T;
   /** Further keys for `ownedBy` to find an object under, beside its owners' UIDs. */
   alsoOwnedBy?(object: T): string[];
 }

@@ -43,11 +43,11 @@ export class Cluster {
     }
   }
 
-  /** Replaces the cached Warning of an object with the `wanted` one of its Events, which may be of any type. */
-  async refreshWarning({ metadata }: KubeObject, wanted: (event: KubeEvent) => boolean): Promise<void> {
+  /** Replaces the cached Warning of an object with what `pick` makes of its Events, of any type. */
+  async refreshWarning({ metadata }: KubeObject, pick: (all: KubeEvent[]) => KubeEvent | undefined): Promise<void> {
     const query = { fieldSelector: `involvedObject.uid=${metadata.uid}` };
     const found = await this.client.list(events, metadata.namespace, { query });
-    this.caches.warnings.replace(metadata.uid, found.find(wanted));
+    this.caches.warnings.replace(metadata.uid, pick(found));
   }
 
   /** Throws `Stale` when the object has changed, and the server's error when it refuses. */

@@ -3,7 +3,7 @@ import type { Sink } from './reflector.js';
 
 export interface StoreOptions<T> {
   /** Drops, in place or by copy, the fields that nobody reads. */
-  trim?: (object: T, whole: T) => T;
+  trim?: (object: T, whole: T, before?: T) => T;
   /** Further keys to find an object under, beside its owners'. */
   alsoOwnedBy?: (object: T) => string[];
   /** `object` is the last state seen when `gone` is true. */
@@ -85,7 +85,7 @@ export class Store<T extends KubeObject> implements Sink<T> {
       deletionGracePeriodSeconds,
     };
     const trimmed = { ...object, metadata };
-    return this.options.trim?.(trimmed, object) ?? trimmed;
+    return this.options.trim?.(trimmed, object, known?.metadata.uid === uid ? known : undefined) ?? trimmed;
   }
 
   put(object: T): void {

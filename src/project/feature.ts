@@ -37,7 +37,7 @@ const projectFeature: Feature = {
     if (!project) {
       // Only a preview gets this far: the source holds the Job back until it has been read.
       main.args = ['{the command of the entry point}'];
-      main.image ??= '{docker_env.image}';
+      if (!main.image) main.image = '{docker_env.image}';
       warnings.push('spec.project: the MLproject is read from the source, so its command and image are not known yet');
       return;
     }

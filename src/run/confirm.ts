@@ -7,7 +7,7 @@ import { findTrue } from '../kube/conditions.js';
 import { isDeleting, isLive, isNewer, isOwnedBy, type Pod } from '../kube/objects.js';
 import { jobs, pods } from '../kube/resources.js';
 import { childLabels } from './children.js';
-import { isHeldPod } from './diagnosis/interruption.js';
+import { isHeldPod, probeKill } from './diagnosis/interruption.js';
 import { awaitsCount, finishedByItself, successesOf } from './diagnosis/success.js';
 import { mainNameOf } from './draft.js';
 import { jobNameOf } from './own.js';
@@ -56,9 +56,7 @@ export function probedPods({ stage, pods: seen, cache }: Situation): Pod[] {
 }
 
 export async function confirmProbes(pod: Pod, cluster: Cluster): Promise<void> {
-  // For a container that is started again, the message goes on to say so.
-  const kills = ['liveness', 'startup'].map((probe) => `Container ${mainNameOf(pod)} failed ${probe} probe`);
-  await cluster.refreshWarning(pod, ({ reason, message = '' }) => reason === 'Killing' && kills.includes(message));
+  await cluster.refreshWarning(pod, (events) => probeKill(events, mainNameOf(pod)));
 }
 
 /** Whether a change of phase rests on what is missing or on what pods say, either of which the cache may have wrong. */

@@ -18,7 +18,12 @@ function trimJob({ metadata, spec, status }: Job, whole: Job): Job {
   };
 }
 
-function trimPod({ metadata, spec, status }: Pod): Pod {
+function trimPod({ metadata, spec, status }: Pod, _whole: Pod, before?: Pod): Pod {
+  // The kubelet's confirmation of a deletion overwrites the time at which it began.
+  if (before?.metadata.deletionGracePeriodSeconds && metadata.deletionGracePeriodSeconds === 0) {
+    metadata.deletionTimestamp = before.metadata.deletionTimestamp;
+    metadata.deletionGracePeriodSeconds = before.metadata.deletionGracePeriodSeconds;
+  }
   const brief = ({ name, image, resources, restartPolicy }: Container): Container => ({
     name,
     image,
@@ -34,6 +39,7 @@ function trimPod({ metadata, spec, status }: Pod): Pod {
       nodeName,
       restartPolicy,
       schedulingGates,
+      terminationGracePeriodSeconds: spec.terminationGracePeriodSeconds,
       containers: containers.map(brief),
       initContainers: initContainers?.map(brief),
       // A viewer follows a claim to its node.

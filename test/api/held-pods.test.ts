@@ -51,6 +51,15 @@ describe.concurrent('a main pod', () => {
     await released(pod);
   });
 
+  test("that loses only its run's UID is released, and stays so", async () => {
+    const pod = await running('anonymous');
+    await ns.patch('Pod', pod.metadata.name, { metadata: { labels: { 'projectrun.dev/run-uid': null } } });
+    const { metadata } = await released(pod);
+    await ns.patch('ProjectRun', 'anonymous', { spec: { timeout: '1h' } });
+    await ns.waitForRun('anonymous', (run) => run.status.observedGeneration === 2);
+    expect((await ns.get('Pod', metadata.name)).metadata.resourceVersion).toBe(metadata.resourceVersion);
+  });
+
   test('of a run that is deleted with --cascade=orphan is released, and runs on', async () => {
     const pod = await running('orphaned');
     await ns.kubectl(['delete', 'prun', 'orphaned', '--cascade=orphan']);

@@ -68,4 +68,12 @@ describe('a spec is refused before anything is made for it', () => {
     const made = await Promise.all(kinds.map((kind) => other.list(kind)));
     expect(made.flat().filter(({ metadata }) => metadata.ownerReferences)).toEqual([]);
   });
+
+  test.for([
+    ['empty', '', {}],
+    ['prose', '<your image here>', { build }],
+  ] as const)('but not for an image that the MLproject may yet replace: %s', async ([name, image, more]) => {
+    await ns.create(projectRun(name, { ...withContainer({ image }), image: undefined, ...git, project: {}, ...more }));
+    await ns.waitForRun(name, { phase: 'Pending', reason: 'Preparing' });
+  });
 });

@@ -87,7 +87,7 @@ describe.concurrent('a program whose liveness probe fails', () => {
 
   test('is no success if it is stopped for that', async () => {
     await ns.create(shellRun('unhealthy', SAVES_AND_EXITS, probed(3)));
-    expect((await failsAs(ns, 'unhealthy', 'ProbeFailed')).message).toContain('failed liveness probe');
+    expect((await failsAs(ns, 'unhealthy', 'ProbeFailed')).message).toContain('Liveness probe failed');
   });
 
   test('is one if it finishes first', async () => {

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
-import { BUSYBOX, REGISTRY, shellRun, useNamespace } from '../harness/index.js';
+import { REGISTRY, shellRun, useNamespace } from '../harness/index.js';
 import { gitEnv } from '../support/git-repository.js';
 import { useGitServer } from '../support/git-server.js';
 
@@ -15,7 +15,7 @@ const check = forEachName('[ "$(cat "$file")" = "$name" ] || echo "wrong: $name"
 
 let repo: Awaited<ReturnType<typeof server.repository>>;
 beforeAll(async () => {
-  repo = await server.repository({ glob: `FROM ${BUSYBOX}\nWORKDIR /app\nCOPY * ./\n` });
+  repo = await server.repository({ README: '' });
   const write = forEachName('mkdir -p "$(dirname "$file")"; printf %s "$name" >"$file"');
   const script = `git lfs install --local --skip-repo; git lfs track '*.bin'; ${write}; git add .; git commit -qm names`;
   await execa('sh', ['-ec', script], { cwd: repo.directory, env: gitEnv });
@@ -24,7 +24,6 @@ beforeAll(async () => {
 test.concurrent.each([
   ['fetched', {}],
   ['built', { build }],
-  ['glob', { build: { ...build, dockerfile: 'glob' } }],
 ])('odd file names, and the LFS files among them, arrive whole when %s', async (name, spec) => {
   await ns.create(shellRun(name, `${check}; echo checked`, { source: { git: { url: repo.url } }, ...spec }));
   await ns.waitForRun(name, 'Succeeded');

@@ -6,6 +6,8 @@ import { withDetail } from './text.js';
 
 /** An exit is timed by the node's clock and a deletion by the API server's, both in whole seconds. */
 const CLOCK_SKEW_MS = 1000;
+/** How far the stopping of a pod's containers may overrun its grace period. */
+const OVERRUN_MS = 10_000;
 
 /** Something stopped a pod before its program had ended, so the exit code says nothing of the program's work. */
 export interface Interruption {
@@ -19,6 +21,7 @@ export interface Interruption {
 export function interruptionOf(pod: Pod, mainContainer: string): Interruption | undefined {
   if (isActive(pod)) return undefined;
   const exit = decisiveExit(pod, mainContainer);
+  if (exit?.exitCode === 0 && pod.status?.reason !== 'Killing' && wasOutlived(pod, exit)) return undefined;
   if (pod.status?.reason === 'Killing') {
     const message = withDetail('the kubelet stopped the program before it finished', pod.status.message);
     return { reason: 'ProbeFailed', message, at: millis(exit?.finishedAt) - 1 };
@@ -41,6 +44,20 @@ export function interruptionOf(pod: Pod, mainContainer: string): Interruption | 
 export function withStopEvent(pod: Pod, event: KubeEvent | undefined): Pod {
   if (!isStopEvent(event) || pod.status?.phase !== 'Succeeded') return pod;
   return { ...pod, status: { ...pod.status, reason: event.reason, message: event.message } };
+}
+
+/** Among the Events of a pod that nothing else interrupted, the kill for a failed probe, with the probe's message. */
+export function probeKill(events: KubeEvent[], container: string): KubeEvent | undefined {
+  const failure = events.findLast(
+    ({ reason, message = '' }) => reason === 'Unhealthy' && /^(Liveness|Startup) probe/.test(message),
+  );
+  // The kubelet names the probe only if another container stays up. For a restart, the message goes on to say so.
+  const kills = [
+    `Stopping container ${container}`,
+    ...['liveness', 'startup'].map((probe) => `Container ${container} failed ${probe} probe`),
+  ];
+  const kill = events.find(({ reason, message = '' }) => reason === 'Killing' && kills.includes(message));
+  return kill && failure && { ...kill, message: failure.message };
 }
 
 export function nodeOf({ spec }: Pod): string {
@@ -75,6 +92,13 @@ export function endedByDeletion(pod: Pod, exit: Termination): boolean {
   }
   const wasSignalled = !isTimeExact && exit.reason !== 'OOMKilled' && [137, 143].includes(exit.exitCode);
   return wasSignalled || after >= 0;
+}
+
+/** A pod's containers are stopped within one grace period, so a program that ended longer before a sidecar ended by itself. */
+function wasOutlived(pod: Pod, exit: Termination): boolean {
+  const grace = Math.max(pod.spec.terminationGracePeriodSeconds ?? 30, pod.metadata.deletionGracePeriodSeconds ?? 0);
+  const latest = millis(exit.finishedAt) + grace * 1000 + OVERRUN_MS;
+  return containersOf(pod).some(({ status }) => millis(status.state?.terminated?.finishedAt) > latest);
 }
 
 function canOnlyHaveEndedLast(pod: Pod, exit: Termination): boolean {

@@ -1,5 +1,5 @@
 import { hasEnded } from '../../api/kinds.js';
-import { POD_FINALIZER } from '../../api/labels.js';
+import { POD_FINALIZER, RUN_UID_LABEL } from '../../api/labels.js';
 import { addFinalizer, removeFinalizer, type Action } from '../../kube/actions.js';
 import { isDeleting, type Pod } from '../../kube/objects.js';
 import { pods as podResource } from '../../kube/resources.js';
@@ -28,7 +28,9 @@ export function holdOrRelease(situation: Situation, isAboutToStop: boolean): Act
   const needed = new Set(isDecided ? [] : pods.filter(mayDecideEnding));
   const released = [...pods.filter((pod) => !needed.has(pod)), ...others.filter((pod) => !own.has(pod.metadata.uid))];
   // The Job's template brings the finalizer, but for a Job that 0.1.0 made, or after `projectrun release`.
-  const unheld = [...needed].filter((pod) => isActive(pod) && !isHeldPod(pod));
+  // A pod that has lost the run's label is released as abandoned, and stays so.
+  const isLabelled = ({ metadata }: Pod): boolean => metadata.labels?.[RUN_UID_LABEL] === run.metadata.uid;
+  const unheld = [...needed].filter((pod) => isActive(pod) && !isHeldPod(pod) && isLabelled(pod));
   return [
     ...released.flatMap((pod) => removeFinalizer(podResource, pod, POD_FINALIZER)),
     ...unheld.flatMap((pod) => addFinalizer(podResource, pod, POD_FINALIZER)),

@@ -65,6 +65,13 @@ if [ -f "./$ignore" ]; then
   LC_ALL=C sed "1s/^$(printf '\357\273\277')//" "./$ignore" >"$HOME/ignore"
   set -- "$@" --ignorefile "$HOME/ignore"
 fi
+# In an image such a name marks a deleted file, so it would vanish. Buildah says whether the ignore file lets it in.
+find . -name '.wh.*' | while IFS= read -r file; do
+  pattern=$(printf %s "$file" | LC_ALL=C sed 's/[^A-Za-z0-9._/-]/*/g')
+  [ -f "$HOME/ignore" ] || : >"$HOME/ignore"
+  ! buildah copy --contextdir . --ignorefile "$HOME/ignore" "$(buildah from scratch)" "$pattern" /probe/ >/dev/null 2>&1 ||
+    fail "an image cannot hold ${file#./}, whose name starts with .wh.: rename it, or list it in .dockerignore"
+done
 # Buildah would raise these two limits, which takes a capability.
 files=$(ulimit -Hn) processes=$(sed -En 's/unlimited/-1/g; s/^Max processes +[^ ]+ +([^ ]+).*/\1/p' /proc/self/limits)
 if ! buildah --log-level=error build --format=docker --network=host \

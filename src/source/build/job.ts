@@ -93,7 +93,9 @@ function builder(image: string, build: BuildSpec, base: string, workingDir: stri
 /** The image that the run would have had with no build. Reading the project also refuses bad parameters in time. */
 function baseImage({ main }: Draft, view: RunView): string {
   const project = view.spec.project && projectOf(view);
-  const image = view.spec.image ?? project?.mlproject.image ?? main.image ?? '';
+  // An MLproject that is yet to be read may replace the template's.
+  const ofTemplate = view.spec.project && !project ? undefined : main.image;
+  const image = view.spec.image ?? project?.mlproject.image ?? ofTemplate ?? '';
   // It goes into a Dockerfile, where a space, a line break or a dollar sign would act.
   if (/^(\w[\w./:@-]*)?$/.test(image)) return image;
   throw new InvalidSpec(`the base image ${JSON.stringify(image.slice(0, 200))} is not the name of an image`);

@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { pods } from '../../../src/kube/resources.js';
+import { Store } from '../../../src/kube/store.js';
 import { Warnings } from '../../../src/kube/warnings.js';
-import { interruptionOf, withStopEvent } from '../../../src/run/diagnosis/interruption.js';
+import { interruptionOf, probeKill, withStopEvent } from '../../../src/run/diagnosis/interruption.js';
 import { falseSuccess } from '../../../src/run/diagnosis/success.js';
+import { runWatches } from '../../../src/run/watches.js';
 import { at, exited, podWith } from '../../support/pod-builders.js';
 
 const HELD = 'projectrun.dev/ending';
@@ -19,7 +22,7 @@ function podThat({ deleted, confirmed, seen, disrupted, sidecar, finalizers = [H
   return podWith({
     name,
     phase: 'Succeeded',
-    containers: { main: exited(0), ...(sidecar && { proxy: exited(0) }) },
+    containers: { main: exited(0), ...(sidecar && { proxy: exited(0, { finishedAt: at(sidecar) }) }) },
     metadata: { finalizers, annotations, generation: isDeleted ? 2 : 1, ...(isDeleted && deletion) },
     status: {
       observedGeneration: seen,
@@ -41,14 +44,46 @@ describe('a pod that exited with 0', () => {
     ['and was marked for a disruption that never came', { disrupted: 2, seen: 1 }, undefined],
     ['after its deletion, under a kubelet that reports no generation', { deleted: 4 }, 'PodDeleted'],
     ['before its deletion, under such a kubelet', { confirmed: 60 }, undefined],
-    ['after its deletion, beside a sidecar', deletedFor({ deleted: 5, sidecar: true }), 'PodDeleted'],
+    ['after its deletion, beside a sidecar', deletedFor({ deleted: 5, sidecar: 5 }), 'PodDeleted'],
+    ['beside a sidecar that used all of the grace period', { confirmed: 37, seen: 2, sidecar: 36 }, 'PodDeleted'],
+    ['an hour before its sidecar was deleted', { confirmed: 3600, seen: 2, sidecar: 3600 }, undefined],
     [
       'and was let go before its sidecar was stopped',
-      deletedFor({ deleted: 5, sidecar: true, finalizers: [] }),
+      deletedFor({ deleted: 5, sidecar: 5, finalizers: [] }),
       undefined,
     ],
   ] as const)('%s', ([, how, reason]) => {
     expect(interruptionOf(podThat(how), 'main')?.reason).toBe(reason);
+  });
+
+  test.for([
+    [6, 'Evicted'],
+    [3600, undefined],
+  ] as const)('at second 5, with a sidecar that the kubelet evicted at second %d', ([sidecar, reason]) => {
+    const pod = podThat({ seen: 1, sidecar });
+    pod.status.reason = 'Evicted';
+    expect(interruptionOf(pod, 'main')?.reason).toBe(reason);
+  });
+
+  test('after a deletion whose beginning was seen, under a kubelet that reports no generation', () => {
+    const store = new Store(runWatches.find(({ resource }) => resource === pods));
+    for (const [index, pod] of [podThat({ deleted: 4 }), podThat({ confirmed: 6 })].entries())
+      store.put({ ...pod, metadata: { ...pod.metadata, resourceVersion: String(index + 1) } });
+    expect([...store.values()].map((pod: any) => interruptionOf(pod, 'main')?.reason)).toEqual(['PodDeleted']);
+  });
+
+  test.for([
+    ['Liveness probe failed: 500', 'Stopping container main', true],
+    ['Startup probe failed: 500', 'Container main failed startup probe', true],
+    ['Liveness probe failed: 500', 'Container main failed liveness probe, will be restarted', false],
+    ['Liveness probe failed: 500', 'Stopping container proxy', false],
+    ['Readiness probe failed: 500', 'Stopping container main', false],
+  ] as const)('after %j and %j', ([failure, kill, wasKilled]) => {
+    const events: any = [
+      { reason: 'Unhealthy', message: failure },
+      { reason: 'Killing', message: kill },
+    ];
+    expect(probeKill(events, 'main')?.message).toBe(wasKilled ? failure : undefined);
   });
 
   test('is known by its Event to have been evicted, whatever Warning follows', () => {
