@@ -21,11 +21,14 @@ export interface Interruption {
 export function interruptionOf(pod: Pod, mainContainer: string): Interruption | undefined {
   if (isActive(pod)) return undefined;
   const exit = decisiveExit(pod, mainContainer);
-  if (exit?.exitCode === 0 && pod.status?.reason !== 'Killing' && wasOutlived(pod, exit)) return undefined;
   if (pod.status?.reason === 'Killing') {
     const message = withDetail('the kubelet stopped the program before it finished', pod.status.message);
     return { reason: 'ProbeFailed', message, at: millis(exit?.finishedAt) - 1 };
   }
+  return exit?.exitCode === 0 && wasOutlived(pod, exit) ? undefined : evictionOrDeletion(pod, exit);
+}
+
+function evictionOrDeletion(pod: Pod, exit: Termination | undefined): Interruption | undefined {
   const disruption = disruptionOf(pod);
   const isByKubelet = pod.status?.reason === 'Evicted' || disruption?.reason === 'TerminationByKubelet';
   if (!isByKubelet && !wasCutShort(pod, exit)) return undefined;

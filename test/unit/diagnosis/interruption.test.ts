@@ -91,9 +91,15 @@ describe('a pod that exited with 0', () => {
       () => true,
       () => undefined,
     );
-    const { put } = warnings.sink(() => undefined);
+    const sink = warnings.sink(() => undefined);
     for (const [index, reason] of ['Unhealthy', 'Evicted', 'ExceededGracePeriod'].entries())
-      put({ metadata: {}, involvedObject: { uid: 'pod' }, reason, message: 'full', lastTimestamp: at(index) } as any);
+      sink.put({
+        metadata: {},
+        involvedObject: { uid: 'pod' },
+        reason,
+        message: 'full',
+        lastTimestamp: at(index),
+      } as any);
     expect(interruptionOf(withStopEvent(podThat({}), warnings.of('pod')), 'main')).toMatchObject({
       reason: 'Evicted',
       message: 'the pod was evicted from its node: full',
