@@ -100,10 +100,11 @@ mlflow.log_params(vars(args))`;
 
 test.concurrent('a real OOM kill overrules the FINISHED that the program wrote', async ({ expect }) => {
   const script = `
-import json, os, urllib.request as web
+import json, os, time, urllib.request as web
 url = os.environ["MLFLOW_TRACKING_URI"] + "/api/2.0/mlflow/runs/update"
 body = json.dumps({"run_id": os.environ["MLFLOW_RUN_ID"], "status": "FINISHED"}).encode()
 print(json.load(web.urlopen(web.Request(url, body, {"content-type": "application/json"}))), flush=True)
+time.sleep(1)  # The runtime can miss an OOM kill in a container's first moment.
 b"x" * 2**30`;
   const resources = { limits: { memory: '64Mi' } };
   await ns.create(

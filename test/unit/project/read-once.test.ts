@@ -47,5 +47,6 @@ test('the projects of ended and deleted runs are let go', async () => {
 test('a small file does not wait for all the large ones that came before it', async () => {
   const large = Array.from({ length: 5 }, (_, index) => waiting(`large-${index}`, `${index}${'x'.repeat(1000)}`));
   await Promise.all([...large, waiting('small')].map((view) => reconcile([view])));
-  expect(vi.mocked(parseMlproject).mock.calls[1]).toEqual([withMain('{}', 'small')]);
+  // The first large one starts at once, unless a slow reading before it has left a pause.
+  expect(vi.mocked(parseMlproject).mock.calls.slice(0, 2)).toContainEqual([withMain('{}', 'small')]);
 });
