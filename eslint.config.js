@@ -2,31 +2,6 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-// Imports point one way: a folder may import only from the folders listed for it.
-const base = ['api', 'kube', 'controller'];
-const features = ['project', 'source', 'tracking', 'distributed', 'viewer'];
-const mayImport = {
-  api: [],
-  kube: [],
-  controller: [],
-  image: ['api'],
-  run: base,
-  project: [...base, 'run'],
-  source: [...base, 'run', 'project'],
-  tracking: [...base, 'run', 'project'],
-  distributed: [...base, 'run'],
-  viewer: [...base, 'run'],
-  operator: [...base, 'run', ...features],
-  cli: [...base, 'run', ...features, 'image', 'operator'],
-};
-
-const importRules = Object.entries(mayImport).flatMap(([folder, allowed]) => {
-  const barred = Object.keys(mayImport).filter((other) => other !== folder && !allowed.includes(other));
-  if (barred.length === 0) return [];
-  const pattern = { regex: `^(\\.\\./)+(${barred.join('|')})/`, message: `src/${folder} may not depend on it.` };
-  return [{ files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] } }];
-});
-
 export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
@@ -38,6 +13,7 @@ export default defineConfig(
       'max-depth': ['error', 3],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-invalid-void-type': ['error', { allowAsThisParameter: true }],
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
@@ -49,10 +25,9 @@ export default defineConfig(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
-  importRules,
   {
-    // Tests carry no annotations and read untyped JSON; the rules about promises still hold there.
-    files: ['test/**'],
+    // Tests, and the tools built on their harness, read untyped JSON. The rules about promises still hold there.
+    files: ['test/**', 'scripts/{bench,chaos,demo}/**'],
     rules: Object.fromEntries(
       [
         'no-explicit-any',

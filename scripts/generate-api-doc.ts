@@ -1,5 +1,4 @@
-import { definitions, type Definition } from '../src/api/crds.js';
-import type { Schema } from '../src/api/immutability.js';
+import { schemasOf, type Definition, type Schema } from '../src/api/crds.js';
 
 const INTRO = `# API reference
 
@@ -26,13 +25,15 @@ function table(lines: string[]): string {
   return ['| Field | Type | Meaning |', '| --- | --- | --- |', ...lines].join('\n');
 }
 
-function section({ kind: { kind }, description, spec, status }: Definition): string {
+function section(definition: Definition): string {
+  const { resource, description, isImmutable = false } = definition;
+  const { spec, status } = schemasOf(definition);
   const fields = status
-    ? [table(rows(spec, 'spec', kind === 'ProjectRun')), table(rows(status, 'status', false))]
+    ? [table(rows(spec, 'spec', isImmutable)), table(rows(status, 'status', false))]
     : [`Its \`spec\` takes these fields of a ProjectRun: \`${Object.keys(spec.properties ?? {}).join('`, `')}\`.`];
-  return `${[`## ${kind}`, description, ...fields].join('\n\n')}\n`;
+  return `${[`## ${resource.kind}`, description, ...fields].join('\n\n')}\n`;
 }
 
-export function apiDoc(): string {
+export function apiDoc(definitions: Definition[]): string {
   return [INTRO, ...definitions.map(section)].join('\n');
 }

@@ -1,8 +1,8 @@
-import { Document, visit, isScalar } from 'yaml';
-import type { Permission } from '../src/kube/permissions.js';
-import { leasePermissions, permissions } from '../src/operator/permissions.js';
+import { Document, isScalar, visit } from 'yaml';
+import { leasePermissions } from '../src/kube/lease.js';
+import type { Permission } from '../src/kube/resources.js';
 
-const notice = 'Made by `npm run generate` from src/**/permissions.ts. Do not edit.';
+const notice = 'Made by `npm run generate` from what each kind and feature declares. Do not edit.';
 const verbOrder = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
 
 const qualified = ({ group, resource }: Permission) => `${group}/${resource}`;
@@ -39,10 +39,10 @@ function table(all: Permission[]): string {
     ({ group, resource, verbs, why }) =>
       `| ${group || 'core'} | \`${resource}\` | ${ordered(verbs).join(', ')} | ${why.replaceAll('|', '\\|')} |`,
   );
-  return ['| Group | Resource | Verbs | Use |', '|---|---|---|---|', ...rows].join('\n');
+  return ['| Group | Resource | Verbs | Use |', '|---|---|---|---|', ...new Set(rows)].join('\n');
 }
 
-const page = `<!-- ${notice} -->
+const page = (permissions: Permission[]) => `<!-- ${notice} -->
 
 # The operator's permissions
 
@@ -64,11 +64,11 @@ ${table(leasePermissions)}
 `;
 
 /** The operator's roles and their documentation, by path. */
-export function rbacFiles(): Record<string, string> {
+export function rbacFiles(permissions: Permission[]): Record<string, string> {
   return {
     'manifests/operator/cluster-role.yaml': role('ClusterRole', 'projectrun-operator', permissions),
     'manifests/namespace-access/role.yaml': role('Role', 'projectrun-operator', permissions),
     'manifests/base/lease-role.yaml': role('Role', 'projectrun-operator-lease', leasePermissions),
-    'docs/permissions.md': page,
+    'docs/permissions.md': page(permissions),
   };
 }

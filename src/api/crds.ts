@@ -1,58 +1,34 @@
 import * as z from 'zod';
-import { freeze, type Schema } from './immutability.js';
-import { GROUP, projectRuns, runTemplates, runViewers, VERSION, type Kind } from './kinds.js';
-import { runSpec, templateSpec } from './run-spec.js';
-import { runStatus } from './run-status.js';
-import { viewerSpec, viewerStatus } from './viewer.js';
+import type { Rule } from './fields.js';
+import { GROUP, VERSION, type CustomResource } from './kinds.js';
 
 export interface Definition {
-  kind: Kind<unknown>;
+  resource: CustomResource<unknown>;
   description: string;
   shortNames?: string[];
-  spec: Schema;
-  status?: Schema;
-  columns: { name: string; jsonPath: string; type: string; priority?: number }[];
+  spec: z.ZodType;
+  /** Only the fields of `spec` that are marked `MUTABLE` may then be edited. */
+  isImmutable?: boolean;
+  /** It must have a phase, a reason and a message. */
+  status?: z.ZodType;
+  /** What `kubectl get` shows beside those and the age. */
+  columns: Column[];
 }
 
-const column = (name: string, jsonPath: string, type = 'string'): Definition['columns'][number] => ({
-  name,
-  jsonPath,
-  type,
-});
+interface Column {
+  name: string;
+  jsonPath: string;
+  type: string;
+  priority?: number;
+}
+
+export function column(name: string, jsonPath: string, type = 'string'): Column {
+  return { name, jsonPath, type };
+}
+
 const [phase, reason] = [column('Phase', '.status.phase'), column('Reason', '.status.reason')];
 const age = column('Age', '.metadata.creationTimestamp', 'date');
 const message = { ...column('Message', '.status.message'), priority: 1 };
-
-export const definitions: Definition[] = [
-  {
-    kind: projectRuns,
-    description: 'One run of a program, as a Job that is made once and never again.',
-    shortNames: ['prun'],
-    spec: freeze(openApi(runSpec)),
-    status: openApi(runStatus),
-    columns: [
-      phase,
-      reason,
-      column('Job', '.status.jobName'),
-      column('Started', '.status.startTime', 'date'),
-      age,
-      message,
-    ],
-  },
-  {
-    kind: runTemplates,
-    description: 'Defaults for ProjectRuns. A run keeps its own copy, so an edit reaches only later runs.',
-    spec: openApi(templateSpec),
-    columns: [column('Image', '.spec.image'), age],
-  },
-  {
-    kind: runViewers,
-    description: 'A TensorBoard for one log directory.',
-    spec: openApi(viewerSpec),
-    status: openApi(viewerStatus),
-    columns: [phase, reason, column('Logdir', '.spec.logdir'), age, message],
-  },
-];
 
 /** Deleting a CRD deletes every run, and Git would then run them all again. */
 const NEVER_PRUNE = {
@@ -61,7 +37,14 @@ const NEVER_PRUNE = {
   'kustomize.toolkit.fluxcd.io/prune': 'disabled',
 };
 
-export function crdOf({ kind: { kind, plural }, description, shortNames, spec, status, columns }: Definition): object {
+export function schemasOf({ spec, status, isImmutable }: Definition): { spec: Schema; status?: Schema } {
+  return { spec: isImmutable ? freeze(openApi(spec)) : openApi(spec), status: status && openApi(status) };
+}
+
+export function crdOf(definition: Definition): object {
+  const { resource, description, shortNames, columns } = definition;
+  const { kind, plural } = resource;
+  const { spec, status } = schemasOf(definition);
   const properties = {
     apiVersion: { type: 'string', description: `${GROUP}/${VERSION}` },
     kind: { type: 'string', description: kind },
@@ -76,7 +59,7 @@ export function crdOf({ kind: { kind, plural }, description, shortNames, spec, s
     served: true,
     storage: true,
     ...(status && { subresources: { status: {} }, selectableFields: [{ jsonPath: phase.jsonPath }] }),
-    additionalPrinterColumns: columns,
+    additionalPrinterColumns: status ? [phase, reason, ...columns, age, message] : [...columns, age],
     schema: { openAPIV3Schema: { type: 'object', description, required: ['spec'], properties } },
   };
   const names = { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames };
@@ -102,4 +85,56 @@ function openApi(schema: z.ZodType): Schema {
       delete jsonSchema.propertyNames;
     },
   }) as Schema;
+}
+
+export interface Schema {
+  properties?: Record<string, Schema>;
+  items?: Schema;
+  'x-kubernetes-validations'?: Rule[];
+  'x-kubernetes-list-map-keys'?: string[];
+  'x-mutable'?: boolean;
+  [keyword: string]: unknown;
+}
+
+const ADVICE = 'create a run under a new name';
+const NULLS =
+  'if nothing changed, remove null values from the template: client-side and server-side apply treat them differently';
+
+/**
+ * Adds the CEL rules that refuse an edit of any field not marked mutable. A rule on a field runs only when the field
+ * is in both versions, so its parent checks for presence; one rule for both is over the API server's cost budget.
+ */
+export function freeze(schema: Schema): Schema {
+  if (schema['x-mutable']) return schema;
+  if (!hasMutablePart(schema)) {
+    const nulls = JSON.stringify(schema).includes('preserve-unknown-fields') ? ` (${NULLS})` : '';
+    return withRule(schema, { rule: 'self == oldSelf', message: `cannot be changed: ${ADVICE}${nulls}` });
+  }
+  if (schema.items) {
+    const [key = ''] = schema['x-kubernetes-list-map-keys'] ?? [];
+    const rule = `size(self) == size(oldSelf) && self.all(a, oldSelf.exists(b, a.${key} == b.${key}))`;
+    const message = `entries cannot be added, removed or renamed: ${ADVICE}`;
+    return withRule({ ...schema, items: freeze(schema.items) }, { rule, message });
+  }
+  const entries = Object.entries(schema.properties ?? {});
+  const frozen = entries.filter(([, field]) => !field['x-mutable']).map(([name]) => name);
+  const kept = (name: string): string => `has(self.${name}) == has(oldSelf.${name})`;
+  const culprit = frozen.map((name) => `!(${kept(name)}) ? '${name}' : `).join('');
+  return withRule(
+    { ...schema, properties: Object.fromEntries(entries.map(([name, field]) => [name, freeze(field)])) },
+    {
+      // The rule runs on every status write too, where the first test settles it at a fraction of the cost.
+      rule: `self == oldSelf || ${frozen.map(kept).join(' && ')}`,
+      messageExpression: `(${culprit}'a field') + ' cannot be added or removed: ${ADVICE}'`,
+    },
+  );
+}
+
+function hasMutablePart(schema: Schema): boolean {
+  const parts = [...Object.values(schema.properties ?? {}), ...(schema.items ? [schema.items] : [])];
+  return schema['x-mutable'] === true || parts.some(hasMutablePart);
+}
+
+function withRule(schema: Schema, rule: Rule): Schema {
+  return { ...schema, 'x-kubernetes-validations': [...(schema['x-kubernetes-validations'] ?? []), rule] };
 }

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { Resources } from './container.js';
-import { count, duration, MUTABLE, passthrough, rules, text, time } from './fields.js';
+import { count, duration, MUTABLE, passthrough, rules, text, time, type Resources } from './fields.js';
 
 /** With these limits, the list of all workers fits into the one ConfigMap that Ray's autoscaler reads. */
 const MAX_GROUPS = 16;

@@ -1,8 +1,33 @@
 import { CANCEL_ANNOTATION } from './labels.js';
 import type { RunSpec, TemplateSpec } from './run-spec.js';
 import type { Phase, RunStatus } from './run-status.js';
-import type { Stored } from './stored.js';
-import type { RunViewer } from './viewer.js';
+import type { ViewerSpec, ViewerStatus } from './viewer.js';
+
+/** The part of a stored object that the API server fills in. */
+export interface Stored {
+  apiVersion?: string;
+  kind?: string;
+  metadata: {
+    name: string;
+    namespace: string;
+    uid: string;
+    resourceVersion: string;
+    creationTimestamp: string;
+    generation?: number;
+    deletionTimestamp?: string;
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+    ownerReferences?: {
+      apiVersion: string;
+      kind: string;
+      name: string;
+      uid: string;
+      controller?: boolean;
+      blockOwnerDeletion?: boolean;
+    }[];
+    finalizers?: string[];
+  };
+}
 
 export interface ProjectRun extends Stored {
   spec: RunSpec;
@@ -17,7 +42,7 @@ export const GROUP = 'projectrun.dev';
 export const VERSION = 'v1alpha1';
 const apiVersion = `${GROUP}/${VERSION}`;
 
-export interface Kind<T> {
+export interface CustomResource<T> {
   apiVersion: string;
   kind: string;
   plural: string;
@@ -25,9 +50,9 @@ export interface Kind<T> {
   type?: T;
 }
 
-export const projectRuns: Kind<ProjectRun> = { apiVersion, kind: 'ProjectRun', plural: 'projectruns' };
-export const runViewers: Kind<RunViewer> = { apiVersion, kind: 'RunViewer', plural: 'runviewers' };
-export const runTemplates: Kind<ProjectRunTemplate> = {
+export const projectRuns: CustomResource<ProjectRun> = { apiVersion, kind: 'ProjectRun', plural: 'projectruns' };
+export const runViewers: CustomResource<RunViewer> = { apiVersion, kind: 'RunViewer', plural: 'runviewers' };
+export const runTemplates: CustomResource<ProjectRunTemplate> = {
   apiVersion,
   kind: 'ProjectRunTemplate',
   plural: 'projectruntemplates',
@@ -39,4 +64,9 @@ export function asksToCancel({ spec, metadata }: ProjectRun): boolean {
 
 export function hasEnded(phase: Phase | undefined): boolean {
   return phase === 'Succeeded' || phase === 'Failed' || phase === 'Cancelled';
+}
+
+export interface RunViewer extends Stored {
+  spec: ViewerSpec;
+  status?: ViewerStatus;
 }

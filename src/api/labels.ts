@@ -7,8 +7,8 @@ export const ROLE_LABEL = 'projectrun.dev/role';
 /** The MLflow server that a run's `tracking.experimentId` is an ID of, where that may not be the operator's. */
 export const EXPERIMENT_SERVER_ANNOTATION = 'projectrun.dev/experiment-server';
 
-/** Keeps the Job until status records it, so that a missing Job was either never made or is known to be gone. */
-export const JOB_FINALIZER = 'projectrun.dev/record';
+/** Keeps a child until its owner's status records it, so that a missing one was either never made or is known to be gone. */
+export const RECORD_FINALIZER = 'projectrun.dev/record';
 /** Keeps a main pod until the operator has seen how it ended. */
 export const POD_FINALIZER = 'projectrun.dev/ending';
 

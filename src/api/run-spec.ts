@@ -1,12 +1,41 @@
 import * as z from 'zod';
-import { containerFields } from './container.js';
 import { raySpec, torchSpec } from './distributed.js';
-import { BUILD_NEEDS_SOURCE, exclusions, TORCH_RETRIES } from './exclusions.js';
-import { count, duration, localRef, MUTABLE, passthrough, rules, type Rule } from './fields.js';
-import { projectSpec } from './project.js';
+import {
+  containerFields,
+  count,
+  duration,
+  localRef,
+  MUTABLE,
+  passthrough,
+  rules,
+  scalars,
+  type Rule,
+} from './fields.js';
 import { buildSpec, sourceSpec } from './source.js';
 import { trackingSpec } from './tracking.js';
 import { tensorboardSpec } from './viewer.js';
+
+/** Fields of a run that cannot go together. The CRDs refuse them; the operator checks a spec merged with its template. */
+export const exclusions = [
+  { field: 'project', other: 'command', why: 'the entry point is the command' },
+  { field: 'project', other: 'args', why: 'pass values in project.parameters' },
+  { field: 'ray', other: 'torch', why: 'choose one way to distribute the run' },
+] as const;
+
+export const TORCH_RETRIES = 'torch excludes retries: a Job would restart only the rank that failed';
+export const BUILD_NEEDS_SOURCE = 'build needs source: the code to build';
+
+export const projectSpec = z
+  .strictObject({
+    mlproject: z
+      .string()
+      .max(256 * 1024)
+      .optional()
+      .describe('The text of the MLproject file. Default: read from source.'),
+    entryPoint: z.string().min(1).optional().describe('The entry point to run. Default: main.'),
+    parameters: scalars('Parameters of the entry point.').optional(),
+  })
+  .describe('An MLflow project to run. Excludes command and args.');
 
 // No field has a default in the CRD, where it would override every template.
 const templateFields = {

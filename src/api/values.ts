@@ -1,5 +1,7 @@
 import parseDuration from 'parse-duration';
-import { InvalidSpec } from './invalid-spec.js';
+
+/** A spec that can never run. The message is one line: the field, what is wrong, and what to do. */
+export class InvalidSpec extends Error {}
 
 /** How a duration is written, in a spec and on the command line. */
 export const DURATION = '^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$';
@@ -26,4 +28,19 @@ function scalarAsText(key: string, value: unknown, field: string): string {
   }
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') return String(value);
   throw new InvalidSpec(`${field}.${key} must be a string, a number or a boolean: quote it`);
+}
+
+const QUANTITY = /^[-+]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/;
+const HOLDS_QUANTITY = /(\.resources\.(limits|requests)\..+|\.emptyDir\.sizeLimit)$/;
+
+/** Finds a quantity such as `2GB` anywhere in a spec. The API server would refuse it without saying where it is. */
+export function checkQuantities(value: unknown, path: string): void {
+  if (Array.isArray(value)) value.forEach((item, index) => checkQuantities(item, `${path}[${index}]`));
+  else if (typeof value === 'object' && value !== null) {
+    for (const [key, field] of Object.entries(value)) checkQuantities(field, `${path}.${key}`);
+  } else if (typeof value === 'string' && HOLDS_QUANTITY.test(path) && !QUANTITY.test(value.trim())) {
+    throw new InvalidSpec(
+      `${path}: ${JSON.stringify(value.slice(0, 100))} is not a quantity; write it like 2Gi, 500M, 250m or 0.5`,
+    );
+  }
 }

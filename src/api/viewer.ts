@@ -1,7 +1,5 @@
 import * as z from 'zod';
-import { containerFields } from './container.js';
-import { conditions, duration, observedGeneration, passthrough, text } from './fields.js';
-import type { Stored } from './stored.js';
+import { conditions, containerFields, duration, observedGeneration, passthrough, text } from './fields.js';
 
 export const tensorboardSpec = z
   .strictObject({
@@ -52,7 +50,3 @@ export const viewerStatus = z
 
 export type ViewerSpec = z.infer<typeof viewerSpec>;
 export type ViewerStatus = z.infer<typeof viewerStatus>;
-export interface RunViewer extends Stored {
-  spec: ViewerSpec;
-  status?: ViewerStatus;
-}

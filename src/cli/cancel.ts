@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { type ClusterOptions, connect, withClusterOptions } from './cluster.js';
-import { type SelectionOptions, withSelection } from './follow/options.js';
+import { withClusterOptions, withSelection, type ClusterOptions, type SelectionOptions } from './options.js';
+import { connect, selectRuns } from './session.js';
 
 type CancelOptions = ClusterOptions & SelectionOptions & { wait?: boolean };
 
@@ -10,9 +10,7 @@ export function cancelCommand(): Command {
     .description('Stops runs for good, and keeps their records. A run that has ended stays as it is.')
     .option('--wait', 'return when their pods are gone');
   return withClusterOptions(withSelection(command)).action(async (names: string[], options: CancelOptions) => {
-    const [{ selectRuns }, { cancelRuns, awaitRecord }, { awaitEndings }, session] = await Promise.all([
-      import('./follow/select.js'),
-      import('./follow/cancellation.js'),
+    const [{ cancelRuns, awaitRecord, awaitEndings }, session] = await Promise.all([
       import('./follow/endings.js'),
       connect(options),
     ]);

@@ -1,35 +1,38 @@
 import { projectRuns } from '../api/kinds.js';
-import { JOB_FINALIZER, POD_FINALIZER } from '../api/labels.js';
+import { POD_FINALIZER, RECORD_FINALIZER } from '../api/labels.js';
+import { TRACKING_FINALIZER } from '../features/tracking/plan.js';
 import type { KubeClient } from '../kube/client.js';
 import { findTrue } from '../kube/conditions.js';
 import { hasStatus } from '../kube/errors.js';
-import type { Job, KubeObject } from '../kube/objects.js';
+import { hasFinalizer, type Job, type KubeObject, type Ref } from '../kube/objects.js';
 import { jobs, pods, type Resource } from '../kube/resources.js';
-import type { JobManifest } from '../run/draft.js';
-import { FINALIZER as TRACKING_FINALIZER } from '../tracking/standing.js';
+import type { JobManifest } from '../workload/pod.js';
 
 const HELD: [Resource, string][] = [
   [projectRuns, TRACKING_FINALIZER],
-  [jobs, JOB_FINALIZER],
+  [jobs, RECORD_FINALIZER],
   [pods, POD_FINALIZER],
 ];
 
 /** Takes our finalizers off everything in a namespace, or in all of them, and prints what had one. */
 export async function releaseAll(client: KubeClient, namespace: string | undefined): Promise<void> {
   let count = 0;
+  const unfinished: Ref[] = [];
   for (const [resource, finalizer] of HELD) {
-    const isHeld = ({ metadata }: KubeObject): boolean => metadata.finalizers?.includes(finalizer) ?? false;
-    for (const object of await findAll(resource, isHeld, client, namespace)) {
+    const held: KubeObject[] = [];
+    for await (const object of everyObject(resource, client, namespace)) {
+      if (hasFinalizer(object, finalizer)) held.push(object);
+      if (resource === jobs && mayStartHeldPods(object)) unfinished.push(object.metadata);
+    }
+    for (const object of held) {
       await release(client, resource, object, finalizer);
       console.log(`${resource.kind} ${object.metadata.namespace}/${object.metadata.name}: released`);
       count++;
     }
   }
   if (count === 0) console.log(`nothing is held in ${namespace ?? 'any namespace'}`);
-  for (const { metadata } of await findAll(jobs, mayStartHeldPods, client, namespace))
-    console.log(
-      `Job ${metadata.namespace}/${metadata.name}: its new pods will be held; release again once it has ended`,
-    );
+  for (const job of unfinished)
+    console.log(`Job ${job.namespace}/${job.name}: its new pods will be held; release again once it has ended`);
 }
 
 /** The finalizer is in the Job's template, which cannot be changed. */
@@ -40,22 +43,17 @@ function mayStartHeldPods(job: KubeObject): boolean {
 }
 
 /** Not by label, since an object may have lost its labels. */
-async function findAll(
+async function* everyObject(
   resource: Resource,
-  wanted: (object: KubeObject) => boolean,
   client: KubeClient,
   namespace: string | undefined,
-): Promise<KubeObject[]> {
-  const found: KubeObject[] = [];
+): AsyncGenerator<KubeObject> {
   try {
-    for await (const { items } of client.pages(resource, namespace)) {
-      found.push(...items.filter(wanted));
-    }
+    for await (const { items } of client.pages(resource, namespace)) yield* items;
   } catch (error) {
     // The CRDs may have gone with the operator.
     if (!hasStatus(error, 404)) throw error;
   }
-  return found;
 }
 
 async function release(client: KubeClient, resource: Resource, listed: KubeObject, finalizer: string): Promise<void> {

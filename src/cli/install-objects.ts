@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, parseAllDocuments } from 'yaml';
-import { yamlText } from './yaml-text.js';
+import { yamlText } from './yaml.js';
 
 interface InstallObject {
   kind: string;

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { wholeNumber } from './arguments.js';
-import { type ClusterOptions, connect, withClusterOptions } from './cluster.js';
-import type { LogChoice } from './follow/attempts.js';
+import type { LogChoice } from './follow/log-printer.js';
+import { wholeNumber, withClusterOptions, type ClusterOptions } from './options.js';
+import { connect } from './session.js';
 
 export function logsCommand(): Command {
   const command = new Command('logs')

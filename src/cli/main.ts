@@ -2,7 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { commands } from './commands.js';
-import { EXIT, report } from './errors.js';
+import { EXIT, report } from './output.js';
 
 const program = new Command('projectrun')
   .description('Machine-learning runs on Kubernetes.')

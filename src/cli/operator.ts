@@ -1,8 +1,9 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { Options } from '../operator/options.js';
-import { keepCompilingCheap, keepHeapSmall } from '../operator/runtime.js';
-import { report } from './errors.js';
-import { milliseconds } from './follow/options.js';
+import { DNS_LABEL } from '../kube/objects.js';
+import { keepHeapSmall } from '../operator/heap.js';
+import type { Options } from '../operator/operator.js';
+import { milliseconds } from './options.js';
+import { report } from './output.js';
 
 type Flags = Omit<Options, 'namespaces' | 'trackingDeletionTimeoutMs'> & {
   namespace: string[];
@@ -23,7 +24,7 @@ function boolean(text: string): boolean {
 
 function namespaces(text: string, earlier: string[] = []): string[] {
   const names = text.split(/[\s,]+/).filter(Boolean);
-  if (names.every((name) => /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name))) return [...earlier, ...names];
+  if (names.every((name) => DNS_LABEL.test(name))) return [...earlier, ...names];
   throw new InvalidArgumentError('Give names of namespaces, separated by commas.');
 }
 
@@ -73,7 +74,6 @@ export function operatorCommand(): Command {
 
 async function operate({ namespace, trackingDeletionTimeout, ...flags }: Flags): Promise<never> {
   keepHeapSmall();
-  keepCompilingCheap();
   const stop = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
   const { runOperator } = await import('../operator/operator.js');

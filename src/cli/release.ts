@@ -1,5 +1,6 @@
 import { Command } from 'commander';
-import { type ClusterOptions, connect, withClusterOptions } from './cluster.js';
+import { withClusterOptions, type ClusterOptions } from './options.js';
+import { connect } from './session.js';
 
 export function releaseCommand(): Command {
   const command = new Command('release')

@@ -1,10 +1,5 @@
 import { Command, Option } from 'commander';
-
-export interface RenderOptions {
-  filename: string;
-  output: 'yaml' | 'json';
-  namespace?: string;
-}
+import type { RenderOptions } from './render/jobs.js';
 
 export function renderCommand(): Command {
   return new Command('render')
@@ -13,5 +8,5 @@ export function renderCommand(): Command {
     .requiredOption('-f, --filename <file>', 'ProjectRuns and their templates; - is standard input')
     .addOption(new Option('-o, --output <format>', 'json prints one List').choices(['yaml', 'json']).default('yaml'))
     .option('-n, --namespace <name>', 'for objects that name none')
-    .action(async (options: RenderOptions) => (await import('./render/print.js')).printJobs(options));
+    .action(async (options: RenderOptions) => (await import('./render/jobs.js')).printJobs(options));
 }

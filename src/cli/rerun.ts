@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { type ClusterOptions, connect, withClusterOptions } from './cluster.js';
-import { type LaunchOptions, withLaunchOptions } from './submit/options.js';
+import { withClusterOptions, withLaunchOptions, type ClusterOptions, type LaunchOptions } from './options.js';
+import { connect } from './session.js';
 
 export function rerunCommand(): Command {
   const command = new Command('rerun')

@@ -1,25 +1,5 @@
 import { Command, Option } from 'commander';
-import { repeated } from './arguments.js';
-import { type ClusterOptions, withClusterOptions } from './cluster.js';
-import { type LaunchOptions, withLaunchOptions } from './submit/options.js';
-
-export interface RunOptions extends ClusterOptions, LaunchOptions {
-  entryPoint?: string;
-  version?: string;
-  backendConfig?: string;
-  buildImage?: boolean;
-  experimentName?: string;
-  experimentId?: string;
-  runName?: string;
-  tracking: boolean;
-  image?: string;
-  repository?: string;
-  codeInImage?: boolean;
-  gitSecret?: string;
-  lfs?: boolean;
-  template?: string;
-  env?: string[];
-}
+import { repeated, withClusterOptions, withLaunchOptions, type RunOptions } from './options.js';
 
 export function runCommand(): Command {
   const command = new Command('run')

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import type { Resize } from '../distributed/ray/resize.js';
-import { repeated, wholeNumber } from './arguments.js';
-import { connect, withClusterOptions, type ClusterOptions } from './cluster.js';
-import { CliError } from './errors.js';
+import { repeated, wholeNumber, withClusterOptions, type ClusterOptions } from './options.js';
+import { CliError } from './output.js';
+import type { Resize } from './resize.js';
+import { connect } from './session.js';
 
 export function scaleCommand(): Command {
   return withClusterOptions(new Command('scale'))
@@ -22,7 +22,7 @@ export function scaleCommand(): Command {
       if ((options.replicas ?? options.min ?? options.max ?? options.remove) === undefined) {
         throw new CliError('nothing to change: give --replicas, --min, --max or --remove');
       }
-      const { scale } = await import('./scale-edit.js');
+      const { scale } = await import('./resize.js');
       console.log(await scale(await connect(options), name, options));
     });
 }

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { connect, withClusterOptions, type ClusterOptions } from './cluster.js';
-import { CliError } from './errors.js';
-import { milliseconds } from './follow/options.js';
+import { milliseconds, withClusterOptions, type ClusterOptions } from './options.js';
+import { CliError } from './output.js';
+import { connect } from './session.js';
 import type { ViewOptions } from './viewer/view.js';
 
 function port(text: string): number {

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { type ClusterOptions, connect, withClusterOptions } from './cluster.js';
-import { EXIT } from './errors.js';
-import { type SelectionOptions, withSelection } from './follow/options.js';
+import { withClusterOptions, withSelection, type ClusterOptions, type SelectionOptions } from './options.js';
+import { EXIT } from './output.js';
+import { connect, selectRuns } from './session.js';
 
 export function waitCommand(): Command {
   const command = new Command('wait')
@@ -9,10 +9,9 @@ export function waitCommand(): Command {
     .description('Waits for runs to end. Exits with 0 if all succeeded, 1 if any did not, and 3 if it timed out.');
   return withClusterOptions(withSelection(command)).action(
     async (names: string[], options: ClusterOptions & SelectionOptions) => {
-      const [{ selectRuns }, { awaitEndings }, { exitCodeOf }, session] = await Promise.all([
-        import('./follow/select.js'),
+      const [{ awaitEndings }, { exitCodeOf }, session] = await Promise.all([
         import('./follow/endings.js'),
-        import('./follow/report.js'),
+        import('./follow/watcher.js'),
         connect(options),
       ]);
       // Stands if the program is cut short, as by a closed pipe.

@@ -1,28 +1,28 @@
-/** `resumed` is for work that is under way, which goes before `fresh` work. */
-export type Lane = 'urgent' | 'resumed' | 'fresh';
+/** `normal` is for work that is under way, and `low` for work that has not begun. */
+export type Priority = 'urgent' | 'normal' | 'low';
 
-const LANES: Lane[] = ['urgent', 'resumed', 'fresh'];
-const FRESH_FIRST: Lane[] = ['urgent', 'fresh', 'resumed'];
-/** Work under way may never run out, so one turn in this many goes to fresh work. */
-const FRESH_EVERY = 4;
+const PRIORITIES: Priority[] = ['urgent', 'normal', 'low'];
+const LOW_FIRST: Priority[] = ['urgent', 'low', 'normal'];
+/** Work under way may never run out, so one key in this many is of low priority. */
+const LOW_EVERY = 4;
 
-type HasRoom = (group: string, lane: Lane) => boolean;
-type Group = Record<Lane, Set<string>> & { turns: number };
+type HasRoom = (group: string, priority: Priority) => boolean;
+type Group = Record<Priority, Set<string>> & { taken: number };
 
-/** Keys that wait for a turn. The groups rotate, so that no backlog, even of urgent keys, holds up another's. */
+/** Keys that wait to be worked on. The groups rotate, so that no backlog, even of urgent keys, holds up another's. */
 export class Backlog {
   /** Maps and sets keep their order of insertion. */
   private readonly groups = new Map<string, Group>();
 
   constructor(private readonly groupOf: (key: string) => string) {}
 
-  /** Adds a key, or moves it to another lane. */
-  add(key: string, lane: Lane): void {
+  /** Adds a key, or moves it to another priority. */
+  add(key: string, priority: Priority): void {
     const group = this.groupOf(key);
-    const lanes = this.groups.get(group) ?? { urgent: new Set(), resumed: new Set(), fresh: new Set(), turns: 0 };
-    this.groups.set(group, lanes);
-    for (const other of LANES) if (other !== lane) lanes[other].delete(key);
-    lanes[lane].add(key);
+    const keys = this.groups.get(group) ?? { urgent: new Set(), normal: new Set(), low: new Set(), taken: 0 };
+    this.groups.set(group, keys);
+    for (const other of PRIORITIES) if (other !== priority) keys[other].delete(key);
+    keys[priority].add(key);
   }
 
   canTake(hasRoom: HasRoom): boolean {
@@ -33,20 +33,20 @@ export class Backlog {
   take(hasRoom: HasRoom): string | undefined {
     const next = this.next(hasRoom);
     if (!next) return undefined;
-    const { group, lanes, lane } = next;
-    const [key = ''] = lanes[lane];
-    lanes[lane].delete(key);
-    lanes.turns++;
+    const { group, keys, priority } = next;
+    const [key = ''] = keys[priority];
+    keys[priority].delete(key);
+    keys.taken++;
     this.groups.delete(group);
-    if (LANES.some((each) => lanes[each].size > 0)) this.groups.set(group, lanes);
+    if (PRIORITIES.some((each) => keys[each].size > 0)) this.groups.set(group, keys);
     return key;
   }
 
-  private next(hasRoom: HasRoom): { group: string; lanes: Group; lane: Lane } | undefined {
-    for (const [group, lanes] of this.groups) {
-      const order = lanes.turns % FRESH_EVERY === FRESH_EVERY - 1 ? FRESH_FIRST : LANES;
-      const lane = order.find((each) => lanes[each].size > 0);
-      if (lane && hasRoom(group, lane)) return { group, lanes, lane };
+  private next(hasRoom: HasRoom): { group: string; keys: Group; priority: Priority } | undefined {
+    for (const [group, keys] of this.groups) {
+      const order = keys.taken % LOW_EVERY === LOW_EVERY - 1 ? LOW_FIRST : PRIORITIES;
+      const priority = order.find((each) => keys[each].size > 0);
+      if (priority && hasRoom(group, priority)) return { group, keys, priority };
     }
     return undefined;
   }

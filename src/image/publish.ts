@@ -4,13 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { lock } from 'proper-lockfile';
-import { type BaseImage, writeContext } from './context.js';
-import { credentialsFor } from './credentials.js';
-import { connectToEngine } from './engine.js';
-import { ImageError } from './error.js';
-import { followEvents, type Progress } from './events.js';
+import { writeContext, type BaseImage } from './archive.js';
+import { credentialsFor, ImageError, parseReference } from './config.js';
+import { connectToEngine, followEvents, type Progress } from './engine.js';
 import type { FolderEntry } from './folder.js';
-import { parseReference } from './reference.js';
 
 /** An engine leaves out what is empty, or gives null for it, whatever dockerode's types say. */
 interface Inspected {

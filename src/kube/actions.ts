@@ -1,4 +1,4 @@
-import type { Patch, PatchOperation, Propagation } from './client.js';
+import type { Patch, Propagation } from './client.js';
 import type { KubeObject, Manifest } from './objects.js';
 import type { Resource } from './resources.js';
 
@@ -6,11 +6,19 @@ import type { Resource } from './resources.js';
 export type SharedChange = { add: Record<string, unknown> } | { dropOwner: string };
 
 /** A write that a pure decision asks for. Its result is in the cache before the next decision. */
-export type Action = { resource: Resource } & (
-  | { verb: 'create'; manifest: Manifest }
-  | { verb: 'patch'; object: KubeObject; patch: Patch; strict?: boolean; shared?: SharedChange }
-  | { verb: 'delete'; object: KubeObject; propagation?: Propagation; ifUnchanged?: boolean }
-);
+export type Action = { resource: Resource } &
+  /** With `owner`, it is created only if the API server has that object exactly as we do. */
+  (
+    | { verb: 'create'; manifest: Manifest; owner?: { resource: Resource; object: KubeObject } }
+    | { verb: 'patch'; object: KubeObject; patch: Patch; strict?: boolean; shared?: SharedChange }
+    | { verb: 'delete'; object: KubeObject; propagation?: Propagation; ifUnchanged?: boolean }
+  );
+
+export interface ActionError {
+  error: unknown;
+  /** The write that failed. Absent if it was a read or a check. */
+  action?: Action;
+}
 
 /** If the name is taken by an object that we watch, that one is cached instead: check its owners before use. */
 export function create(resource: Resource, manifest: Manifest): Action {
@@ -23,7 +31,7 @@ export function update(resource: Resource, object: KubeObject, changes: Record<s
   return { verb: 'patch', resource, object, patch: { ...changes, metadata } };
 }
 
-/** Adds values by JSON pointer, whatever others have changed meanwhile, so that the runs of a sweep need not take turns. */
+/** Adds values by JSON pointer, whatever others have changed meanwhile, so that many owners do not conflict with each other. */
 export function amend(resource: Resource, object: KubeObject, values: Record<string, unknown>): Action {
   return { verb: 'patch', resource, object, patch: adding(object, [values]), shared: { add: values } };
 }
@@ -61,12 +69,7 @@ export function addFinalizer(resource: Resource, object: KubeObject, finalizer: 
 }
 
 /** Does not conflict with other writers of the object, such as the Job controller. */
-export function removeFinalizer(
-  resource: Resource,
-  object: KubeObject,
-  finalizer: string,
-  also: PatchOperation[] = [],
-): Action[] {
+export function removeFinalizer(resource: Resource, object: KubeObject, finalizer: string): Action[] {
   const index = object.metadata.finalizers?.indexOf(finalizer) ?? -1;
   if (index < 0) return [];
   const path = `/metadata/finalizers/${index}`;
@@ -74,19 +77,6 @@ export function removeFinalizer(
     { op: 'test', path: '/metadata/uid', value: object.metadata.uid },
     { op: 'test', path, value: finalizer },
     { op: 'remove', path },
-    ...also,
   ];
   return [{ verb: 'patch', resource, object, patch }];
-}
-
-/**
- * Clears `managedFields`, so that the API server keeps none until somebody uses server-side apply on the object. If
- * somebody has, they stay: the server lists appliers first.
- */
-export function untrack({ metadata }: KubeObject): PatchOperation[] {
-  if (metadata.managedFields?.[0]?.operation !== 'Update') return [];
-  return [
-    { op: 'test', path: '/metadata/managedFields/0/operation', value: 'Update' },
-    { op: 'replace', path: '/metadata/managedFields', value: [{}] },
-  ];
 }

@@ -1,8 +1,8 @@
-import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from './connection.js';
-import { AnswerTooLarge, ApiError, hasStatus } from './errors.js';
-import { readWhole, type Answer, type Request } from './http.js';
+import { ApiError, hasStatus, ResponseTooLarge } from './errors.js';
+import type { HttpRequest, HttpResponse } from './http.js';
 import type { KubeObject, Manifest, Ref } from './objects.js';
 import { pathOf, pods, type Address, type Query, type Resource } from './resources.js';
 
@@ -46,6 +46,7 @@ interface Call extends CallOptions {
   body?: unknown;
   contentType?: string;
   maxBytes?: number;
+  stream?: boolean;
 }
 
 /** JSON requests to the API server. Unlike the library's typed calls, it keeps fields that it does not know. */
@@ -97,6 +98,12 @@ export class KubeClient {
     return items;
   }
 
+  /** The version that a consistent list of a resource has now. */
+  async currentVersion(resource: Resource, namespace: string | undefined, signal?: AbortSignal): Promise<string> {
+    const page = await this.call<Page<unknown>>('GET', resource, { namespace }, { query: { limit: 1 }, signal });
+    return page.metadata.resourceVersion;
+  }
+
   /** A field that the server does not know is refused, by name. */
   create<T extends KubeObject>(resource: Resource<T>, manifest: Manifest, options: CallOptions = {}): Promise<T> {
     const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...manifest };
@@ -126,14 +133,13 @@ export class KubeClient {
   }
 
   /** A pod's log. `options.query` takes `container`, `follow`, `tailLines` and the like. */
-  logs(pod: Ref, options: CallOptions): Promise<IncomingMessage> {
-    return this.open('GET', pods, pod, { ...options, subresource: 'log' });
+  logs(pod: Ref, options: CallOptions): Promise<Readable> {
+    return this.stream(pods, pod, { ...options, subresource: 'log' });
   }
 
-  /** Sends a request and returns its successful response, unread. */
-  open(method: string, resource: Resource, address: Address, call: Call = {}): Promise<IncomingMessage> {
-    const request = this.requestOf(method, resource, address, call);
-    return this.send(method, labelOf(resource, call), () => this.connection.open(request), readWhole);
+  /** The body of a response that is read as it comes, such as a watch. */
+  async stream(resource: Resource, address: Address, options: CallOptions): Promise<Readable> {
+    return (await this.send('GET', resource, address, { ...options, stream: true })).stream as Readable;
   }
 
   /** Undefined when the page is too large, and could be smaller. */
@@ -145,53 +151,42 @@ export class KubeClient {
   ): Promise<{ page: Page<T>; bytes: number } | undefined> {
     try {
       const maxBytes = limit > 1 ? PAGE.mostBytes : undefined;
-      const { text } = await this.exchange('GET', resource, { namespace }, { ...options, maxBytes });
+      const { text } = await this.send('GET', resource, { namespace }, { ...options, maxBytes });
       return { page: JSON.parse(text) as Page<T>, bytes: text.length };
     } catch (error) {
-      if (error instanceof AnswerTooLarge) return undefined;
+      if (error instanceof ResponseTooLarge) return undefined;
       throw error;
     }
   }
 
   private async call<T>(method: string, resource: Resource, address: Address, call: Call = {}): Promise<T> {
-    return JSON.parse((await this.exchange(method, resource, address, call)).text) as T;
+    return JSON.parse((await this.send(method, resource, address, call)).text) as T;
   }
 
-  private exchange(method: string, resource: Resource, address: Address, call: Call): Promise<Answer> {
-    const request = this.requestOf(method, resource, address, call);
-    const attempt = (): Promise<Answer> => this.connection.exchange(request);
-    return this.send(method, labelOf(resource, call), attempt, (answer) => answer);
-  }
-
-  private requestOf(method: string, resource: Resource, { namespace, name }: Address, call: Call): Request {
-    return {
+  /** Returns a response that succeeded. Throws `ApiError` for any other. */
+  private async send(method: string, resource: Resource, address: Address, call: Call): Promise<HttpResponse> {
+    const { subresource, query, body, contentType = 'application/json', timeoutMs = TIMEOUT_MS } = call;
+    const request: HttpRequest = {
       method,
-      path: pathOf(resource, { namespace, name, subresource: call.subresource }, call.query),
-      body: call.body === undefined ? undefined : JSON.stringify(call.body),
-      contentType: call.body === undefined ? undefined : (call.contentType ?? 'application/json'),
-      timeoutMs: call.timeoutMs ?? TIMEOUT_MS,
+      path: pathOf(resource, { namespace: address.namespace, name: address.name, subresource }, query),
+      headers: body === undefined ? {} : { 'content-type': contentType },
+      body: body === undefined ? undefined : JSON.stringify(body),
+      timeoutMs,
       signal: call.signal,
+      stream: call.stream,
       maxBytes: call.maxBytes,
       guard: method === 'GET' ? undefined : this.options.writeGuard,
     };
-  }
-
-  /** Gives a response that succeeded, and throws a refusal. */
-  private async send<R extends Pick<Answer, 'statusCode'>>(
-    method: string,
-    label: string,
-    attempt: () => Promise<R>,
-    read: (response: R) => Answer | Promise<Answer>,
-  ): Promise<R> {
+    const label = subresource ? `${resource.plural}/${subresource}` : resource.plural;
     for (let repeats = 0; ; repeats++) {
-      let response: R | undefined;
+      let response: HttpResponse | undefined;
       try {
-        response = await attempt();
+        response = await this.connection.send(request);
       } finally {
         this.options.onRequest?.(method, label, response?.statusCode ?? 0);
       }
-      if ((response.statusCode ?? 0) < 300) return response;
-      const refusal = refusalOf(await read(response));
+      if (response.statusCode < 300) return response;
+      const refusal = refusalOf(response);
       // Only these two refusals prove that nothing was done, so only they are repeated here.
       const wait = refusal.retryAfterMs ?? Infinity;
       if (refusal.status === 401 && repeats === 0) this.connection.reload();
@@ -202,11 +197,7 @@ export class KubeClient {
   }
 }
 
-function labelOf({ plural }: Resource, { subresource }: Call): string {
-  return subresource ? `${plural}/${subresource}` : plural;
-}
-
-function refusalOf({ statusCode = 0, statusMessage = '', headers, text }: Answer): ApiError {
+function refusalOf({ statusCode, statusMessage = '', headers, text }: HttpResponse): ApiError {
   const isStatus = String(headers['content-type']).startsWith('application/json') && text.startsWith('{');
   const message = isStatus ? (JSON.parse(text) as { message?: string }).message : text.trim().slice(0, 300);
   const retryAfterMs = parseFloat(String(headers['retry-after'])) * 1000;

@@ -1,15 +1,12 @@
-import { adding, dropping, type Action, type SharedChange } from './actions.js';
-import { Batches } from './batches.js';
-import type { Cache } from './cache.js';
-import type { Caches } from './caches.js';
+import { adding, dropping, type Action, type ActionError, type SharedChange } from './actions.js';
+import type { Cache, Caches } from './cache.js';
 import type { CallOptions, KubeClient } from './client.js';
-import { ApiError, hasStatus } from './errors.js';
-import { isNewer, timestamp, type KubeEvent, type KubeObject, type Manifest, type Ref } from './objects.js';
+import { ApiError, ConflictError, hasStatus } from './errors.js';
+import { isNewer, sameJson, timestamp, type KubeEvent, type KubeObject, type Manifest, type Ref } from './objects.js';
 import { events, type Resource } from './resources.js';
-import { sameJson } from './same.js';
 
-/** A write was based on a stale object. Decide again, and tell nobody. */
-export class Stale extends Error {}
+/** An object this young cannot have had a child made, recorded and deleted by an operator that we know nothing of. */
+const FRESH_MS = 10_000;
 
 function strictly({ strict }: { strict?: boolean }): CallOptions {
   return strict ? { query: { fieldValidation: 'Strict' } } : {};
@@ -19,14 +16,22 @@ function strictly({ strict }: { strict?: boolean }): CallOptions {
 export class Cluster {
   /** The API server starts a patch over whenever another lands first, so many at once on one object stall it. */
   private readonly sharedChanges = new Batches<SharedChange>();
+  /** By kind, the resource version when this process took the lead. */
+  private readonly takeoverVersions = new Map<string, string>();
 
   constructor(
     readonly client: KubeClient,
     private readonly caches: Caches,
+    private readonly now: () => number,
   ) {}
 
   get cache(): Cache {
     return this.caches;
+  }
+
+  /** Call it on taking the lead. Whatever is written later includes all that earlier leaders wrote. */
+  async noteTakeover(resource: Resource, namespace: string | undefined): Promise<void> {
+    this.takeoverVersions.set(resource.kind, await this.client.currentVersion(resource, namespace));
   }
 
   /** Reads an object from the API server, for a decision that a stale cache must not make. */
@@ -50,10 +55,25 @@ export class Cluster {
     this.caches.warnings.replace(metadata.uid, pick(found));
   }
 
-  /** Throws `Stale` when the object has changed, and the server's error when it refuses. */
+  /** Performs actions in order. Stops at the first that fails, and returns it with its error. */
+  async performAll(actions: Action[]): Promise<ActionError | undefined> {
+    for (const action of actions) {
+      try {
+        await this.perform(action);
+      } catch (error) {
+        return { error, action };
+      }
+    }
+    return undefined;
+  }
+
+  /** Throws `ConflictError` when the object has changed, and the server's error when it refuses. */
   async perform(action: Action): Promise<void> {
     const { resource } = action;
-    if (action.verb === 'create') return this.create(resource, action.manifest);
+    if (action.verb === 'create') {
+      if (action.owner) await this.confirm(action.owner.resource, action.owner.object);
+      return this.create(resource, action.manifest);
+    }
     const { object } = action;
     if (action.verb === 'patch' && action.shared) {
       return this.sharedChanges.add(object.metadata.uid, action.shared, (all) => this.share(resource, object, all));
@@ -86,6 +106,15 @@ export class Cluster {
     }
   }
 
+  /** Throws `ConflictError` unless the object is current. A new one that was written under our lead needs no request. */
+  private async confirm(resource: Resource, { metadata }: KubeObject): Promise<void> {
+    const takeover = this.takeoverVersions.get(resource.kind);
+    const isFresh = this.now() - Date.parse(metadata.creationTimestamp) < FRESH_MS;
+    if (isFresh && takeover !== undefined && isNewer(metadata.resourceVersion, takeover)) return;
+    const live = await this.refresh(resource, metadata);
+    if (live?.metadata.resourceVersion !== metadata.resourceVersion) throw new ConflictError();
+  }
+
   private async share(resource: Resource, seen: KubeObject, changes: SharedChange[]): Promise<void> {
     const values = changes.flatMap((change) => ('add' in change ? [change.add] : []));
     if (values.length > 0) await this.perform({ verb: 'patch', resource, object: seen, patch: adding(seen, values) });
@@ -105,7 +134,7 @@ export class Cluster {
       if (!(error instanceof ApiError && name && hasStatus(error, 409) && error.message.includes('already exists')))
         throw error;
       const existing = await this.refresh(resource, { namespace, name });
-      if (!existing) throw new Stale();
+      if (!existing) throw new ConflictError();
       if (this.caches.get(resource, existing.metadata)?.metadata.uid !== existing.metadata.uid) throw error;
     }
   }
@@ -117,14 +146,47 @@ export class Cluster {
     } catch (error) {
       if (!hasStatus(error, 404)) throw error;
     }
-    this.caches.markDeleting(resource, object, timestamp(Date.now()));
+    this.caches.markDeleting(resource, object, timestamp(this.now()));
   }
 
-  /** A failed test in a JSON patch is a 422, so only the live object tells a lost race from a refusal. */
+  /** A failed test in a JSON patch is a 422, so only the live object tells a conflict from a refusal. */
   private async explain(error: unknown, resource: Resource, { metadata }: KubeObject): Promise<unknown> {
     if (!hasStatus(error, 404, 409, 422)) return error;
     const live = await this.refresh(resource, metadata);
     const changed = !live || isNewer(live.metadata.resourceVersion, metadata.resourceVersion);
-    return changed || error.status === 409 ? new Stale() : error;
+    return changed || error.status === 409 ? new ConflictError() : error;
+  }
+}
+
+interface Batch<T> {
+  /** Undefined once it is being sent. */
+  items?: T[];
+  sent: Promise<void>;
+}
+
+/** Sends one batch at a time for each key. What is added meanwhile goes in the next, and shares its result. */
+export class Batches<T> {
+  private readonly latest = new Map<string, Batch<T>>();
+
+  /** A batch is sent by the `send` of its first item. */
+  add(key: string, item: T, send: (items: T[]) => Promise<void>): Promise<void> {
+    const previous = this.latest.get(key);
+    if (previous?.items) {
+      previous.items.push(item);
+      return previous.sent;
+    }
+    const items = [item];
+    const sendNext = async (): Promise<void> => {
+      await Promise.allSettled([previous?.sent]);
+      batch.items = undefined;
+      try {
+        await send(items);
+      } finally {
+        if (this.latest.get(key) === batch) this.latest.delete(key);
+      }
+    };
+    const batch: Batch<T> = { items, sent: sendNext() };
+    this.latest.set(key, batch);
+    return batch.sent;
   }
 }

@@ -1,33 +1,28 @@
-import type { IncomingMessage } from 'node:http';
-import type { Agent, RequestOptions } from 'node:https';
-import { createSecureContext, type ConnectionOptions } from 'node:tls';
-import type { KubeConfig } from '@kubernetes/client-node';
+import { existsSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node';
 import { KubeconfigError, messageOf } from './errors.js';
-import { open, readWhole, type Answer, type Request, type Target } from './http.js';
-import { loadKubeconfig, type KubeconfigChoice } from './kubeconfig.js';
-import type { RequestPool } from './request-pool.js';
+import { HttpClient, type HttpRequest, type HttpResponse } from './http.js';
+
+interface Credentials {
+  http: HttpClient;
+  headers: Record<string, string>;
+}
 
 const CREDENTIALS_REFRESH_MS = 30_000;
-
-interface Kept {
-  identity: string;
-  tls: Pick<ConnectionOptions, 'secureContext' | 'rejectUnauthorized' | 'servername'>;
-  agent: Agent;
-  pool?: RequestPool;
-}
+/** The API server closes a connection after 90 s without a request. */
+const IDLE_MS = 80_000;
 
 /** Kept connections to one API server, with credentials that are refreshed. */
 export class Connection {
   config: KubeConfig;
-  private current?: Promise<Target>;
+  private http?: HttpClient;
+  private credentials?: Promise<Credentials>;
   private expires = 0;
-  private kept?: Kept;
 
-  /** `makePool` is for a process that sends many requests. Others are spared the time and memory of loading one. */
-  constructor(
-    private readonly choice: KubeconfigChoice,
-    private readonly makePool?: (server: string, tls: ConnectionOptions) => RequestPool,
-  ) {
+  constructor(private readonly choice: KubeconfigChoice) {
     this.config = loadKubeconfig(choice);
   }
 
@@ -44,51 +39,77 @@ export class Connection {
   reload(): void {
     const config = loadKubeconfig({ ...this.choice, context: this.config.currentContext });
     if (config.getCurrentCluster()?.server === this.server) this.config = config;
-    this.current = undefined;
+    this.credentials = undefined;
   }
 
-  /** For a response that is read as it comes. */
-  async open(request: Request): Promise<IncomingMessage> {
-    return open(await this.target(), request);
+  async send(request: HttpRequest): Promise<HttpResponse> {
+    const { http, headers } = await this.currentCredentials();
+    return http.send({ ...request, headers: Object.assign({}, headers, request.headers) });
   }
 
-  async exchange(request: Request): Promise<Answer> {
-    const target = await this.target();
-    return this.kept?.pool?.exchange(target, request) ?? readWhole(await open(target, request), request.maxBytes);
-  }
-
-  private target(): Promise<Target> {
-    if (this.current && performance.now() < this.expires) return this.current;
+  private currentCredentials(): Promise<Credentials> {
+    if (this.credentials && performance.now() < this.expires) return this.credentials;
     this.expires = performance.now() + CREDENTIALS_REFRESH_MS;
-    return (this.current = this.authenticate().catch((error: unknown) => {
-      this.current = undefined;
+    return (this.credentials = this.authenticate().catch((error: unknown) => {
+      this.credentials = undefined;
       throw new KubeconfigError(`cannot get credentials for ${this.server}: ${messageOf(error)}`);
     }));
   }
 
-  private async authenticate(): Promise<Target> {
+  private async authenticate(): Promise<Credentials> {
     const headers: Record<string, string> = { accept: 'application/json, */*', 'user-agent': 'projectrun' };
     const applied: RequestOptions = { headers };
     await this.config.applyToHTTPSOptions(applied);
     if (applied.auth && !headers.Authorization)
       headers.Authorization = `Basic ${Buffer.from(applied.auth).toString('base64')}`;
-    const { server } = this;
-    const { protocol, hostname, port, pathname } = new URL(server);
-    const host = hostname.replace(/^\[|\]$/g, '');
-    const { agent, tls } = this.keep(applied);
-    return { server, options: { protocol, host, port, path: pathname.replace(/\/$/, ''), headers, agent, ...tls } };
+    this.http ??= new HttpClient(this.server, { idleMs: IDLE_MS, proxyUrl: this.config.getCurrentCluster()?.proxyUrl });
+    this.http.useTls(applied);
+    return { http: this.http, headers };
   }
+}
 
-  /** The library makes a new agent at each call. Keep the first until the TLS identity changes. */
-  private keep({ agent, ca, cert, key, rejectUnauthorized, servername }: RequestOptions): Kept {
-    const identity = [ca, cert, key, rejectUnauthorized, servername].map(String).join();
-    if (this.kept?.identity === identity) return this.kept;
-    // As options, the certificates would be parsed for each connection, and joined into a key for each request.
-    const tls = { secureContext: createSecureContext({ ca, cert, key }), rejectUnauthorized, servername };
-    const { noDelay, path } = (agent as Agent).options as { noDelay?: boolean; path?: null };
-    const kept = Object.assign(agent as Agent, { keepAlive: true, options: { noDelay, path, keepAlive: true } });
-    // Only the library's agent knows the way through a proxy.
-    const pool = this.config.getCurrentCluster()?.proxyUrl ? undefined : this.makePool?.(this.server, tls);
-    return (this.kept = { identity, tls, agent: kept, pool });
+export interface KubeconfigChoice {
+  kubeconfig?: string;
+  context?: string;
+}
+
+/**
+ * Finds credentials as kubectl does. The library's own `loadFromDefault` falls back to localhost:8080, lets the last
+ * file's context win, and refuses files that repeat a name.
+ */
+export function loadKubeconfig({ kubeconfig, context }: KubeconfigChoice, env = process.env): KubeConfig {
+  const candidates = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), '.kube', 'config')];
+  const files = kubeconfig === undefined ? candidates.filter((file) => existsSync(file)) : [kubeconfig];
+  const config = new KubeConfig();
+  if (files.length > 0) mergeInto(config, files.map(read));
+  else if (env.KUBERNETES_SERVICE_HOST) config.loadFromCluster();
+  else throw new KubeconfigError(`no cluster: ${candidates.join(', ')} does not exist; set --kubeconfig or KUBECONFIG`);
+
+  const name = context ?? config.currentContext;
+  const choices = `the contexts are: ${config.contexts.map((each) => each.name).join(', ') || 'none'}`;
+  if (!name) throw new KubeconfigError(`no cluster: no context is current, so set --context; ${choices}`);
+  if (!config.getContextObject(name)) throw new KubeconfigError(`context "${name}" does not exist; ${choices}`);
+  config.setCurrentContext(name);
+  if (!config.getCurrentCluster()) throw new KubeconfigError(`context "${name}" names a cluster that is not defined`);
+  return config;
+}
+
+function read(file: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    config.loadFromFile(file);
+  } catch (error) {
+    throw new KubeconfigError(`cannot read the kubeconfig ${file}: ${messageOf(error).split('\n')[0] ?? ''}`);
   }
+  return config;
+}
+
+/** Look-ups take the first entry of a name, so the first file wins. */
+function mergeInto(config: KubeConfig, files: KubeConfig[]): void {
+  config.loadFromOptions({
+    clusters: files.flatMap((file) => file.clusters),
+    users: files.flatMap((file) => file.users),
+    contexts: files.flatMap((file) => file.contexts),
+    currentContext: files.find((file) => file.currentContext)?.currentContext ?? '',
+  });
 }

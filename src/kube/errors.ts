@@ -12,8 +12,11 @@ export class ApiError extends Error {
 /** No answer came: a write may or may not have happened. */
 export class ConnectionError extends Error {}
 
-/** The answer was longer than the request allowed, and was not read to its end. */
-export class AnswerTooLarge extends Error {}
+/** The response was longer than the request allowed, and was not read to its end. */
+export class ResponseTooLarge extends Error {}
+
+/** A write was based on an object that has since changed. It is not reported: the next reconcile decides again. */
+export class ConflictError extends Error {}
 
 /** The kubeconfig cannot be used as it is. */
 export class KubeconfigError extends Error {}

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from './client.js';
 import { hasStatus, messageOf } from './errors.js';
-import { claimed, released } from './lease-record.js';
-import type { Log } from './log.js';
 import type { Lease, Ref } from './objects.js';
-import { leases } from './resources.js';
+import type { Log } from './reporting.js';
+import { allow, leases } from './resources.js';
 
 // client-go's defaults. The 5 s between the first two are for writes that were on their way when the leader stopped.
 const LEASE_SECONDS = 15;
@@ -13,6 +12,8 @@ const RENEW_EVERY_MS = 2_000;
 const RETRY_EVERY_MS = 1_000;
 /** Short enough that a dead connection leaves time for another before the deadline. */
 const call = { timeoutMs: 4_000 };
+
+export const leasePermissions = [allow(leases, ['get', 'create', 'update'], 'Elect a leader.')];
 
 interface ElectorOptions extends Ref {
   client: KubeClient;
@@ -160,4 +161,23 @@ export class LeaderElector {
     this.lastProblem = problem;
     this.options.log.warn(`cannot use Lease ${this.options.namespace}/${this.options.name}: ${problem}`);
   }
+}
+
+type LeaseRecord = NonNullable<Lease['spec']>;
+
+/** The API server wants exactly six fractional digits. */
+function microTime(time: Date): string {
+  return time.toISOString().replace('Z', '000Z');
+}
+
+/** The record with which `identity` takes the lease, or renews it. */
+export function claimed(record: LeaseRecord | undefined, identity: string, seconds: number, now: Date): LeaseRecord {
+  const renewal = { holderIdentity: identity, leaseDurationSeconds: seconds, renewTime: microTime(now) };
+  if (record?.holderIdentity === identity) return { ...record, ...renewal };
+  return { ...renewal, acquireTime: renewal.renewTime, leaseTransitions: (record?.leaseTransitions ?? -1) + 1 };
+}
+
+/** The record of a lease that anyone may take at once. */
+export function released(record: LeaseRecord, now: Date): LeaseRecord {
+  return { ...record, holderIdentity: '', leaseDurationSeconds: 1, renewTime: microTime(now) };
 }

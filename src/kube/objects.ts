@@ -22,8 +22,6 @@ export interface Metadata extends Ref {
   annotations?: Record<string, string>;
   ownerReferences?: OwnerReference[];
   finalizers?: string[];
-  /** Not in the cache, unless a watch keeps a part. */
-  managedFields?: { operation?: string }[];
 }
 
 /** An object that the API server has stored. */
@@ -56,6 +54,7 @@ export type ConfigMap = Stored<k8s.V1ConfigMap>;
 export type Service = Stored<k8s.V1Service>;
 export type ServiceAccount = Stored<k8s.V1ServiceAccount>;
 export type Deployment = Stored<k8s.V1Deployment>;
+export type Claim = Stored<k8s.V1PersistentVolumeClaim>;
 export type Lease = Stored<k8s.V1Lease>;
 
 export function isOwnedBy(object: KubeObject, ownerUid: string): boolean {
@@ -64,6 +63,10 @@ export function isOwnedBy(object: KubeObject, ownerUid: string): boolean {
 
 export function isDeleting(object: KubeObject): boolean {
   return object.metadata.deletionTimestamp !== undefined;
+}
+
+export function hasFinalizer({ metadata }: KubeObject, finalizer: string): boolean {
+  return metadata.finalizers?.includes(finalizer) ?? false;
 }
 
 /** Whether a pod has yet to reach `Succeeded` or `Failed`. */
@@ -84,4 +87,25 @@ export function isNewer(version: string, than: string): boolean {
 /** A time as Kubernetes writes it: RFC 3339, in whole seconds. */
 export function timestamp(milliseconds: number): string {
   return `${new Date(milliseconds).toISOString().slice(0, 19)}Z`;
+}
+
+export type Mapping = Record<string, unknown>;
+
+export function isMapping(value: unknown): value is Mapping {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A valid name for a namespace or a container. */
+export const DNS_LABEL = /^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/;
+
+/** Whether two values are the same JSON: the order of keys does not count, nor does a key that is undefined. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
+  if (Array.isArray(a) !== Array.isArray(b)) return false;
+  const [left, right] = [a as Record<string, unknown>, b as Record<string, unknown>];
+  return (
+    Object.keys(left).every((key) => sameJson(left[key], right[key])) &&
+    Object.keys(right).every((key) => right[key] === undefined || Object.hasOwn(left, key))
+  );
 }

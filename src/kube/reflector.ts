@@ -89,7 +89,7 @@ async function watch<T extends KubeObject>(
   const timeoutSeconds = Math.round(WATCH_SECONDS * (1 + Math.random()));
   const watching = { watch: true, allowWatchBookmarks: true, resourceVersion: position.version, timeoutSeconds };
   const call = { query: { ...query, ...watching }, signal, timeoutMs: timeoutSeconds * 1000 + SILENCE_GRACE_MS };
-  const response = await client.open('GET', resource, { namespace }, call);
+  const response = await client.stream(resource, { namespace }, call);
   let partial = '';
   for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
     // Only the chunk is searched: a large object comes in dozens.

@@ -1,4 +1,5 @@
 import type {
+  Claim,
   ConfigMap,
   Deployment,
   Job,
@@ -37,6 +38,13 @@ export const networkPolicies: Resource = {
   plural: 'networkpolicies',
 };
 
+export const replicaSets: Resource = { apiVersion: 'apps/v1', kind: 'ReplicaSet', plural: 'replicasets' };
+export const claims: Resource<Claim> = {
+  apiVersion: 'v1',
+  kind: 'PersistentVolumeClaim',
+  plural: 'persistentvolumeclaims',
+};
+
 export type Query = Record<string, string | number | boolean | undefined>;
 
 export interface Address {
@@ -57,4 +65,22 @@ export function pathOf(resource: Resource, { namespace, name, subresource }: Add
 
 function segment(text: string | undefined): string {
   return text === undefined ? '' : `/${encodeURIComponent(text)}`;
+}
+
+/** One RBAC rule with its use. The shipped roles and their table in the docs are generated from these. */
+export interface Permission {
+  group: string;
+  resource: string;
+  verbs: string[];
+  why: string;
+}
+
+export function allow(
+  { apiVersion, plural }: Resource,
+  verbs: string[],
+  why: string,
+  subresource?: string,
+): Permission {
+  const group = apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+  return { group, resource: subresource ? `${plural}/${subresource}` : plural, verbs, why };
 }

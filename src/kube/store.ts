@@ -3,9 +3,9 @@ import type { Sink } from './reflector.js';
 
 export interface StoreOptions<T> {
   /** Drops, in place or by copy, the fields that nobody reads. */
-  trim?: (object: T, whole: T, before?: T) => T;
+  trim?: (object: T, before?: T) => T;
   /** Further keys to find an object under, beside its owners'. */
-  alsoOwnedBy?: (object: T) => string[];
+  index?: (object: T) => string[];
   /** `object` is the last state seen when `gone` is true. */
   onChange?: (object: T, gone: boolean, before?: T) => void;
 }
@@ -42,7 +42,7 @@ export class Store<T extends KubeObject> implements Sink<T> {
     return this.objects.values();
   }
 
-  /** Takes in a reply of the API server, so that the next reader sees our write. The watch outranks older replies. */
+  /** Takes in a reply of the API server, so that the next reader sees our write. A reply older than the watch is ignored. */
   absorb(object: T): void {
     if (!isNewer(object.metadata.resourceVersion, this.version)) return;
     this.absorbedDuringList?.add(keyOf(object.metadata));
@@ -85,7 +85,7 @@ export class Store<T extends KubeObject> implements Sink<T> {
       deletionGracePeriodSeconds,
     };
     const trimmed = { ...object, metadata };
-    return this.options.trim?.(trimmed, object, known?.metadata.uid === uid ? known : undefined) ?? trimmed;
+    return this.options.trim?.(trimmed, known?.metadata.uid === uid ? known : undefined) ?? trimmed;
   }
 
   put(object: T): void {
@@ -147,7 +147,7 @@ export class Store<T extends KubeObject> implements Sink<T> {
 
   private owners(object: T): string[] {
     const owners = object.metadata.ownerReferences?.map(({ uid }) => uid) ?? [];
-    const also = this.options.alsoOwnedBy?.(object);
+    const also = this.options.index?.(object);
     return also ? [...new Set([...owners, ...also])] : owners;
   }
 }

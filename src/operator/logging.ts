@@ -1,7 +1,12 @@
 import winston from 'winston';
-import type { Log } from '../kube/log.js';
-import { printable } from '../run/diagnosis/text.js';
-import type { Options } from './options.js';
+import type { Log } from '../kube/reporting.js';
+import { printable } from '../workload/diagnosis/messages.js';
+
+export interface LogOptions {
+  logLevel: string;
+  /** Text on a terminal and JSON elsewhere, when absent. */
+  logFormat?: 'json' | 'text';
+}
 
 const { combine, json, printf, timestamp } = winston.format;
 
@@ -13,7 +18,7 @@ const readable = printf(({ timestamp: time, level, message, namespace, name, ...
   return printable(`${String(time).slice(11, 23)} ${level.padEnd(5)}${subject} ${String(message)}${rest.join('')}`);
 });
 
-export function createLog({ logLevel, logFormat }: Pick<Options, 'logLevel' | 'logFormat'>): Log {
+export function createLog({ logLevel, logFormat }: LogOptions): Log {
   const isText = (logFormat ?? (process.stdout.isTTY ? 'text' : 'json')) === 'text';
   const logger = winston.createLogger({
     level: logLevel,

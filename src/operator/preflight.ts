@@ -7,17 +7,6 @@ import type { Resource } from '../kube/resources.js';
 const ATTEMPTS = 5;
 const PAUSE_MS = 500;
 
-/** The version that a consistent list of a resource has now. */
-export async function currentVersion(
-  client: KubeClient,
-  resource: Resource,
-  namespace: string | undefined,
-): Promise<string> {
-  for await (const page of client.pages(resource, namespace, { query: { limit: 1 } }))
-    return page.metadata.resourceVersion;
-  throw new Error(`the list of ${resource.plural} had no page`);
-}
-
 /** Fails with one line when there is no cluster, no CRD, or no right to watch something. */
 export async function preflight(client: KubeClient, resources: Resource[], namespaces: string[]): Promise<void> {
   const scopes = namespaces.length > 0 ? namespaces : [undefined];
@@ -34,7 +23,7 @@ async function probe(
 ): Promise<string | undefined> {
   for (let attempt = 1; ; attempt++) {
     try {
-      await currentVersion(client, resource, namespace);
+      await client.currentVersion(resource, namespace);
       return undefined;
     } catch (error) {
       // A server that answers but is unwell is waited for by the watches.

@@ -2,7 +2,6 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { KubeClient } from '../../src/kube/client.js';
 import { Connection } from '../../src/kube/connection.js';
 import { reflect } from '../../src/kube/reflector.js';
-import { RequestPool } from '../../src/kube/request-pool.js';
 import { configMaps } from '../../src/kube/resources.js';
 import { Store } from '../../src/kube/store.js';
 import { calls } from '../faults/call.js';
@@ -44,17 +43,15 @@ test('a page holds at most 16 MiB, even when large objects follow small ones', a
   const data = { file: 'x'.repeat(1_000_000) };
   for (const name of large) await ns.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, labels }, data });
 
-  const choice = { kubeconfig: await operatorKubeconfig() };
-  for (const connection of [new Connection(choice), new Connection(choice, (...to) => new RequestPool(...to))]) {
-    const exchange = vi.spyOn(connection, 'exchange');
-    const listed = await new KubeClient(connection).list(configMaps, ns.name, { query: { labelSelector: 'heavy' } });
-    expect(listed.map(({ metadata }) => metadata.name)).toEqual([...small, ...large].sort());
-    const bytes = exchange.mock.settledResults.flatMap(({ type, value }) =>
-      type === 'fulfilled' ? value.text.length : [],
-    );
-    expect(Math.max(...bytes)).toBeLessThanOrEqual(16 * 2 ** 20);
-    expect(exchange.mock.calls.length).toBeLessThan(20);
-  }
+  const connection = new Connection({ kubeconfig: await operatorKubeconfig() });
+  const exchange = vi.spyOn(connection, 'send');
+  const listed = await new KubeClient(connection).list(configMaps, ns.name, { query: { labelSelector: 'heavy' } });
+  expect(listed.map(({ metadata }) => metadata.name)).toEqual([...small, ...large].sort());
+  const bytes = exchange.mock.settledResults.flatMap(({ type, value }) =>
+    type === 'fulfilled' ? value.text.length : [],
+  );
+  expect(Math.max(...bytes)).toBeLessThanOrEqual(16 * 2 ** 20);
+  expect(exchange.mock.calls.length).toBeLessThan(20);
 });
 
 test('a watch that sees nothing still moves on, by bookmarks', async () => {

@@ -16,7 +16,7 @@ test.concurrent.each([
   const options = { cwd: ROOT, env, reject: false, lines: true } as const;
   const { exitCode, stdout, stderr } = await execa(
     process.execPath,
-    [...tsx('test/harness/demo.ts'), ...args],
+    [...tsx('scripts/demo/command.ts'), ...args],
     options,
   );
   expect({ exitCode, stdout, stderr }).toEqual({ exitCode: 2, stdout: [], stderr: [expect.stringMatching(message)] });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { childName } from '../../src/run/children.js';
+import { childName } from '../../src/controller/children.js';
 import { BUSYBOX, projectRun, useNamespace } from '../harness/index.js';
 
 const ns = useNamespace();

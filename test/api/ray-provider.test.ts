@@ -11,7 +11,7 @@ const ns = useNamespace();
 const kubelet = standInKubelet(ns);
 
 test.concurrent('the provider passes ruff, and mypy against the types of Ray', async () => {
-  const run = execa({ cwd: join(ROOT, 'src/distributed/ray') });
+  const run = execa({ cwd: join(ROOT, 'src/features/ray') });
   await run(python.bin('ruff'), ['check', '--no-cache']);
   await run(python.bin('ruff'), ['format', '--no-cache', '--diff']);
   const { stdout } = await run(python.bin('mypy'), ['--cache-dir=/dev/null', 'provider.py']);

@@ -118,7 +118,7 @@ describe('an uninstall', () => {
 
   // This is the one time that the cluster has a node and no operator, as a user's own has.
   test('leaves a cluster on which the demo works with --context, and cleans up after itself', async () => {
-    const { stdout } = await execa(process.execPath, [...tsx('test/harness/demo.ts'), '--context', 'test'], {
+    const { stdout } = await execa(process.execPath, [...tsx('scripts/demo/command.ts'), '--context', 'test'], {
       cwd: ROOT,
     });
     expect(stdout).toMatch(/endless +Cancelled[^]*failing +Failed[^]*hello +Succeeded/);

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rm, stat, symlink, writeFile } from 'node:fs/
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
-import script from '../../src/source/git/fetch.sh?raw';
+import script from '../../src/features/source/fetch.sh?raw';
 import { scratchDir } from '../harness/paths.js';
 import { requireProgram } from '../harness/prerequisites.js';
 import { bearerToken, login } from '../support/git-http.js';

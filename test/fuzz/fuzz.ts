@@ -9,7 +9,7 @@ const SILENCE_MS = 60_000;
 /** Fuzzes one target in a process with a small heap. Throws with the input that broke it. */
 export async function fuzz(name: string, seed: number, runs: number) {
   const child = fork(new URL('child.ts', import.meta.url), [name, String(seed), String(runs)], {
-    execArgv: ['--import', 'tsx', `--max-old-space-size=${HEAP_MIB}`],
+    execArgv: ['--import', 'tsx', '--import', './scripts/raw-text.mjs', `--max-old-space-size=${HEAP_MIB}`],
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
   const watchdog = setTimeout(() => child.kill('SIGKILL'), SILENCE_MS);

@@ -2,21 +2,19 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { InvalidSpec } from '../../src/api/invalid-spec.js';
-import { checkQuantities } from '../../src/api/quantities.js';
-import { parseReference } from '../../src/image/reference.js';
-import { excerptOf, narrowTo } from '../../src/project/excerpt.js';
-import { resolveInvocation } from '../../src/project/invocation.js';
-import { parseMlproject } from '../../src/project/mlproject.js';
-import { fillPlaceholders } from '../../src/project/placeholders.js';
-import { type PythonValue, str } from '../../src/project/python.js';
-import { cleanTail } from '../../src/run/diagnosis/log-tail.js';
-import { oneLine, steadyRuntimeText } from '../../src/run/diagnosis/text.js';
-import { contentsOf } from '../../src/source/config-map/contents.js';
-import { SourceError } from '../../src/source/error.js';
-import { parseReport } from '../../src/source/git/report.js';
-import { isMlflowKey } from '../../src/tracking/names.js';
-import { formatLogdir, parseLogdir } from '../../src/viewer/logdir.js';
+import { checkQuantities, InvalidSpec } from '../../src/api/values.js';
+import { fillPlaceholders, resolveInvocation } from '../../src/features/project/invocation.js';
+import { parseMlproject } from '../../src/features/project/mlproject.js';
+import { excerptOf, narrowTo } from '../../src/features/project/project.js';
+import { str, type PythonValue } from '../../src/features/project/python.js';
+import { SourceError } from '../../src/features/source/archive.js';
+import { contentsOf } from '../../src/features/source/contents.js';
+import { parseReport } from '../../src/features/source/git-fetch.js';
+import { isMlflowKey } from '../../src/features/tracking/record.js';
+import { parseReference } from '../../src/image/config.js';
+import { formatLogdir, parseLogdir } from '../../src/kinds/viewer/spec.js';
+import { cleanTail } from '../../src/workload/diagnosis/log-tail.js';
+import { oneLine, stableRuntimeText } from '../../src/workload/diagnosis/messages.js';
 import { paxRecord, tar } from '../support/archives.js';
 import { times } from '../support/mlprojects.js';
 
@@ -187,7 +185,7 @@ export const targets: Record<string, Target> = {
     const text = textOf(recipe);
     const tail = cleanTail(Buffer.from(text));
     assert.ok(Buffer.byteLength(tail) <= 4096);
-    assert.doesNotMatch(tail + oneLine(steadyRuntimeText(text)), /(?![\n\t])\p{Cc}/u);
+    assert.doesNotMatch(tail + oneLine(stableRuntimeText(text)), /(?![\n\t])\p{Cc}/u);
   }),
 
   'spec-fields': target(

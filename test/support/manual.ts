@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { overlay } from '../../src/run/overlay.js';
+import { overlay } from '../../src/workload/overlay.js';
 import { BUSYBOX, projectRun, ROOT } from '../harness/index.js';
 import { parseObjects } from './manifests.js';
 

@@ -2,13 +2,14 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { commands } from '../../src/cli/commands.js';
-import { EXIT } from '../../src/cli/errors.js';
-import { createMetrics } from '../../src/operator/metrics.js';
+import { EXIT } from '../../src/cli/output.js';
+import { apiRequestCounter, createRegistry } from '../../src/operator/server.js';
 import { ROOT } from '../harness/paths.js';
+import { offlineManager } from './manager.js';
 import { wordsGivenBy } from './reasons.js';
 
 /** The folders of `src` that write status. The metrics and the command line only repeat what these say. */
-const STATUS_WRITERS = ['kube', 'run', 'project', 'source', 'tracking', 'distributed', 'viewer'];
+const STATUS_WRITERS = ['kube', 'workload', 'kinds', 'features'];
 
 const read = (...path: string[]) => readFileSync(join(ROOT, ...path), 'utf8');
 
@@ -60,8 +61,8 @@ function variables(source: string, manual: string) {
 }
 
 const metrics = () =>
-  createMetrics({ runs: () => [], queueDepths: () => ({}), isLeader: () => true })
-    .registry.getMetricsAsArray()
+  createRegistry([...offlineManager().metrics, apiRequestCounter()], () => true)
+    .getMetricsAsArray()
     .flatMap(({ name, type, labelNames }: any) => [type, ...labelNames].map((part) => `metric ${name} ${part}`));
 
 /** The names outside the CRDs that users' programs and stored objects depend on, one a line. */

@@ -1,14 +1,12 @@
 import type { ProjectRun } from '../../api/kinds.js';
+import { lacksOnlyValues } from '../../features/tracking/problem.js';
 import type { Condition } from '../../kube/conditions.js';
 import { messageOf } from '../../kube/errors.js';
-import { lacksOnlyValues } from '../../tracking/problem.js';
-import type { Session } from '../cluster.js';
-import { CliError, EXIT } from '../errors.js';
+import { CliError, EXIT, say } from '../output.js';
+import type { Session } from '../session.js';
 import { LogPrinter } from './log-printer.js';
 import { printRest, streamLogs } from './logs.js';
-import { Observer } from './observer.js';
-import { exitCodeOf, narrator, say, stateOf } from './report.js';
-import { isOver, type WatchedRun, watchRuns } from './watched-run.js';
+import { exitCodeOf, isOver, narrator, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 const operatorPatienceMs = 10_000;
 const trackingPatienceMs = 5_000;
@@ -18,8 +16,8 @@ const passingReasons = new Set<string | undefined>(['Syncing', 'WaitingForPods']
 export async function followRun(session: Session, run: ProjectRun): Promise<number> {
   // Stands if the program is cut short, as by a closed pipe.
   process.exitCode = EXIT.unknown;
-  const observer = new Observer(session);
-  const [watched = { run, deleted: false }] = watchRuns(observer, [run], narrator());
+  const watcher = new Watcher(session);
+  const [watched = { run, deleted: false }] = watchRuns(watcher, [run], narrator());
   const printer = new LogPrinter(session.client);
   const silence = setTimeout(() => {
     if (!watched.run.status?.phase) say(`no operator has taken the run up yet: is one watching ${session.namespace}?`);
@@ -32,14 +30,14 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
     warned = true;
   };
   try {
-    await streamLogs(observer, watched, printer, {}).catch(withoutLogs);
-    await observer.until(() => isOver(watched));
+    await streamLogs(watcher, watched, printer, {}).catch(withoutLogs);
+    await watcher.until(() => isOver(watched));
     if (watched.run.status?.jobName) await printRest(session, watched.run, printer, {}).catch(withoutLogs);
     else sayHelpersTail(watched.run);
-    await awaitTracking(observer, watched);
+    await awaitTracking(watcher, watched);
   } finally {
     clearTimeout(silence);
-    observer.close();
+    watcher.close();
   }
   say(stateOf(watched));
   return exitCodeOf([watched.run]);
@@ -54,10 +52,10 @@ function sayHelpersTail({ status: { logTail = '', message = '' } = {} }: Project
 }
 
 /** So that a script that reads MLflow next finds the ending there. */
-async function awaitTracking(observer: Observer, watched: WatchedRun): Promise<void> {
+async function awaitTracking(watcher: Watcher, watched: WatchedRun): Promise<void> {
   const behind = (): Condition | undefined =>
     watched.run.status?.conditions?.find(({ type, status }) => type === 'Tracked' && status !== 'True');
-  await observer.until(() => watched.deleted || !passingReasons.has(behind()?.reason), trackingPatienceMs);
+  await watcher.until(() => watched.deleted || !passingReasons.has(behind()?.reason), trackingPatienceMs);
   const { reason, message } = behind() ?? {};
   if (!message || !watched.run.status?.tracking?.runId) return;
   say(`warning: ${lacksOnlyValues({ reason }) ? message : `MLflow does not have the ending yet: ${message}`}`);

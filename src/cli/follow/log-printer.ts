@@ -3,10 +3,11 @@ import type { Readable } from 'node:stream';
 import type { RunStatus } from '../../api/run-status.js';
 import type { KubeClient } from '../../kube/client.js';
 import { hasStatus } from '../../kube/errors.js';
-import { printable } from '../../run/diagnosis/text.js';
-import type { Attempt } from './attempts.js';
-import { LogCursor } from './log-cursor.js';
-import { say } from './report.js';
+import type { Pod } from '../../kube/objects.js';
+import { printable } from '../../workload/diagnosis/messages.js';
+import { INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
+import { mainNameOf } from '../../workload/pod.js';
+import { CliError, say } from '../output.js';
 
 const recentBytes = 16 * 1024;
 
@@ -31,16 +32,16 @@ export class LogPrinter {
     return this.begun.size > 0;
   }
 
-  unfinished(attempts: Attempt[]): Attempt[] {
+  unfinished(attempts: ContainerRun[]): ContainerRun[] {
     return attempts.filter(({ id }) => !this.finished.has(id));
   }
 
-  skip({ id }: Attempt): void {
+  skip({ id }: ContainerRun): void {
     this.finished.add(id);
   }
 
   /** Goes on from where it was. A stream can end early with no error, so only a read after the end finishes a log. */
-  async print({ id, pod, container, previous, ended }: Attempt, following?: AbortSignal): Promise<void> {
+  async print({ id, pod, container, previous, ended }: ContainerRun, following?: AbortSignal): Promise<void> {
     const cursor = this.cursors.get(pod.metadata.uid) ?? new LogCursor();
     const follow = following !== undefined && !ended;
     const query = { container, previous, follow, timestamps: true, sinceTime: cursor.time };
@@ -85,5 +86,97 @@ export class LogPrinter {
     this.recent = (this.recent + text).slice(-recentBytes);
     const { stdout } = process;
     if (!stdout.write(stdout.isTTY ? tameEscapes(text) : text, 'latin1')) await once(stdout, 'drain');
+  }
+}
+
+export interface LogChoice {
+  rank?: number;
+  container?: string;
+}
+
+/** One life of a container that has started: a retry is a new pod or, under `restartPolicy: OnFailure`, a restart. */
+export interface ContainerRun {
+  id: string;
+  pod: Pod;
+  container: string;
+  previous: boolean;
+  ended: boolean;
+}
+
+/** The attempts that have a log, oldest first. */
+export function containerRunsOf(pods: Iterable<Pod>, { rank = 0, container }: LogChoice): ContainerRun[] {
+  // Times are in whole seconds. Of two pods made in one, the earlier attempt is the one that has ended.
+  const order = ({ metadata, status }: Pod): string =>
+    metadata.creationTimestamp + (status?.phase === 'Failed' ? '0' : '1');
+  return [...pods]
+    .filter((pod) => Number(pod.metadata.annotations?.[INDEX_ANNOTATION] ?? 0) === rank)
+    .sort((a, b) => order(a).localeCompare(order(b)))
+    .flatMap((pod) => containerRunsIn(pod, container ?? mainNameOf(pod)));
+}
+
+function containerRunsIn(pod: Pod, container: string): ContainerRun[] {
+  const names = [...(pod.spec.initContainers ?? []), ...pod.spec.containers].map(({ name }) => name);
+  if (!names.includes(container)) {
+    throw new CliError(`the run has no container ${JSON.stringify(container)}: it has ${names.join(', ')}`);
+  }
+  const { containerStatuses = [], initContainerStatuses = [] } = pod.status ?? {};
+  const status = [...containerStatuses, ...initContainerStatuses].find(({ name }) => name === container);
+  const { state, lastState, containerID } = status ?? {};
+  const current = (state?.running ?? state?.terminated) ? containerID : undefined;
+  const before = lastState?.terminated?.containerID;
+  return [
+    ...(before && before !== current ? [{ id: before, pod, container, previous: true, ended: true }] : []),
+    ...(current ? [{ id: current, pod, container, previous: false, ended: !state?.running }] : []),
+  ];
+}
+
+/**
+ * Takes the timestamps off a log and remembers how far it has got, so that a stream that was cut can be opened again
+ * with nothing lost and nothing twice. Text is Latin-1 here, which keeps every byte as it is.
+ */
+export class LogCursor {
+  /** The timestamp of the last line that was passed on, and how much of that line. */
+  time?: string;
+  private length = 0;
+  private catchingUp = false;
+  /** The start of a line whose timestamp is not complete yet. */
+  private head = '';
+  /** How much of the current line to leave out; undefined until its timestamp is complete. */
+  private skip?: number;
+
+  async *newText(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
+    [this.catchingUp, this.head, this.skip] = [this.time !== undefined, '', undefined];
+    for await (const chunk of chunks) {
+      const pieces = chunk.split(/(?<=\n)/).map((piece) => this.take(piece));
+      yield pieces.join('');
+    }
+  }
+
+  /** What is new in a line, or a part of one. */
+  private take(piece: string): string {
+    const endsLine = piece.endsWith('\n');
+    let text = piece;
+    if (this.skip === undefined) {
+      this.head += piece;
+      const space = this.head.indexOf(' ');
+      if (space < 0 && !endsLine) return '';
+      this.skip = this.beginLine(this.head.slice(0, Math.max(0, space)));
+      [text, this.head] = [this.head.slice(space + 1), ''];
+    }
+    const fresh = text.slice(this.skip);
+    this.length += fresh.length;
+    this.skip = endsLine ? undefined : Math.max(0, this.skip - text.length);
+    return fresh;
+  }
+
+  /** Returns how much of this line to leave out. */
+  private beginLine(time: string): number {
+    // A line with no timestamp is the kubelet's own, such as "unable to retrieve container logs".
+    if (!/^\d{4}-/.test(time)) return Infinity;
+    if (this.catchingUp && time < (this.time ?? '')) return Infinity;
+    const resumes = this.catchingUp && time === this.time;
+    this.catchingUp = false;
+    if (!resumes) [this.time, this.length] = [time, 0];
+    return this.length;
   }
 }

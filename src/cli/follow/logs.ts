@@ -2,14 +2,10 @@ import { hasEnded, type ProjectRun } from '../../api/kinds.js';
 import { ROLE_LABEL, RUN_UID_LABEL } from '../../api/labels.js';
 import { hasStatus, messageOf } from '../../kube/errors.js';
 import { pods, type Query } from '../../kube/resources.js';
-import type { Session } from '../cluster.js';
-import { CliError } from '../errors.js';
-import { attemptsOf, type LogChoice } from './attempts.js';
-import { LogPrinter } from './log-printer.js';
-import { Observer } from './observer.js';
-import { narrator, say, stateOf } from './report.js';
-import { getRun } from './select.js';
-import { isOver, type WatchedRun, watchRuns } from './watched-run.js';
+import { CliError, say } from '../output.js';
+import { getRun, type Session } from '../session.js';
+import { containerRunsOf, LogPrinter, type LogChoice } from './log-printer.js';
+import { isOver, narrator, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 function podsOf({ metadata }: ProjectRun): Query {
   return { labelSelector: `${RUN_UID_LABEL}=${metadata.uid},${ROLE_LABEL}=main` };
@@ -17,22 +13,23 @@ function podsOf({ metadata }: ProjectRun): Query {
 
 /** Prints logs as they come, until the run is over. */
 export async function streamLogs(
-  observer: Observer,
+  watcher: Watcher,
   watched: WatchedRun,
   printer: LogPrinter,
   choice: LogChoice,
 ): Promise<void> {
-  await observer.checkAccess(pods);
-  const store = observer.watch(pods, podsOf(watched.run));
-  const unfinished = (): ReturnType<typeof attemptsOf> => printer.unfinished(attemptsOf(store.values(), choice));
+  await watcher.checkAccess(pods);
+  const store = watcher.watch(pods, podsOf(watched.run));
+  const unfinished = (): ReturnType<typeof containerRunsOf> =>
+    printer.unfinished(containerRunsOf(store.values(), choice));
   // A stream from a node that has died would stay open after the run.
   const over = new AbortController();
   const abort = (): void => over.abort();
-  observer.until(() => isOver(watched)).then(() => setTimeout(abort, 2000).unref(), abort);
+  watcher.until(() => isOver(watched)).then(() => setTimeout(abort, 2000).unref(), abort);
 
   let failures = 0;
   for (;;) {
-    await observer.until(() => isOver(watched) || unfinished().length > 0);
+    await watcher.until(() => isOver(watched) || unfinished().length > 0);
     const [attempt] = unfinished();
     if (!attempt || isOver(watched)) return;
     try {
@@ -44,7 +41,7 @@ export async function streamLogs(
       // A log that cannot be read must not hide those of later attempts.
       if (failures >= 3 && unfinished().length > 1) printer.skip(attempt);
     }
-    await observer.until(() => isOver(watched) || unfinished()[0]?.pod !== attempt.pod, 1000);
+    await watcher.until(() => isOver(watched) || unfinished()[0]?.pod !== attempt.pod, 1000);
   }
 }
 
@@ -56,7 +53,7 @@ export async function printRest(
   choice: LogChoice,
 ): Promise<void> {
   const found = await session.client.list(pods, session.namespace, { query: podsOf(run) });
-  for (const attempt of printer.unfinished(attemptsOf(found, choice))) {
+  for (const attempt of printer.unfinished(containerRunsOf(found, choice))) {
     await printer.print(attempt).catch((error: unknown) => {
       if (hasStatus(error, 403) || !run.status?.logTail) throw error;
       say(`warning: cannot read the log of ${attempt.pod.metadata.name}: ${messageOf(error)}`);
@@ -75,9 +72,9 @@ export async function showLogs(
   checkRank(watched.run, options);
   const printer = new LogPrinter(session.client);
   if (options.follow && !isOver(watched)) {
-    const observer = new Observer(session);
-    [watched = watched] = watchRuns(observer, [watched.run], narrator());
-    await streamLogs(observer, watched, printer, options).finally(() => observer.close());
+    const watcher = new Watcher(session);
+    [watched = watched] = watchRuns(watcher, [watched.run], narrator());
+    await streamLogs(watcher, watched, printer, options).finally(() => watcher.close());
   }
   const { run } = watched;
   await printRest(session, run, printer, options);

@@ -1,10 +1,11 @@
-import { parseAllDocuments, type Tags } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
 import { GROUP, projectRuns, runTemplates, runViewers } from '../../api/kinds.js';
 import { runSpec, templateSpec } from '../../api/run-spec.js';
+import { describeIssue } from '../../kinds/run/job-template.js';
 import { messageOf } from '../../kube/errors.js';
-import { describeIssue } from '../../run/job/template-schema.js';
-import { CliError } from '../errors.js';
+import { CliError } from '../output.js';
+import { asKubectl } from '../yaml.js';
 
 const metadata = z
   .looseObject({
@@ -61,16 +62,6 @@ export function readDocuments(text: string): { runs: RunDocument[]; templates: T
         return data;
       });
   return { runs: all(projectRuns.kind, runDocument), templates: all(runTemplates.kind, templateDocument) };
-}
-
-/** kubectl leaves dates and `1:30` as text, and `.` and `e1` too, which the library takes for numbers. */
-export function asKubectl(tags: Tags): Tags {
-  return tags.flatMap((tag): Tags => {
-    if (typeof tag === 'string' || tag.collection) return [tag];
-    if (tag.tag.endsWith(':timestamp') || tag.format === 'TIME') return [];
-    if (!tag.tag.endsWith(':float') || !tag.test) return [tag];
-    return [{ ...tag, test: new RegExp(`(?=[-+]?\\.?\\d)${tag.test.source}`) }];
-  });
 }
 
 function flatten(value: unknown): Document[] {

@@ -1,30 +1,45 @@
-import { InvalidSpec } from '../../api/invalid-spec.js';
+import { createReadStream } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import type { ProjectRun } from '../../api/kinds.js';
-import { KeyedQueue } from '../../controller/queue.js';
+import { InvalidSpec } from '../../api/values.js';
+import { withRecordFinalizer } from '../../controller/create-once.js';
+import { offlineRuntime } from '../../controller/kind.js';
+import { allFeatures } from '../../features/index.js';
+import { checkRun, makeJob } from '../../kinds/run/job.js';
+import { effectiveSpec, mergeTemplate } from '../../kinds/run/spec.js';
 import { emptyCache } from '../../kube/cache.js';
-import { allFeatures } from '../../operator/features.js';
-import { checkRun } from '../../run/check.js';
-import type { Draft } from '../../run/draft.js';
-import type { Feature } from '../../run/feature.js';
-import { makeJob } from '../../run/job/make.js';
-import { effectiveSpec, mergeTemplate } from '../../run/spec.js';
-import type { RunDocument, TemplateDocument } from './documents.js';
+import { messageOf } from '../../kube/errors.js';
+import { printable } from '../../workload/diagnosis/messages.js';
+import type { Draft } from '../../workload/pod.js';
+import { CliError } from '../output.js';
+import { yamlText } from '../yaml.js';
+import { readDocuments, type RunDocument, type TemplateDocument } from './documents.js';
+
+export async function printJobs({ filename, output, namespace }: RenderOptions): Promise<void> {
+  const name = filename === '-' ? 'standard input' : filename;
+  const content = await text(filename === '-' ? process.stdin : createReadStream(filename)).catch((error: unknown) => {
+    throw new CliError(`cannot read ${name}: ${messageOf(error)}`);
+  });
+  if (content.includes('\0')) throw new CliError(`${name} is not UTF-8 text; save it as UTF-8`);
+  const { runs, templates } = readDocuments(content);
+  if (runs.length === 0) throw new CliError(`${name} holds no ProjectRun`);
+
+  const items = runs.map((run) => {
+    const subject = `ProjectRun "${run.metadata.name ?? run.metadata.generateName ?? ''}"`;
+    try {
+      const { job, warnings } = renderJob(run, templates, namespace);
+      for (const warning of warnings) console.error(printable(`warning: ${subject}: ${warning}`));
+      return job;
+    } catch (error) {
+      throw error instanceof InvalidSpec ? new CliError(`${subject}: ${error.message}`) : error;
+    }
+  });
+  const list = { apiVersion: 'v1', kind: 'List', items };
+  process.stdout.write(output === 'json' ? `${JSON.stringify(list, null, 2)}\n` : yamlText(items));
+}
 
 /** A run has no UID until it is created, so the Job's name will differ in its last digits. */
 const NO_UID = '00000000-0000-0000-0000-000000000000';
-
-function offlineFeatures(): Feature[] {
-  const ignore = (): void => undefined;
-  const log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-  return allFeatures({
-    settings: {},
-    env: {},
-    log,
-    wake: ignore,
-    isLeading: () => false,
-    queue: (_name, options) => new KeyedQueue(options),
-  });
-}
 
 /** The Job that a run would make. Throws `InvalidSpec`. */
 export function renderJob(document: RunDocument, templates: TemplateDocument[], defaultNamespace?: string): Draft {
@@ -46,10 +61,13 @@ export function renderJob(document: RunDocument, templates: TemplateDocument[], 
   };
   const run: ProjectRun = { metadata, spec: document.spec };
 
-  const blueprint = { run, spec, status: {}, cache: emptyCache };
-  const features = offlineFeatures().filter((feature) => feature.appliesTo(blueprint));
-  checkRun(blueprint, features);
-  return makeJob(blueprint, features);
+  const input = { run, spec, status: {}, cache: emptyCache };
+  const features = allFeatures({ ...offlineRuntime, settings: {}, env: {} }).filter((feature) =>
+    feature.appliesTo(input),
+  );
+  checkRun(input, features);
+  const draft = makeJob(input, features);
+  return { ...draft, job: withRecordFinalizer(draft.job) };
 }
 
 function findTemplate({ spec, metadata }: RunDocument, templates: TemplateDocument[]): TemplateDocument {
@@ -60,4 +78,10 @@ function findTemplate({ spec, metadata }: RunDocument, templates: TemplateDocume
   if (!template)
     throw new InvalidSpec(`spec.templateRef: ProjectRunTemplate "${wanted}" is not in the file; add it there`);
   return template;
+}
+
+export interface RenderOptions {
+  filename: string;
+  output: 'yaml' | 'json';
+  namespace?: string;
 }

@@ -1,14 +1,12 @@
 import type { ProjectRun } from '../../api/kinds.js';
 import { EXPERIMENT_SERVER_ANNOTATION } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
+import { projectOf } from '../../features/project/project.js';
 import { configMaps } from '../../kube/resources.js';
-import { projectOf } from '../../project/of-run.js';
-import type { ClusterOptions, Session } from '../cluster.js';
-import { CliError, EXIT } from '../errors.js';
-import { getRun } from '../follow/select.js';
-import { launch } from './launch.js';
-import { type LaunchOptions, parsePairs } from './options.js';
-import { checkName, printManifests, type Submission } from './submission.js';
+import { parsePairs, type ClusterOptions, type LaunchOptions } from '../options.js';
+import { CliError, EXIT } from '../output.js';
+import { getRun, type Session } from '../session.js';
+import { checkName, launch, printManifests, type Submission } from './launch.js';
 
 /** With these labels, a deployment tool would take the copy for its own, and prune it. */
 const deployersLabel =

@@ -2,12 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod';
+import { draftJob } from '../../kinds/run/job.js';
 import { emptyCache } from '../../kube/cache.js';
 import { messageOf } from '../../kube/errors.js';
-import { draftJob } from '../../run/job/make.js';
-import { CliError } from '../errors.js';
-import { say } from '../follow/report.js';
-import { asKubectl } from '../render/documents.js';
+import { CliError, say } from '../output.js';
+import { asKubectl } from '../yaml.js';
 
 export interface BackendConfig {
   context?: string;

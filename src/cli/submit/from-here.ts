@@ -1,18 +1,18 @@
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
+import { projectOf, readOnce } from '../../features/project/project.js';
+import { ImageError, parseReference } from '../../image/config.js';
+import type { Progress } from '../../image/engine.js';
 import type { Build } from '../../image/publish.js';
-import { projectOf } from '../../project/of-run.js';
-import { readOnce } from '../../project/read-once.js';
-import { CliError } from '../errors.js';
-import { say } from '../follow/report.js';
-import type { RunOptions } from '../run.js';
+import { oneLine } from '../../workload/diagnosis/messages.js';
+import type { RunOptions } from '../options.js';
+import { CliError, EXIT, say } from '../output.js';
 import type { BackendConfig } from './backend-config.js';
-import { checkNamesForImage, checkScript, filesToSend } from './files.js';
-import { localCode, readMlproject } from './local-code.js';
-import { type Location, stemOf } from './location.js';
-import { packFolder } from './pack.js';
-import { annotationsFor, trackingFor } from './provenance.js';
-import type { Submission } from './submission.js';
+import { checkNamesForImage, checkScript, filesToSend, packFolder } from './files.js';
+import type { Submission } from './launch.js';
+import { localCode, readMlproject, scratchDirectory } from './local-code.js';
+import { stemOf, type Location } from './location.js';
 import { declinesLfs, withTemplate } from './template.js';
+import { annotationsFor, trackingFor } from './tracking.js';
 
 export interface Prepared {
   submission: Submission;
@@ -56,4 +56,42 @@ export async function sentFromHere(
     return { submission, build: { folder, entries, baseImage, repository } };
   }
   return { submission: { ...submission, code: { binaryData: await packFolder(folder, entries) } } };
+}
+
+export function checkRepository(repository: string): void {
+  const reference = parseReference(repository);
+  if (reference?.repository !== repository) {
+    const form = 'such as registry.example/team/train: lower case, with no scheme and no tag';
+    throw new CliError(`"${repository}" is not the name of a repository, ${form}`);
+  }
+}
+
+export async function buildImage(build: Build): Promise<string> {
+  const { publishImage } = await import('../../image/publish.js');
+  try {
+    return await publishImage(build, scratchDirectory(), progress());
+  } catch (error) {
+    throw error instanceof ImageError ? new CliError(oneLine(error.message), EXIT.failed) : error;
+  }
+}
+
+/** A terminal gets one line that is redrawn; a log file gets a line every few seconds. */
+function progress(): Progress {
+  const { stderr } = process;
+  let shownAt = performance.now();
+  return {
+    line(text) {
+      if (stderr.isTTY) stderr.clearLine(0);
+      say(text);
+    },
+    transfer(text) {
+      if (stderr.isTTY) {
+        stderr.clearLine(0);
+        stderr.write(`${oneLine(text)}\r`);
+      } else if (performance.now() - shownAt > 5000) {
+        shownAt = performance.now();
+        say(text);
+      }
+    },
+  };
 }

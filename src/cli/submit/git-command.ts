@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { oneLine } from '../../run/diagnosis/text.js';
-import { CliError } from '../errors.js';
+import { oneLine } from '../../workload/diagnosis/messages.js';
+import { CliError } from '../output.js';
 import { leadsInto, withoutCredentials } from './location.js';
 
 export class GitError extends CliError {

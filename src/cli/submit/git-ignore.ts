@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { onOneLine, readIgnoreFile } from '../../image/dockerignore.js';
 import { type Candidate, foldersOf, type GitRules } from '../../image/folder.js';
-import { CliError } from '../errors.js';
+import { CliError } from '../output.js';
 import { ask, git, GitError, gitOutput } from './git-command.js';
 
 interface Rules extends GitRules {

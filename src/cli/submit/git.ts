@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { CliError } from '../errors.js';
+import { CliError } from '../output.js';
 import { ask, git } from './git-command.js';
 import { withoutCredentials } from './location.js';
 

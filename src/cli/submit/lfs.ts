@@ -1,8 +1,7 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { listNames } from '../../project/names.js';
-import { CliError } from '../errors.js';
-import { say } from '../follow/report.js';
+import { listNames } from '../../workload/diagnosis/messages.js';
+import { CliError, say } from '../output.js';
 import { ask, git, GitError, gitOutput } from './git-command.js';
 import { ancestorsOf, pathFrom } from './git-ignore.js';
 

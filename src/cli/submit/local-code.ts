@@ -1,12 +1,12 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { isMlprojectName, maxMlprojectBytes } from '../../project/mlproject.js';
-import { CliError } from '../errors.js';
-import { say } from '../follow/report.js';
-import { checkOut, type Origin, originOf, workTreeOf } from './git.js';
+import { maxMlprojectBytes } from '../../features/project/limits.js';
+import { isMlprojectName } from '../../features/project/mlproject.js';
+import { CliError, say } from '../output.js';
+import { checkOut, originOf, workTreeOf, type Origin } from './git.js';
 import { fetchPointers, refusePointers } from './lfs.js';
-import { folderWithin, leadsInto, type Location, withoutCredentials } from './location.js';
+import { folderWithin, leadsInto, withoutCredentials, type Location } from './location.js';
 
 export interface LocalCode {
   folder: string;

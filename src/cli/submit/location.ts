@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, posix, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { CliError } from '../errors.js';
+import { CliError } from '../output.js';
 
 export type Location = { url: string; subPath?: string } | { folder: string };
 

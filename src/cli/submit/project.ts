@@ -1,19 +1,14 @@
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
-import { literal } from '../../run/draft.js';
-import { connect, type Session } from '../cluster.js';
-import { CliError, EXIT } from '../errors.js';
-import { say } from '../follow/report.js';
-import type { RunOptions } from '../run.js';
+import { literal } from '../../workload/pod.js';
+import { parsePairs, type RunOptions } from '../options.js';
+import { CliError, EXIT, say } from '../output.js';
+import { connect, type Session } from '../session.js';
 import { readBackendConfig } from './backend-config.js';
-import { buildImage, checkRepository } from './build.js';
-import { checkShellExperiment } from './experiment.js';
-import { type Prepared, sentFromHere } from './from-here.js';
-import { launch, rehearse } from './launch.js';
-import { type Location, parseLocation, stemOf, withoutCredentials } from './location.js';
-import { parsePairs } from './options.js';
-import { trackingFor } from './provenance.js';
-import { checkName, printManifests } from './submission.js';
+import { buildImage, checkRepository, sentFromHere, type Prepared } from './from-here.js';
+import { checkName, dryRunSubmission, launch, printManifests } from './launch.js';
+import { parseLocation, stemOf, withoutCredentials, type Location } from './location.js';
 import { checkFlagsAgainst, declinesLfs, getTemplate, hasOwnCode, ofTemplate, whyCodeIsInImage } from './template.js';
+import { checkShellExperiment, trackingFor } from './tracking.js';
 
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
 export async function submitProject(uri: string | undefined, options: RunOptions): Promise<number> {
@@ -52,7 +47,7 @@ export async function submitProject(uri: string | undefined, options: RunOptions
 
   const session = options.dryRun ? undefined : await connected();
   if (build) {
-    if (session) await rehearse(session, submission);
+    if (session) await dryRunSubmission(session, submission);
     submission.spec.image = await buildImage(build);
   }
   process.off('SIGINT', abandon);

@@ -1,14 +1,13 @@
 import { runTemplates } from '../../api/kinds.js';
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import type { GitSpec } from '../../api/source.js';
-import { mergeTemplate } from '../../run/spec.js';
-import type { Session } from '../cluster.js';
-import { CliError } from '../errors.js';
-import { say } from '../follow/report.js';
-import type { RunOptions } from '../run.js';
+import { mergeTemplate } from '../../kinds/run/spec.js';
+import type { RunOptions } from '../options.js';
+import { CliError, say } from '../output.js';
+import type { Session } from '../session.js';
 import type { BackendConfig } from './backend-config.js';
-import { trackingFor } from './provenance.js';
-import type { Submission } from './submission.js';
+import type { Submission } from './launch.js';
+import { trackingFor } from './tracking.js';
 
 export async function getTemplate({ client, namespace }: Session, name: string): Promise<TemplateSpec> {
   const found = /^[a-z\d][a-z\d.-]*$/.test(name) ? await client.find(runTemplates, { namespace, name }) : undefined;

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { cancelRuns } from '../../../src/cli/follow/cancellation.js';
+import { cancelRuns } from '../../../src/cli/follow/endings.js';
 import { ApiError } from '../../../src/kube/errors.js';
 
 afterEach(() => void vi.restoreAllMocks());

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { readDocuments } from '../../../src/cli/render/documents.js';
-import { renderJob } from '../../../src/cli/render/jobs.js';
-import { printJobs } from '../../../src/cli/render/print.js';
+import { printJobs, renderJob } from '../../../src/cli/render/jobs.js';
 import { useFolders } from '../../support/folders.js';
 
 const folder = useFolders();

@@ -1,14 +1,13 @@
 import { realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { parsePairs } from '../../../src/cli/options.js';
 import { specAgain } from '../../../src/cli/submit/again.js';
 import { readBackendConfig } from '../../../src/cli/submit/backend-config.js';
-import { launch } from '../../../src/cli/submit/launch.js';
+import { launch, manifestsOf } from '../../../src/cli/submit/launch.js';
 import { readMlproject } from '../../../src/cli/submit/local-code.js';
 import { parseLocation, withoutCredentials } from '../../../src/cli/submit/location.js';
-import { parsePairs } from '../../../src/cli/submit/options.js';
-import { trackingFor } from '../../../src/cli/submit/provenance.js';
-import { manifestsOf } from '../../../src/cli/submit/submission.js';
+import { trackingFor } from '../../../src/cli/submit/tracking.js';
 import { ApiError } from '../../../src/kube/errors.js';
 import { useFolders } from '../../support/folders.js';
 

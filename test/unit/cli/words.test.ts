@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { stateOf } from '../../../src/cli/follow/report.js';
-import { selectRuns } from '../../../src/cli/follow/select.js';
+import { stateOf } from '../../../src/cli/follow/watcher.js';
+import { selectRuns } from '../../../src/cli/session.js';
 import { checkFlagsAgainst } from '../../../src/cli/submit/template.js';
 
 afterEach(() => void vi.restoreAllMocks());

@@ -34,17 +34,17 @@ test('runs keys side by side, one turn per key at a time, and folds repeats', as
 test('changes that can wait share one turn, and none is lost', async () => {
   const { queue, started, add, end, pass } = manual(1);
   for (let change = 0; change < 10; change++) {
-    queue.addWithin(1000, 'a', 'resumed');
+    queue.addWithin(1000, 'a', 'normal');
     await pass(100);
   }
   expect(started).toEqual(['a']);
-  queue.addWithin(1000, 'a', 'resumed');
-  await end('a', { answered: 0 });
+  queue.addWithin(1000, 'a', 'normal');
+  await end('a');
   await pass(1000);
   expect(started).toEqual(['a', 'a']);
 
   await end('a');
-  queue.addWithin(1000, 'a', 'resumed');
+  queue.addWithin(1000, 'a', 'normal');
   await add('a');
   await end('a');
   await pass(1000);
@@ -54,30 +54,8 @@ test('changes that can wait share one turn, and none is lost', async () => {
 test('work that has more to do does not wait for changes to gather', async () => {
   const { queue, started, add, end } = manual(1);
   await add('a');
-  queue.addWithin(1000, 'a', 'resumed');
+  queue.addWithin(1000, 'a', 'normal');
   await end('a', { recheck: true });
-  expect(started).toEqual(['a', 'a']);
-});
-
-test('a turn that has seen every change is not repeated; one that missed a change is', async () => {
-  const { started, add, end } = manual(1);
-  await add('a');
-  await add('a', 'a');
-  await end('a', { answered: 1 });
-  expect(started).toEqual(['a', 'a']);
-  await add('a');
-  await end('a', { answered: 1 });
-  expect(started).toEqual(['a', 'a']);
-});
-
-test('a turn that is not repeated still keeps its appointment', async () => {
-  const { started, add, end, pass } = manual(1);
-  await add('a');
-  await add('a');
-  await end('a', { answered: 1, againAt: Date.now() + 5000 });
-  await pass(4999);
-  expect(started).toEqual(['a']);
-  await pass(1);
   expect(started).toEqual(['a', 'a']);
 });
 

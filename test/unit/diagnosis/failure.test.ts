@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { whyFailed } from '../../../src/run/diagnosis/failure.js';
-import { whyPodFailed } from '../../../src/run/diagnosis/pod-failure.js';
-import { lingeringSidecar } from '../../../src/run/diagnosis/sidecar.js';
+import { whyFailed, whyPodFailed } from '../../../src/workload/diagnosis/failure.js';
+import { lingeringSidecar } from '../../../src/workload/diagnosis/waiting.js';
 import { at, exited, failedJob, podWith, running, waiting } from '../../support/pod-builders.js';
 
 const failed = (containers, more = {}) => podWith({ phase: 'Failed', containers, ...more });

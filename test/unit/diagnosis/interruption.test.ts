@@ -1,10 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { pods } from '../../../src/kube/resources.js';
 import { Store } from '../../../src/kube/store.js';
 import { Warnings } from '../../../src/kube/warnings.js';
-import { interruptionOf, probeKill, withStopEvent } from '../../../src/run/diagnosis/interruption.js';
-import { falseSuccess } from '../../../src/run/diagnosis/success.js';
-import { runWatches } from '../../../src/run/watches.js';
+import { interruptionOf, probeKill, withStopEvents } from '../../../src/workload/diagnosis/interruption.js';
+import { falseSuccess } from '../../../src/workload/diagnosis/success.js';
+import { podWatch } from '../../../src/workload/watches.js';
 import { at, exited, podWith } from '../../support/pod-builders.js';
 
 const HELD = 'projectrun.dev/ending';
@@ -66,7 +65,7 @@ describe('a pod that exited with 0', () => {
   });
 
   test('after a deletion whose beginning was seen, under a kubelet that reports no generation', () => {
-    const store = new Store(runWatches.find(({ resource }) => resource === pods));
+    const store = new Store(podWatch);
     for (const [index, pod] of [podThat({ deleted: 4 }), podThat({ confirmed: 6 })].entries())
       store.put({ ...pod, metadata: { ...pod.metadata, resourceVersion: String(index + 1) } });
     expect([...store.values()].map((pod: any) => interruptionOf(pod, 'main')?.reason)).toEqual(['PodDeleted']);
@@ -100,7 +99,7 @@ describe('a pod that exited with 0', () => {
         message: 'full',
         lastTimestamp: at(index),
       } as any);
-    expect(interruptionOf(withStopEvent(podThat({}), warnings.of('pod')), 'main')).toMatchObject({
+    expect(interruptionOf(withStopEvents([podThat({})], () => warnings.of('pod'))[0]!, 'main')).toMatchObject({
       reason: 'Evicted',
       message: 'the pod was evicted from its node: full',
     });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cleanTail } from '../../../src/run/diagnosis/log-tail.js';
+import { cleanTail } from '../../../src/workload/diagnosis/log-tail.js';
 
 test.each([
   ['plain text', 'Traceback:\n\tline 1\n\nError é😀\n', 'Traceback:\n\tline 1\n\nError é😀'],

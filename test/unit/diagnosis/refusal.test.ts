@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { whyRefused } from '../../../src/run/diagnosis/refusal.js';
+import { whyRefused } from '../../../src/workload/diagnosis/refusal.js';
 
 test.each([
   [

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { keepDetail } from '../../../src/run/diagnosis/finding.js';
-import { whyPodWaits, whyWaiting } from '../../../src/run/diagnosis/waiting.js';
+import { keepDetail } from '../../../src/workload/diagnosis/messages.js';
+import { whyPodWaits, whyWaiting } from '../../../src/workload/diagnosis/waiting.js';
 import { at, exited, noWarnings, podWith, running, waiting, warningFor } from '../../support/pod-builders.js';
 
 const whyMainWaits = (reason, message?) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { firstDeleted, firstToFail } from '../../../src/distributed/torch/first-failure.js';
+import { firstDeleted, firstToFail } from '../../../src/features/torch/ranks.js';
 import { at, exited, podWith, running } from '../../support/pod-builders.js';
 
 const rank = (index: number, log: string, exitedAt?: number, reason = 'Error') => ({

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { hardwareOf } from '../../../src/distributed/hardware.js';
-import { offerOf, startFlags } from '../../../src/distributed/ray/node.js';
+import { hardwareOf } from '../../../src/workload/resources.js';
+import { offerOf, startFlags } from '../../../src/features/ray/node.js';
 
 test.each([
   [undefined, {}],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { overlay } from '../../../src/run/overlay.js';
+import { overlay } from '../../../src/workload/overlay.js';
 
 const main = { name: 'main', image: 'a', env: [{ name: 'A', value: '1' }], args: ['x'] };
 const base = {

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { describe, expect, test } from 'vitest';
-import { INDEX_ANNOTATION } from '../../../src/run/diagnosis/success.js';
-import { findFailedRank, nameFailedRank } from '../../../src/distributed/torch/ranks.js';
+import { INDEX_ANNOTATION } from '../../../src/workload/diagnosis/success.js';
+import { findFailedRank, nameFailedRank } from '../../../src/features/torch/ranks.js';
 import { at, exited, podWith, running } from '../../support/pod-builders.js';
 
 function rank(index: number, createdAt: number, exit?: { code: number; time: number }, metadata = {}): any {
@@ -20,9 +20,7 @@ describe('after a suspension', () => {
   const view = (pods: object[], suspend = false): any => ({
     stage: 'active',
     status: {},
-    job: { spec: { suspend } },
-    pods,
-    departed: { pods: stopped },
+    attempt: { job: { spec: { suspend } }, pods, deleted: { pods: stopped } },
   });
 
   test.each([

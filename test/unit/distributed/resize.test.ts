@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { resize } from '../../../src/distributed/ray/resize.js';
-import { workerPrefix } from '../../../src/distributed/ray/worker.js';
+import { resize } from '../../../src/cli/resize.js';
+import { workerPrefix } from '../../../src/features/ray/worker.js';
 
 const metadata: any = { name: 'train', uid: 'uid' };
 const pod = (group: string, index: number) => workerPrefix({ metadata }, group) + String(index);

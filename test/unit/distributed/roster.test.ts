@@ -1,11 +1,17 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { formatIndexes, parseIndexes } from '../../../src/distributed/ray/indexes.js';
-import { emptyRoster, nextRoster, type Roster, type Sighting } from '../../../src/distributed/ray/roster.js';
+import {
+  emptyRoster,
+  formatIndexes,
+  nextRoster,
+  parseIndexes,
+  type Roster,
+  type WorkerState,
+} from '../../../src/features/ray/roster.js';
 
 const now = 1_000_000_000;
 
-function step(stored: Partial<Roster>, states: Record<number, Sighting['state']>, wish: any, age = 5_000) {
+function step(stored: Partial<Roster>, states: Record<number, WorkerState['state']>, wish: any, age = 5_000) {
   const { size, tolerated = 0, named = [] } = wish;
   return nextRoster(
     { ...emptyRoster, next: Math.max(0, ...(stored.members ?? [])) + 1, ...stored },

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { credentialsFor } from '../../../src/image/credentials.js';
+import { credentialsFor } from '../../../src/image/config.js';
 import { useFolders } from '../../support/folders.js';
 
 const folder = useFolders();

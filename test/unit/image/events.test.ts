@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { expect, test } from 'vitest';
-import { followEvents } from '../../../src/image/events.js';
+import { followEvents } from '../../../src/image/engine.js';
 
 const silent = { line: () => undefined, transfer: () => undefined };
 

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { adding, dropping } from '../../../src/kube/actions.js';
-import { Batches } from '../../../src/kube/batches.js';
+import { Batches } from '../../../src/kube/cluster.js';
 
 test('what is added while a batch is sent goes in the next, and each batch has its own result', async () => {
   const batches = new Batches<string>();

@@ -1,5 +1,9 @@
 import { expect, test } from 'vitest';
-import { createMetrics } from '../../../src/operator/metrics.js';
+import { offlineRuntime } from '../../../src/controller/kind.js';
+import { managerMetrics } from '../../../src/controller/metrics.js';
+import { RunReporter } from '../../../src/kinds/run/reporter.js';
+import { apiRequestCounter, createRegistry } from '../../../src/operator/server.js';
+import { aRun, at } from '../run/builders.js';
 
 const run = (namespace: string, phase?: string, reason?: string) => ({
   metadata: { namespace },
@@ -11,14 +15,14 @@ function setUp() {
     runs: [run('a', 'Running'), run('a', 'Running'), run('b'), run('b', 'Pending', 'Queued')],
     leader: true,
   };
-  const metrics = createMetrics({
-    runs: () => state.runs,
-    queueDepths: () => ({ runs: 3 }),
-    isLeader: () => state.leader,
-  });
+  const isLeading = () => state.leader;
+  const reporter = new RunReporter({ ...offlineRuntime, isLeading, cache: { all: () => state.runs } as any });
+  const report = (status: object) => reporter.onStatusChange({}, { ...aRun(), status });
+  const [manager, requests] = [managerMetrics(() => [['runs', 3]]), apiRequestCounter()];
+  const registry = createRegistry([...reporter.metrics, ...manager.all, requests], isLeading);
   const series = async (prefix: string) =>
-    (await metrics.registry.metrics()).split('\n').filter((line) => line.startsWith(prefix));
-  return { state, metrics, series };
+    (await registry.metrics()).split('\n').filter((line) => line.startsWith(prefix));
+  return { state, report, manager, requests, series };
 }
 
 test('runs are counted at scrape time, and a deleted namespace leaves no series', async () => {
@@ -44,9 +48,9 @@ test('a standby reports no runs, so that a sum counts each once', async () => {
 });
 
 test('any number of reasons makes a bounded number of series, and none is lost', async () => {
-  const { metrics, series } = setUp();
-  for (let i = 0; i < 1000; i++) metrics.runEnded('Failed', `Reason${i}`, undefined);
-  metrics.runEnded('Failed', 'OOMKilled', 5);
+  const { report, series } = setUp();
+  for (let i = 0; i < 1000; i++) report({ phase: 'Failed', reason: `Reason${i}` });
+  report({ phase: 'Failed', reason: 'OOMKilled', runningSeconds: 5 });
   const endings = await series('projectrun_runs_ended_total');
   expect(endings.length).toBeLessThanOrEqual(65);
   expect(endings.reduce((sum, line) => sum + Number(line.split(' ')[1]), 0)).toBe(1001);
@@ -55,12 +59,11 @@ test('any number of reasons makes a bounded number of series, and none is lost',
 });
 
 test('the released names and labels are all there', async () => {
-  const { metrics, series } = setUp();
-  metrics.runStarted(2);
-  metrics.queueDelay('runs', 0.1);
-  metrics.reconciled('runs', 0.1, true);
-  metrics.apiRequest('create', 'jobs', 201);
-  metrics.watchRestarted('pods', 'expired');
+  const { report, manager, requests, series } = setUp();
+  report({ phase: 'Running', startTime: at(2) });
+  manager.workDone('runs', { waitedSeconds: 0.1, tookSeconds: 0.1, failed: true });
+  requests.inc({ verb: 'create', resource: 'jobs', code: 201 });
+  manager.watchRestarted('pods', 'expired');
   expect(await series('projectrun_')).toEqual(
     expect.arrayContaining([
       'projectrun_run_start_seconds_sum 2',

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { projectFeatures } from '../../../src/project/feature.js';
+import { projectFeature } from '../../../src/features/project/feature.js';
 
 function shaped(spec: object, main: any = {}, status = {}) {
   const warnings: string[] = [];
-  projectFeatures()[0]!.shape!({ main, warnings } as any, { spec, status } as any);
+  projectFeature.mutateJob!({ main, warnings } as any, { spec, status } as any);
   return { ...main, warnings };
 }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { InvalidSpec } from '../../../src/api/invalid-spec.js';
-import { projectOf } from '../../../src/project/of-run.js';
-import { prepared } from '../../../src/source/prepared.js';
+import { InvalidSpec } from '../../../src/api/values.js';
+import { projectOf } from '../../../src/features/project/project.js';
+import { prepared } from '../../../src/features/source/prepared.js';
 import { costly, times, withMain } from '../../support/mlprojects.js';
 
 const invocationOf = (mlproject: string, entryPoint?: string) =>

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { InvalidSpec } from '../../../src/api/invalid-spec.js';
-import { excerptOf, narrowTo } from '../../../src/project/excerpt.js';
-import { resolveInvocation } from '../../../src/project/invocation.js';
-import { parseMlproject } from '../../../src/project/mlproject.js';
+import { InvalidSpec } from '../../../src/api/values.js';
+import { excerptOf, narrowTo } from '../../../src/features/project/project.js';
+import { resolveInvocation } from '../../../src/features/project/invocation.js';
+import { parseMlproject } from '../../../src/features/project/mlproject.js';
 import answers from './fixtures/mlflow-answers.json' with { type: 'json' };
 
 // Where we differ from MLflow on purpose.

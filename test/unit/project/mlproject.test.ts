@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { InvalidSpec } from '../../../src/api/invalid-spec.js';
-import { resolveInvocation } from '../../../src/project/invocation.js';
-import { parseMlproject } from '../../../src/project/mlproject.js';
+import { InvalidSpec } from '../../../src/api/values.js';
+import { resolveInvocation } from '../../../src/features/project/invocation.js';
+import { parseMlproject } from '../../../src/features/project/mlproject.js';
 
 const resolve = (text: string | undefined, request = {}) => resolveInvocation(parseMlproject(text), request);
 const withDefault = (value: string) =>

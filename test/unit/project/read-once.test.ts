@@ -1,12 +1,12 @@
 import { beforeEach, expect, test, vi } from 'vitest';
-import { projectFeatures } from '../../../src/project/feature.js';
-import { parseMlproject } from '../../../src/project/mlproject.js';
+import { projectFeature } from '../../../src/features/project/feature.js';
+import { parseMlproject } from '../../../src/features/project/mlproject.js';
 import { withMain } from '../../support/mlprojects.js';
 
-vi.mock('../../../src/project/mlproject.js', { spy: true });
+vi.mock('../../../src/features/project/mlproject.js', { spy: true });
 beforeEach(() => void vi.mocked(parseMlproject).mockClear());
 
-const feature = projectFeatures()[0]!;
+const feature = projectFeature;
 const waiting = (uid: string, command = uid): any => ({
   run: { metadata: { uid } },
   spec: { project: { mlproject: withMain('{}', command) } },

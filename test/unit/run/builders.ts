@@ -1,7 +1,9 @@
+import { asksToCancel } from '../../../src/api/kinds.js';
+import { decide } from '../../../src/kinds/run/decide.js';
+import { makeJob } from '../../../src/kinds/run/job.js';
+import { effectiveSpec } from '../../../src/kinds/run/spec.js';
+import { stageOf, upgradeStatus } from '../../../src/kinds/run/state.js';
 import { emptyCache } from '../../../src/kube/cache.js';
-import { decide } from '../../../src/run/decide.js';
-import { effectiveSpec } from '../../../src/run/spec.js';
-import { stageOf } from '../../../src/run/stage.js';
 
 const EPOCH = Date.parse('2030-01-01T00:00:00Z');
 
@@ -59,16 +61,26 @@ export function aPod({ from, to, exitCode = 0, ...metadata }: any = {}): any {
 }
 
 /** Decides for a run at one moment after another, storing each status as the API server would. */
-export function timeline(spec: any = {}, metadata: any = {}) {
-  const run = aRun({ image: 'img', ...spec }, metadata);
-  return (seconds: number, { edit, ...seen }: any = {}) => {
+export function timeline(spec: any = {}, metadata: any = {}, status?: object) {
+  const run = { ...aRun({ image: 'img', ...spec }, metadata), status };
+  return (seconds: number, { edit, job, pods = [], deleted = { pods: [] }, ...seen }: any = {}) => {
     Object.assign(run.spec, edit);
-    const [status, now] = [run.status ?? {}, ms(seconds)];
-    const stage = stageOf(effectiveSpec(run), status, Boolean(seen.job), now);
-    const nothing = { pods: [], strays: [], advice: [], departed: { pods: [] }, cache: emptyCache };
-    const decision = decide({ run, spec: effectiveSpec(run), status, stage, now, ...nothing, ...seen });
+    const input = { run, spec: effectiveSpec(run), status: upgradeStatus(run.status ?? {}), cache: emptyCache };
+    const states = run.status?.jobUid ? ['lost', 'present'] : ['absent', 'unrecorded'];
+    const child = { state: states[Number(job !== undefined)], object: job };
+    const decision = decide({
+      ...input,
+      now: ms(seconds),
+      stage: stageOf(input.spec, input.status, Boolean(job), ms(seconds)),
+      attempt: { jobName: 'train-1', child, job, pods, deleted },
+      isCancelled: asksToCancel(run),
+      features: [],
+      featureNames: [],
+      desiredJob: () => makeJob(input, []),
+      ...seen,
+    });
     run.status = JSON.parse(JSON.stringify(decision.status));
-    const actions = decision.tasks.flatMap((task) => task.actions);
+    const actions = decision.groups.flatMap((group) => group.actions);
     const writes = actions.map(({ verb, resource }) => `${verb} ${resource.kind}`);
     const holding = run.status.conditions.filter((each: any) => each.status === 'True').map((each: any) => each.type);
     return { ...run.status, againAt: decision.againAt, culprit: decision.culprit, actions, writes, holding };

@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { projectFeature } from '../../../src/features/project/feature.js';
+import { workerPod } from '../../../src/features/ray/worker.js';
+import { credentialsOf } from '../../../src/features/tensorboard/viewer-spec.js';
+import { mutateTorchJob } from '../../../src/features/torch/feature.js';
+import { setVariables } from '../../../src/features/tracking/feature.js';
+import { draftJob } from '../../../src/kinds/run/job.js';
+import { mergeTemplate } from '../../../src/kinds/run/spec.js';
+import { viewerPod } from '../../../src/kinds/viewer/children.js';
 import { emptyCache } from '../../../src/kube/cache.js';
 import type { EnvVar } from '../../../src/kube/objects.js';
-import { shapeNodes } from '../../../src/distributed/torch/nodes.js';
-import { workerPod } from '../../../src/distributed/ray/worker.js';
-import { projectFeatures } from '../../../src/project/feature.js';
-import { mergeEnv } from '../../../src/run/draft.js';
-import { draftJob } from '../../../src/run/job/make.js';
-import { mergeTemplate } from '../../../src/run/spec.js';
-import { setVariables } from '../../../src/tracking/variables.js';
-import { credentialsOf } from '../../../src/viewer/credentials.js';
-import { viewerPod } from '../../../src/viewer/pod.js';
+import { mergeEnv } from '../../../src/workload/env.js';
 import { aRun } from './builders.js';
 
 const env = (text: string) =>
@@ -72,14 +72,14 @@ test('references hold from the MLproject to a Ray worker', () => {
     { env: env('P=$(P):template'), jobTemplate: { spec: { template: { spec: { containers: [main] } } } } },
     { env: env('P=$(P):run R=r D=$(R) A=$(RAY_ADDRESS) N=$(PET_NNODES)'), project: { mlproject } },
   );
-  const blueprint = { run: aRun(spec), spec, status: {}, cache: emptyCache };
-  const draft = draftJob(blueprint, projectFeatures());
+  const input = { run: aRun(spec), spec, status: {}, cache: emptyCache };
+  const draft = draftJob(input, [projectFeature]);
   setVariables(draft, { runId: 'id', experimentId: '1' }, 'http://mlflow');
-  shapeNodes(draft, blueprint);
+  mutateTorchJob(draft, input);
   expect(seen(draft.main.env)).toMatchObject({ O: 'r/id', P: 'project:job:template:run', N: '1' });
 
   const podTemplate = { spec: { containers: [{ name: 'main', env: env('W=w R=$(W) P=$(P):worker') }] } };
-  const worker: any = workerPod(blueprint.run, draft, { name: 'cpu', podTemplate }, 'worker');
+  const worker: any = workerPod(input.run, draft, { name: 'cpu', podTemplate }, 'worker');
   const values = seen(worker.spec.containers[0].env);
   expect(values).toMatchObject({ O: 'w/id', P: 'project:job:template:run:worker', A: values.RAY_ADDRESS });
 });

@@ -1,10 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InvalidSpec } from '../../../src/api/invalid-spec.js';
+import { InvalidSpec } from '../../../src/api/values.js';
+import { childName } from '../../../src/controller/children.js';
+import { withRecordFinalizer } from '../../../src/controller/create-once.js';
+import { childLabels } from '../../../src/kinds/run/children.js';
+import { makeJob } from '../../../src/kinds/run/job.js';
 import { emptyCache } from '../../../src/kube/cache.js';
-import { childLabels, childName } from '../../../src/run/children.js';
-import { mergeEnv } from '../../../src/run/draft.js';
-import { makeJob } from '../../../src/run/job/make.js';
+import { mergeEnv } from '../../../src/workload/env.js';
 import { aRun } from './builders.js';
 
 const make = (spec: any, metadata?: any) =>
@@ -157,7 +159,7 @@ test('a Job read back from a cluster loses what is not its own, and keeps fields
   ]);
   expect(job.spec.template.spec).toHaveProperty('future', true);
   expect(job).not.toHaveProperty('status');
-  expect(job.metadata.finalizers).toEqual(['projectrun.dev/record']);
+  expect(withRecordFinalizer(job).metadata.finalizers).toEqual(['projectrun.dev/record']);
   expect(warnings.join()).toMatch(/status.*metadata\.name.*spec\.selector, spec\.suspend/);
 });
 

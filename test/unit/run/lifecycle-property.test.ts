@@ -2,9 +2,11 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { brokenInvariants, ENDINGS } from '../../harness/invariants.js';
 import { isLive, ModelCluster } from './model-cluster.js';
-import { KINDS, MISHAPS, ModelOperator } from './model-operator.js';
+import { MISHAPS } from './model-api.js';
+import { startOperator, WATCHED } from './model-operator.js';
 
-type Event = (cluster: ModelCluster, operator: ModelOperator) => unknown;
+type Operator = Awaited<ReturnType<typeof startOperator>>;
+type Event = (cluster: ModelCluster, operator: Operator) => unknown;
 
 const events: Record<string, [weight: number, Event]> = {
   cancel: [1, (cluster) => cluster.edit({ cancel: true })],
@@ -18,16 +20,17 @@ const events: Record<string, [weight: number, Event]> = {
   'a pod fails': [4, (cluster) => cluster.exitPod(1)],
   'deleted pods go': [4, (cluster) => cluster.removeDeletedPods()],
   'time passes': [6, (cluster) => (cluster.seconds += 10)],
-  restart: [2, (_, operator) => operator.catchUp(...KINDS)],
+  restart: [2, async (cluster, operator) => Object.assign(operator, await startOperator(cluster))],
+  'all watches catch up': [2, (_, operator) => operator.catchUp(...WATCHED)],
 };
-for (const kind of KINDS) events[`the watch of ${kind} catches up`] = [6, (_, operator) => operator.catchUp(kind)];
+for (const kind of WATCHED) events[`the watch of ${kind} catches up`] = [6, (_, operator) => operator.catchUp(kind)];
 for (const mishap of MISHAPS) {
   events[`reconcile, mishap: ${mishap}`] = [mishap === 'none' ? 16 : 3, (_, operator) => operator.reconcile(mishap)];
 }
 
 /** With no more faults, and pods that succeed. */
 const CALM = [
-  'restart',
+  'all watches catch up',
   'reconcile, mishap: none',
   'sync the Job',
   'deleted pods go',
@@ -49,12 +52,15 @@ const aSpec = fc.record(
 );
 
 /** Plays the events, checking after each, and then lets the run come to rest. */
-function play(spec: any, names: string[]) {
+async function play(spec: any, names: string[]) {
   const cluster = new ModelCluster(spec);
-  const operator = new ModelOperator(cluster);
-  const apply = (name: string) => {
+  cluster.commit();
+  const operator = await startOperator(cluster);
+
+  const apply = async (name: string) => {
     const before = { status: cluster.run.status };
-    events[name]![1](cluster, operator);
+    await events[name]![1](cluster, operator);
+    cluster.commit();
     const { phase } = cluster.run.status ?? {};
     const broken = before.status === cluster.run.status ? [] : brokenInvariants(cluster.run, before);
     if (cluster.jobsMade > 1) broken.push('a run makes at most one Job');
@@ -62,18 +68,18 @@ function play(spec: any, names: string[]) {
     if (broken.length > 0) throw new Error(`After "${name}", broken: ${broken.join('; ')}`);
   };
 
-  [...names, 'resume'].forEach(apply);
-  for (let round = 0; round < 12; round++) {
-    CALM.forEach(apply);
+  for (const name of [...names, 'resume']) await apply(name);
+  for (let round = 0; round < 14; round++) {
+    for (const name of CALM) await apply(name);
     cluster.seconds += 3;
   }
   return { cluster, operator };
 }
 
-test('in any order of events a run makes at most one Job, ends for a true reason, and then rests', () => {
+test('in any order of events a run makes at most one Job, ends for a true reason, and then rests', async () => {
   const reasons = new Set<string>();
-  const property = fc.property(aSpec, fc.array(anEvent, { maxLength: 120, size: 'max' }), (spec, names) => {
-    const { cluster, operator } = play(spec, names);
+  const property = fc.asyncProperty(aSpec, fc.array(anEvent, { maxLength: 120, size: 'max' }), async (spec, names) => {
+    const { cluster, operator } = await play(spec, names);
     const { phase, reason } = cluster.run.status;
     const grounds: Record<string, unknown> = {
       'Succeeded/Completed': cluster.holds('SuccessCriteriaMet'),
@@ -88,13 +94,13 @@ test('in any order of events a run makes at most one Job, ends for a true reason
     expect(grounds[`${phase}/${reason}`], `${phase}/${reason}`).toBeTruthy();
     reasons.add(reason);
 
-    operator.catchUp(...KINDS);
-    expect(operator.reconcile()).toBe(0);
-    expect(operator.decide().againAt).toBe(Infinity);
+    await operator.catchUp(...WATCHED);
+    expect(await operator.reconcile()).toMatchObject({ writes: 0, againAt: Infinity, retry: false, recheck: false });
+    expect(cluster.pods.flatMap(({ metadata }) => metadata.finalizers ?? [])).toEqual([]);
     expect(cluster.job?.metadata.finalizers).toBeUndefined();
     if (spec.ttlAfterFinished) expect(cluster.job).toBeUndefined();
   });
-  fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: 1000 });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: 1000 });
 
   const endings = ['Completed', 'NonZeroExit', 'JobDeleted', 'TimedOut', 'StartTimedOut', 'Cancelled'];
   expect([...reasons]).toEqual(expect.arrayContaining(endings));

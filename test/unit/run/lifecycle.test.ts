@@ -25,7 +25,7 @@ describe('the Job', () => {
   test('keeps its verdict when it is deleted before we read it', () => {
     const step = timeline();
     step(0, { job });
-    expect(step(60, { departed: { job: aJob({ conditions: ['Complete'] }), pods: [] } }).phase).toBe('Succeeded');
+    expect(step(60, { deleted: { job: aJob({ conditions: ['Complete'] }), pods: [] } }).phase).toBe('Succeeded');
   });
 
   test('has no verdict in a failure that its deletion caused', () => {
@@ -54,7 +54,7 @@ describe('the Job', () => {
   ])('refused with %s is %s, %s', (error, phase, reason) => {
     const step = timeline();
     const [action] = step(0).actions;
-    expect(step(0, { trouble: { error, action } })).toMatchObject({ phase, reason });
+    expect(step(0, { error: { error, action } })).toMatchObject({ phase, reason });
   });
 });
 
@@ -231,7 +231,69 @@ test('a Job that is deleted before its first pod is given time to settle, though
   const step = timeline();
   step(0, { job: aJob() });
   step(10, { job: aJob(), edit: { cancel: true } });
-  const departed = { job: aJob({ deletionTimestamp: at(10) }), pods: [] };
-  expect(step(11, { departed })).toMatchObject({ phase: 'Stopping', againAt: ms(12) });
-  expect(step(12, { departed }).phase).toBe('Cancelled');
+  const deleted = { job: aJob({ deletionTimestamp: at(10) }), pods: [] };
+  expect(step(11, { deleted })).toMatchObject({ phase: 'Stopping', againAt: ms(12) });
+  expect(step(12, { deleted }).phase).toBe('Cancelled');
+});
+
+describe('an ending that is decided', () => {
+  const stuck = [aPod({ from: 10, deletionTimestamp: at(50) })];
+
+  test('is a success still when the Job is deleted unseen', () => {
+    const step = timeline();
+    expect(step(50, { job: aJob({ conditions: ['SuccessCriteriaMet'] }), pods: running }).phase).toBe('Running');
+    expect(step(51, { pods: running }).phase).toBe('Running');
+    expect(step(52)).toMatchObject({ phase: 'Succeeded', exitCode: 0 });
+  });
+
+  test('keeps its whole message, whatever text that holds', () => {
+    const step = timeline();
+    const failure = { reason: 'SourceFailed', message: 'git said; still stopping: nothing' };
+    step(20, { job, pods: running, features: [{ feature: { name: 'Git' }, plan: { failure } }] });
+    expect(step(65, { pods: stuck }).message).toMatch(/^git said; still stopping: nothing; still stopping: node/);
+    expect(step(99)).toMatchObject({ phase: 'Failed', ...failure });
+  });
+
+  test('keeps a Job that fails by itself, unless the run was cancelled first', () => {
+    const failing = aJob({ conditions: ['FailureTarget'] });
+    const alone = timeline();
+    alone(50, { job: failing, pods: running });
+    expect(alone(51, { job: failing, pods: running, edit: { cancel: true } })).toMatchObject({ writes: [] });
+    const cancelled = timeline({ cancel: true });
+    cancelled(40, { job, pods: running });
+    expect(cancelled(51, { job: failing, pods: running })).toMatchObject({
+      writes: ['delete Job'],
+      holding: ['Reconciling'],
+    });
+  });
+
+  describe('by 0.1.0', () => {
+    const finished = { type: 'Finished', status: 'False' };
+
+    test('carries on from a stop that was waiting for a node', () => {
+      const message =
+        'cancelled by spec.cancel; still stopping: node "gpu-1" has not confirmed that pod "pod-10" stopped';
+      const stored = { phase: 'Stopping', reason: 'Cancelled', message, jobUid: 'job-uid', conditions: [finished] };
+      const step = timeline({}, {}, stored);
+      expect(step(65, { pods: stuck }).message).toBe(message);
+      expect(step(99)).toMatchObject({ phase: 'Cancelled', message: 'cancelled by spec.cancel' });
+    });
+
+    test('carries on from a success whose Job has since gone', () => {
+      const conditions = [{ type: 'SuccessCriteriaMet', status: 'True' }, finished];
+      const stored = { phase: 'Running', reason: 'Running', message: 'succeeded', jobUid: 'job-uid', conditions };
+      expect(timeline({}, {}, stored)(60).phase).toBe('Succeeded');
+    });
+  });
+});
+
+test("a feature's warning goes with its cause, but for the latest of each that lasts", () => {
+  const step = timeline({ jobTemplate: { status: {} } });
+  const feature = { name: 'Build', lastingWarnings: ['started again'] };
+  const told = (...warnings: string[]) =>
+    step(0, { job, featureNames: ['Build'], features: [{ feature, plan: { warnings } }] }).warnings;
+  const unapplied = expect.stringMatching(/^spec.jobTemplate: not applied/);
+  expect(told('slow', 'started again: a')).toEqual([unapplied, 'Build: started again: a', 'Build: slow']);
+  expect(told()).toEqual([unapplied, 'Build: started again: a']);
+  expect(told('started again: b')).toEqual([unapplied, 'Build: started again: b']);
 });

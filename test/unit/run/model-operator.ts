@@ -1,82 +1,48 @@
-import { emptyCache } from '../../../src/kube/cache.js';
-import { sameJson } from '../../../src/kube/same.js';
-import { needsConfirming } from '../../../src/run/confirm.js';
-import { decide } from '../../../src/run/decide.js';
-import { ownOf } from '../../../src/run/own.js';
-import { stageOf } from '../../../src/run/stage.js';
+import { setImmediate as drained } from 'node:timers/promises';
+import { projectRuns } from '../../../src/api/kinds.js';
+import { offlineRuntime, watchesOf } from '../../../src/controller/kind.js';
+import { runKind } from '../../../src/kinds/run/kind.js';
+import { Caches, mergeWatches } from '../../../src/kube/cache.js';
+import { Cluster } from '../../../src/kube/cluster.js';
+import { ConflictError, ConnectionError } from '../../../src/kube/errors.js';
 import { ms } from './builders.js';
+import { ModelApi, type Mishap } from './model-api.js';
 import type { ModelCluster } from './model-cluster.js';
 
-export const KINDS = ['run', 'job', 'pods'] as const;
-type Kind = (typeof KINDS)[number];
+export const WATCHED = ['ProjectRun', 'Job', 'Pod'];
 
-/** Where a reconcile goes wrong. A lost reply leaves the write done and the cache ignorant of it. */
-export const MISHAPS = [
-  'none',
-  'actions fail',
-  'reply to actions lost',
-  'status fails',
-  'reply to status lost',
-] as const;
+/** One operator process: the real caches and reconciler, on the model's clock. The test says when each of them moves. */
+export async function startOperator(model: ModelCluster) {
+  const api = new ModelApi(model);
+  const client: any = api;
+  const now = () => ms(model.seconds);
+  const kind = runKind({ ...offlineRuntime, now }, [], true);
+  const caches = new Caches({
+    client,
+    namespaces: [],
+    onChange: (change) => kind.onChange?.(change),
+    onRestart: () => undefined,
+  });
+  for (const watch of mergeWatches(watchesOf(kind))) caches.add(watch);
+  await caches.start(new AbortController().signal);
+  const cluster = new Cluster(client, caches, now);
+  await cluster.noteTakeover(projectRuns, undefined);
+  await drained();
 
-const copy = (value: unknown) => (value === undefined ? undefined : JSON.parse(JSON.stringify(value)));
+  return {
+    async catchUp(...kinds: string[]) {
+      for (const each of kinds) api.deliver(each);
+      await drained();
+    },
 
-/** Drives the pure lifecycle as the reconciler does, from caches that each lag on their own. */
-export class ModelOperator {
-  private readonly cached: Record<Kind, any> = { run: undefined, job: undefined, pods: [] };
-
-  constructor(private readonly cluster: ModelCluster) {
-    this.catchUp(...KINDS);
-  }
-
-  catchUp(...kinds: Kind[]) {
-    for (const kind of kinds) this.cached[kind] = copy(this.cluster[kind]);
-  }
-
-  /** Returns how many writes it tried. */
-  reconcile(mishap: (typeof MISHAPS)[number] = 'none') {
-    const { cluster, cached } = this;
-    const isCurrent = () => cached.run.metadata.resourceVersion === cluster.run.metadata.resourceVersion;
-    let decision = this.decide();
-    const actions = decision.tasks.flatMap((task) => task.actions);
-    if (actions.some(({ verb }) => verb === 'create') && !isCurrent()) return 0;
-    if (actions.length > 0 && mishap !== 'actions fail') {
-      actions.forEach((action) => this.perform(action));
-      if (mishap !== 'reply to actions lost') this.catchUp('job');
-      decision = this.decide();
-    }
-
-    if (needsConfirming(cached.run.status ?? {}, decision.status)) {
-      this.catchUp('job', 'pods');
-      decision = this.decide();
-    }
-    const { status } = decision;
-    if (sameJson(status, cached.run.status)) return actions.length;
-    if (mishap !== 'status fails' && isCurrent()) {
-      cluster.run.status = copy(status);
-      cluster.run.metadata.resourceVersion++;
-      if (mishap !== 'reply to status lost') this.catchUp('run');
-    }
-    return actions.length + 1;
-  }
-
-  decide() {
-    const { run, job, pods } = this.cached;
-    const ownedBy = (_: unknown, uid: string) => pods.filter((pod: any) => pod.metadata.ownerReferences[0].uid === uid);
-    const cache = { ...emptyCache, get: () => job, ownedBy };
-    const [status, now, own] = [run.status ?? {}, ms(this.cluster.seconds), ownOf(run, cache)];
-    const stage = stageOf(run.spec, status, own.job !== undefined, now);
-    return decide({ run, spec: run.spec, status, stage, now, cache, advice: [], departed: { pods: [] }, ...own });
-  }
-
-  private perform({ verb, manifest, patch }: any) {
-    const { cluster } = this;
-    if (verb === 'create') cluster.createJob(copy(manifest));
-    else if (verb === 'delete') cluster.delete(cluster.job);
-    else if (cluster.job && Array.isArray(patch)) delete cluster.job.metadata.finalizers;
-    else if (cluster.job && sameJson(cluster.job, this.cached.job)) {
-      cluster.job.spec.suspend = patch.spec.suspend;
-      cluster.job.metadata.annotations = patch.metadata.annotations;
-    }
-  }
+    /** Gives how many writes it tried, and what it asked for next. */
+    async reconcile(mishap: Mishap = 'none') {
+      Object.assign(api, { mishap, writes: 0 });
+      const run = caches.get(projectRuns, model.run.metadata)!;
+      const result = await kind.reconcile(run, { cluster, now, log: offlineRuntime.log }).catch((error: unknown) => {
+        if (!(error instanceof ConflictError || error instanceof ConnectionError)) throw error;
+      });
+      return { writes: api.writes, ...result };
+    },
+  };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { specDigest } from '../../../src/run/spec.js';
+import { specDigest } from '../../../src/kinds/run/spec.js';
 import { currentCrds, releases } from '../../support/releases.js';
 
 const crd = currentCrds().find(({ spec }) => spec.names.kind === 'ProjectRun');

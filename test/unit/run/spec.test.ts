@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { millisecondsOf, scalarsAsText } from '../../../src/api/values.js';
-import { checkSpec, effectiveSpec, mergeTemplate } from '../../../src/run/spec.js';
+import { checkSpec, effectiveSpec, mergeTemplate } from '../../../src/kinds/run/spec.js';
 
 const project = { mlproject: 'name: a', parameters: { lr: 1, epochs: 2 } };
 

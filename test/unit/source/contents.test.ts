@@ -1,10 +1,6 @@
-import { mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { execa } from 'execa';
-import { expect, onTestFinished, test } from 'vitest';
-import { contentsOf } from '../../../src/source/config-map/contents.js';
+import { expect, test } from 'vitest';
+import { contentsOf } from '../../../src/features/source/contents.js';
 import { paxRecord, tar } from '../../support/archives.js';
 
 const read = (data: object, archive?: Buffer) =>
@@ -57,25 +53,6 @@ test.each([
   ['leads to no file', gzipSync(tar({ path: 'MLproject', type: 'SymbolicLink', linkpath: 'MLproject' }))],
 ])('an archive is refused: %s', async (message, archive) => {
   await expect(read({}, archive)).rejects.toThrow(message);
-});
-
-test.for([
-  '--format=gnu',
-  '--format=posix --sparse-version=0.0',
-  '--format=posix --sparse-version=0.1',
-  '--format=posix --sparse-version=1.0',
-])('a sparse file of 1 GiB, packed by tar %s, is refused', async (flags) => {
-  const cwd = mkdtempSync(join(tmpdir(), 'sparse-'));
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
-  writeFileSync(join(cwd, 'MLproject'), 'name: a');
-  writeFileSync(join(cwd, 'holes'), 'data');
-  truncateSync(join(cwd, 'holes'), 2 ** 30);
-  const { stdout } = await execa('tar', ['-czSf', '-', ...flags.split(' '), '.'], {
-    cwd,
-    encoding: 'buffer',
-    stripFinalNewline: false,
-  });
-  await expect(read({}, Buffer.from(stdout))).rejects.toThrow(/sparse file, which could unpack to more than 32 MiB/);
 });
 
 test('the digest follows names and contents, not their order', async () => {

@@ -1,16 +1,16 @@
 import { expect, test } from 'vitest';
 import { emptyCache } from '../../../src/kube/cache.js';
-import { draftJob } from '../../../src/run/job/make.js';
-import { buildFeature } from '../../../src/source/build/feature.js';
-import { aRun, ms } from '../run/builders.js';
+import { draftJob } from '../../../src/kinds/run/job.js';
+import { buildFeature } from '../../../src/features/build/feature.js';
+import { aRun, ms, timeline } from '../run/builders.js';
 
 const feature = buildFeature({ gitImage: 'git', builderImage: 'buildah' });
 
-function planFor(secrets: string[], stage = 'preparing', warnings?: string[]): any {
+function planFor(secrets: string[]): any {
   const build = { repository: 'registry.example/train', secretRef: { name: 'push' } };
   const run = aRun({ image: 'base', source: { git: { url: 'https://git.example/train' } }, build });
-  const status = { source: { commit: 'c'.repeat(40) }, warnings };
-  const view: any = { run, spec: run.spec, status, stage, cache: emptyCache, now: ms(0) };
+  const status = { source: { commit: 'c'.repeat(40) } };
+  const view: any = { run, spec: run.spec, status, stage: 'preparing', cache: emptyCache, now: ms(0) };
   const account: any = { imagePullSecrets: secrets.map((name) => ({ name })) };
   return feature.plan!({ ...view, draft: () => draftJob(view, []) }, { account });
 }
@@ -25,5 +25,8 @@ test('a build warns of the logins that it does not mount', () => {
 
 test('that warning outlasts the build, and no other does', () => {
   const { warnings } = planFor(['a', 'b', 'c']);
-  expect(planFor([], 'ended', ['Build: a passing trouble', `Build: ${warnings[0]}`]).warnings).toEqual(warnings);
+  const step = timeline();
+  const told = (plan: object) => step(0, { featureNames: ['Build'], features: [{ feature, plan }] }).warnings;
+  told({ warnings: ['a passing problem', ...warnings] });
+  expect(told({})).toEqual([`Build: ${warnings[0]}`]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { prepared } from '../../../src/source/prepared.js';
+import { prepared } from '../../../src/features/source/prepared.js';
 
 const planFor = (source: object, project: object, file?: string) =>
   prepared({ commit: 'abc' }, file === undefined ? file : Buffer.from(file), { spec: { source, project } } as any);

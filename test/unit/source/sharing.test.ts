@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { jobs } from '../../../src/kube/resources.js';
-import { join, leave } from '../../../src/source/build/sharing.js';
+import { joinBuild, leaveBuild } from '../../../src/features/build/job.js';
 
 const run: any = { metadata: { name: 'run', uid: 'mine' } };
 const build = (uids: string[], metadata = {}): any => ({
@@ -15,12 +15,12 @@ test.each([
   ['a build with 1,000 owners', build(others(1000)), 0],
   ['a build that is being deleted', build(others(1), { deletionTimestamp: '2030-01-01T00:00:00Z' }), 0],
 ])('the writes to join %s', (_, job, count) => {
-  expect(join(jobs, job, run)).toHaveLength(count);
+  expect(joinBuild(jobs, job, run)).toHaveLength(count);
 });
 
 test('leaving holds only if the owners are still as seen', () => {
-  expect(leave(build(['mine']), run)).toMatchObject([{ verb: 'delete', ifUnchanged: true }]);
-  expect(leave(build(['mine', 'other']), run)).toMatchObject([
+  expect(leaveBuild(build(['mine']), run)).toMatchObject([{ verb: 'delete', ifUnchanged: true }]);
+  expect(leaveBuild(build(['mine', 'other']), run)).toMatchObject([
     { patch: { metadata: { resourceVersion: '7', ownerReferences: [{ uid: 'other' }] } } },
   ]);
 });

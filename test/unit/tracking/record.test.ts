@@ -1,10 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { newRunOf, stateOf, versionOf } from '../../../src/tracking/record.js';
-import { givenTags } from '../../../src/tracking/tags.js';
-import { setVariables } from '../../../src/tracking/variables.js';
+import { setVariables } from '../../../src/features/tracking/feature.js';
+import { givenTags, mlflowStateOf, newRunOf, versionOf } from '../../../src/features/tracking/record.js';
 
-const subject = (spec: object, status: object = {}, name = 'train'): any => ({
+const input = (spec: object, status: object = {}, name = 'train'): any => ({
   run: { metadata: { name, namespace: 'ml', uid: 'u-1', creationTimestamp: '2025-01-01T00:00:00Z' } },
   spec: { tracking: {}, ...spec },
   status,
@@ -27,22 +26,22 @@ const STATUSES = {
 };
 
 test.for(Object.entries(STATUSES))('%s is %s', ([phase, status]) => {
-  expect(stateOf(subject({}, { phase })).status).toBe(status);
+  expect(mlflowStateOf(input({}, { phase })).status).toBe(status);
 });
 
 test('a run from Git learns its commit, its defaults and its image as they come', () => {
-  expect(newRunOf(subject(fromGit)).tags).toMatchObject({
+  expect(newRunOf(input(fromGit)).tags).toMatchObject({
     'mlflow.source.name': 'https://git.example/models.git#vision',
     'mlflow.source.git.repoURL': 'https://git.example/models.git',
     'mlflow.source.type': 'PROJECT',
   });
-  expect(stateOf(subject(fromGit))).toEqual({
+  expect(mlflowStateOf(input(fromGit))).toEqual({
     status: 'SCHEDULED',
     params: {},
     tags: { 'projectrun.dev/param.seed': '1' },
   });
   const learned = { source: { commit: 'c0', branch: 'dev', mlproject }, build: { image: 'r/m@sha256:1' } };
-  expect(stateOf(subject(fromGit, learned))).toEqual({
+  expect(mlflowStateOf(input(fromGit, learned))).toEqual({
     status: 'SCHEDULED',
     params: {},
     tags: {
@@ -58,22 +57,22 @@ test('a run from Git learns its commit, its defaults and its image as they come'
 
 test.for(Object.keys(STATUSES))('parameters are logged at an ending, and only then: %s', (phase) => {
   const hasEnded = ['Succeeded', 'Failed', 'Cancelled'].includes(phase);
-  expect(stateOf(subject({ project: { mlproject } }, { phase })).params).toEqual(hasEnded ? { epochs: '3' } : {});
+  expect(mlflowStateOf(input({ project: { mlproject } }, { phase })).params).toEqual(hasEnded ? { epochs: '3' } : {});
 });
 
 test('logParameters: false logs none', () => {
-  const unlogged = subject({ project: { mlproject }, tracking: { logParameters: false } }, { phase: 'Succeeded' });
-  expect(stateOf(unlogged)).toEqual({ status: 'FINISHED', params: {}, tags: {} });
+  const unlogged = input({ project: { mlproject }, tracking: { logParameters: false } }, { phase: 'Succeeded' });
+  expect(mlflowStateOf(unlogged)).toEqual({ status: 'FINISHED', params: {}, tags: {} });
 });
 
 test('given tags win over derived ones, at creation and later', () => {
   const tags = { 'mlflow.source.name': 'mine', 'mlflow.source.git.commit': 'mine' };
-  const given = subject({ ...fromGit, tracking: { tags } }, { source: { commit: 'c0', mlproject } });
-  expect({ ...newRunOf(given).tags, ...stateOf(given).tags }).toMatchObject(tags);
+  const given = input({ ...fromGit, tracking: { tags } }, { source: { commit: 'c0', mlproject } });
+  expect({ ...newRunOf(given).tags, ...mlflowStateOf(given).tags }).toMatchObject(tags);
 });
 
 test("the longest name of a ProjectRun fits MLflow's run name, and stays whole in our tag", () => {
-  expect(newRunOf(subject({}, {}, 'n'.repeat(253))).tags).toMatchObject({
+  expect(newRunOf(input({}, {}, 'n'.repeat(253))).tags).toMatchObject({
     'mlflow.runName': 'n'.repeat(250),
     'projectrun.dev/name': 'n'.repeat(253),
   });
@@ -87,9 +86,9 @@ test('two statuses of one version ask the same of MLflow', () => {
     source: fc.constantFrom(undefined, { configMap: 'copy' }, { configMap: 'copy', mlproject }),
   });
   const sameState = fc.property(status, status, (first, second) => {
-    const [a, b] = [subject(fromGit, first), subject(fromGit, second)];
+    const [a, b] = [input(fromGit, first), input(fromGit, second)];
     fc.pre(versionOf(a) === versionOf(b));
-    expect(stateOf(a)).toEqual(stateOf(b));
+    expect(mlflowStateOf(a)).toEqual(mlflowStateOf(b));
   });
   fc.assert(sameState, { seed: 1, numRuns: 200 });
 });

@@ -1,10 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { MlflowClient } from '../../../src/features/tracking/client.js';
+import { planTracking, statusToSend, TRACKING_FINALIZER } from '../../../src/features/tracking/plan.js';
+import { problemWithReply } from '../../../src/features/tracking/problem.js';
+import { updateRun } from '../../../src/features/tracking/sync.js';
 import { emptyCache } from '../../../src/kube/cache.js';
-import { MlflowClient } from '../../../src/tracking/client.js';
-import { planTracking } from '../../../src/tracking/plan.js';
-import { problemWithReply } from '../../../src/tracking/problem.js';
-import { FINALIZER, statusToSend } from '../../../src/tracking/standing.js';
-import { updateRun } from '../../../src/tracking/update.js';
 import { aRun, at, ms } from '../run/builders.js';
 
 const link = { runId: 'r', experimentId: '0' };
@@ -44,7 +43,7 @@ describe('a run with refused values', () => {
   const settings: any = { namespaces: [], deletionTimeoutMs: 1000 };
   const refused = { type: 'Tracked', status: 'False', reason: 'ValuesRefused', message: 'alpha is taken' };
   const viewIn = (status: object): any => ({
-    run: aRun({}, { finalizers: [FINALIZER] }),
+    run: aRun({}, { finalizers: [TRACKING_FINALIZER] }),
     spec: { tracking: {} },
     status: { jobName: 'train-1', tracking: link, conditions: [refused], ...status },
     cache: emptyCache,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { trackingSettings } from '../../../src/tracking/settings.js';
+import { trackingSettings } from '../../../src/features/tracking/settings.js';
 
 const MLFLOW_TRACKING_URI = 'https://mlflow.example/prefix/';
 const withEnv = (env: Record<string, string>) => trackingSettings({}, { MLFLOW_TRACKING_URI, ...env })!;

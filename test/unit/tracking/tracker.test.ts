@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { KeyedQueue } from '../../../src/controller/queue.js';
-import { Tracker } from '../../../src/tracking/tracker.js';
+import { Tracker } from '../../../src/features/tracking/tracker.js';
 import { aRun } from '../run/builders.js';
 
 test('an answer of the wrong shape is a problem like any other, so that a deletion does not wait for good', async () => {
@@ -14,12 +14,12 @@ test('an answer of the wrong shape is a problem like any other, so that a deleti
     queue: (_name: string, options: any) => (queue = new KeyedQueue(options)),
   };
   const tracker = new Tracker(confused, context);
-  const subject = { run: aRun(), spec: { tracking: {} }, status: {} };
+  const input = { run: aRun(), spec: { tracking: {} }, status: {} };
 
-  expect(tracker.send(subject)).toBeUndefined();
+  expect(tracker.send(input)).toBeUndefined();
   await woken;
   await queue.stop();
-  expect(tracker.send(subject)?.problem).toEqual({
+  expect(tracker.send(input)?.problem).toEqual({
     reason: 'Unreachable',
     message: expect.stringContaining('no such field'),
   });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { allFeatures } from '../../../src/operator/features.js';
-import { viewFor } from '../../../src/run/advise.js';
-import { FEATURE_NAME } from '../../../src/viewer/names.js';
+import { allFeatures } from '../../../src/features/index.js';
+import { stateFor } from '../../../src/kinds/run/state.js';
+import { FEATURE_NAME } from '../../../src/kinds/viewer/spec.js';
 
 const tensorboard = { logdir: 's3://logs' };
 
@@ -11,7 +11,7 @@ function planOf(spec: object, status: object) {
   const context: any = { settings: {}, env: {} };
   const features = allFeatures(context).filter((feature) => feature.appliesTo(view));
   const viewer = features.find(({ name }) => name === FEATURE_NAME)!;
-  return viewer.plan!(viewFor(viewer, features, view), undefined);
+  return viewer.plan!(stateFor(viewer, features, view), undefined);
 }
 
 function viewerOf(spec: object, status = {}) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { placeViewer } from '../../../src/viewer/placement.js';
+import { placeViewer } from '../../../src/kinds/viewer/placement.js';
 import { at, podWith } from '../../support/pod-builders.js';
 
 const run = (nodeName, phase = 'Running', metadata = {}) => podWith({ phase, spec: { nodeName }, metadata });
@@ -8,8 +8,8 @@ const viewer = (uid, nodeName, phase = 'Running') =>
 
 function place(users, { mode = 'ReadWriteOnce', phase = 'Bound', ...rest }: any = {}) {
   const claim = { metadata: { name: 'c' }, spec: { accessModes: [mode] }, status: { phase } };
-  const { hold, node } = placeViewer({ claim, users, viewerUid: 'me', forRuns: true, ...rest });
-  return hold ? 'held' : (node ?? 'anywhere');
+  const { waitingFor, node } = placeViewer({ claim, users, viewerUid: 'me', forRuns: true, ...rest });
+  return waitingFor ? 'held' : (node ?? 'anywhere');
 }
 
 test.each<any>([

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { viewerName } from '../../../src/viewer/names.js';
-import { wantedViewer } from '../../../src/viewer/wanted.js';
+import { viewerName } from '../../../src/kinds/viewer/spec.js';
+import { wantedViewer } from '../../../src/features/tensorboard/viewer-spec.js';
 
 const wanted = (logdir, main = {}, pod = {}) =>
   JSON.parse(

@@ -1,0 +1,53 @@
+import { parseArgs } from 'node:util';
+import { tsx, withCluster } from '../../test/harness/cluster/cluster.js';
+import { FOREGROUND, main } from '../../test/harness/command.js';
+import { demoOnContext } from './own-cluster.js';
+import { heading } from './tour.js';
+import { operatorImageTools } from '../../test/harness/operator-image.js';
+import { requireClusterHost, SetupError } from '../../test/harness/prerequisites.js';
+import { installAll } from '../../test/harness/tools/declared.js';
+import { kubernetes, system } from '../../test/harness/tools/pinned.js';
+
+const USAGE = `Usage: npm run demo -- [--keep] [--context NAME]
+  --keep           leave everything up afterwards
+  --context NAME   use that cluster of yours, with the operator as a local process, instead of a throwaway one`;
+
+const HOW_TO_USE = `
+The cluster is still up, with the operator installed. It has no route out, and the one image busybox.
+  npm run cluster -- run kubectl get projectruns
+  npm run cluster -- run bash    a shell with kubectl and docker set up
+  npm run cluster -- down        ends it`;
+
+function parse() {
+  try {
+    const flag = { type: 'boolean' } as const;
+    return parseArgs({ options: { keep: flag, help: flag, context: { type: 'string' } } }).values;
+  } catch (error) {
+    throw new SetupError(`${(error as Error).message}\n${USAGE}`);
+  }
+}
+
+async function demoOnThrowawayCluster(keep: boolean) {
+  requireClusterHost();
+  heading('Starting a throwaway Kubernetes');
+  await installAll([kubernetes, system, ...operatorImageTools]);
+  return withCluster({ level: 'node', audit: false, keepable: keep }, async (cluster) => {
+    const { exitCode = 1 } = await cluster.run(process.execPath, tsx('scripts/demo/inside.ts'), FOREGROUND);
+    if (keep && exitCode === 0) {
+      await cluster.keep();
+      console.log(HOW_TO_USE);
+    } else heading('Removing the cluster');
+    return exitCode;
+  });
+}
+
+await main(async () => {
+  const { keep = false, context, help } = parse();
+  // Without the `--`, npm takes a flag for its own and passes it on only in the environment.
+  const swallowed = ['keep', 'context'].find((flag) => process.env[`npm_config_${flag}`] !== undefined);
+  if (swallowed) throw new SetupError(`npm kept --${swallowed} for itself: write \`npm run demo -- --${swallowed}\`.`);
+  if (help) console.log(USAGE);
+  else if (context === undefined) return demoOnThrowawayCluster(keep);
+  else await demoOnContext(context, keep);
+  return 0;
+});

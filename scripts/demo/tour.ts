@@ -1,0 +1,50 @@
+import { execa } from 'execa';
+import { ROOT } from '../../test/harness/paths.js';
+
+export const heading = (text: string) => console.log(`\n== ${text}`);
+
+const quoted = (arg: string) => (/^[\w./=,:-]+$/.test(arg) ? arg : `'${arg}'`);
+
+/** A kubectl that shows each command and its output. `target` is the flags that pick the cluster. */
+export function shownKubectl(target: string[] = [], cancelSignal?: AbortSignal) {
+  return async (...args: string[]) => {
+    console.log(`$ kubectl ${args.map(quoted).join(' ')}`);
+    const { all, stdout } = await execa('kubectl', [...target, ...args], { cwd: ROOT, all: true, cancelSignal });
+    console.log(all.replace(/^/gm, '  '));
+    return stdout;
+  };
+}
+
+const PATIENCE = '--timeout=180s';
+
+/** Applies the first examples, and fails unless each ends as it should. */
+export async function tour(kubectl: ReturnType<typeof shownKubectl>) {
+  const expectEnding = async (run: string, phase: string, ...fields: string[]) => {
+    await kubectl('wait', '--for=condition=Finished', `projectrun/${run}`, PATIENCE);
+    const template = ['{.status.phase}: {.status.message}', ...fields].join('{"\\n"}');
+    const status = await kubectl('get', 'projectrun', run, '-o', `jsonpath=${template}`);
+    if (!status.startsWith(phase)) throw new Error(`The run ${run} should have ended as ${phase}`);
+  };
+
+  heading('Applying the examples');
+  const examples = ['hello', 'job-template', 'failing', 'endless'];
+  await kubectl('apply', ...examples.flatMap((name) => ['-f', `examples/${name}.yaml`]));
+
+  heading('Two runs succeed');
+  for (const run of ['hello', 'job-template']) {
+    await expectEnding(run, 'Succeeded');
+    await kubectl('logs', '-l', `projectrun.dev/run=${run}`, '-c', 'main');
+  }
+
+  heading('One fails, and its status says why');
+  await expectEnding('failing', 'Failed', '{.status.logTail}');
+
+  heading('One is cancelled, and leaves no pod');
+  await kubectl('wait', '--for=jsonpath={.status.phase}=Running', 'projectrun/endless', PATIENCE);
+  await kubectl('patch', 'projectrun', 'endless', '--type', 'merge', '-p', '{"spec":{"cancel":true}}');
+  await expectEnding('endless', 'Cancelled');
+  if (await kubectl('get', 'pods', '-l', 'projectrun.dev/run=endless')) throw new Error('The cancelled run left a pod');
+
+  heading('Every run keeps its record');
+  await kubectl('get', 'projectruns');
+}

@@ -1,0 +1,170 @@
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasEnded, projectRuns, type ProjectRun } from '../../api/kinds.js';
+import { hasStatus, messageOf } from '../../kube/errors.js';
+import type { KubeObject } from '../../kube/objects.js';
+import { reflect, type RestartCause } from '../../kube/reflector.js';
+import type { Query, Resource } from '../../kube/resources.js';
+import { Store, type StoreOptions } from '../../kube/store.js';
+import { oneLine } from '../../workload/diagnosis/messages.js';
+import { CliError, EXIT, say } from '../output.js';
+import type { Session } from '../session.js';
+
+/** Long enough for an API server to restart, or a laptop to change networks. */
+const patienceSeconds = Number(process.env.PROJECTRUN_RECONNECT_SECONDS || 60);
+// Checked on loading, which is before a command creates or cancels anything.
+if (!(patienceSeconds >= 0)) throw new CliError('PROJECTRUN_RECONNECT_SECONDS must be a number of seconds, such as 60');
+
+/** The watches of one command, and a way to wait on what they see. */
+export class Watcher {
+  private readonly stop = new AbortController();
+  private readonly changes = new EventEmitter();
+  private probing = false;
+  readonly signal = this.stop.signal;
+
+  constructor(private readonly session: Session) {}
+
+  watch<T extends KubeObject>(resource: Resource<T>, query: Query, onChange?: StoreOptions<T>['onChange']): Store<T> {
+    const store = new Store<T>({
+      onChange: (...change) => {
+        onChange?.(...change);
+        this.wake();
+      },
+    });
+    const onRestart = (cause: RestartCause, error?: unknown): void => {
+      if (cause === 'error') void this.probe(resource, error);
+    };
+    void reflect({ ...this.session, resource, query, signal: this.signal, onRestart }, store);
+    return store;
+  }
+
+  /** Waits until `look` finds something, or for `limitMs`. Throws when the watches have given up. */
+  async until<T>(look: () => T, limitMs?: number): Promise<T> {
+    const state = { expired: false };
+    const expire = (): void => {
+      state.expired = true;
+      this.wake();
+    };
+    const timer = limitMs === undefined ? undefined : setTimeout(expire, Math.min(limitMs, 2 ** 31 - 1));
+    try {
+      for (;;) {
+        this.signal.throwIfAborted();
+        const found = look();
+        if (found || state.expired) return found;
+        await once(this.changes, 'change');
+      }
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** Throws if the user may not list these. A watch that is refused ends all the others. */
+  async checkAccess(resource: Resource): Promise<void> {
+    await this.listOne(resource).catch((error: unknown) => {
+      if (hasStatus(error, 403)) throw error;
+    });
+  }
+
+  wake(): void {
+    this.changes.emit('change');
+  }
+
+  close(reason?: Error): void {
+    this.stop.abort(reason);
+    this.wake();
+  }
+
+  private async listOne(resource: Resource): Promise<void> {
+    const { client, namespace } = this.session;
+    await client.currentVersion(resource, namespace, this.signal);
+  }
+
+  /** After a watch has failed, asks the server directly: a quiet watch and a dead one look the same from here. */
+  private async probe(resource: Resource, cause: unknown): Promise<void> {
+    if (this.probing) return;
+    this.probing = true;
+    const deadline = performance.now() + patienceSeconds * 1000;
+    let error = cause;
+    while (!hasStatus(error, 403) && performance.now() < deadline && !this.signal.aborted) {
+      try {
+        await this.listOne(resource);
+        this.probing = false;
+        return;
+      } catch (failure) {
+        error = failure;
+        await sleep(1000, undefined, { ref: false });
+      }
+    }
+    const message = `lost sight of the run (${messageOf(error)}); it goes on: see \`projectrun wait\``;
+    this.close(new CliError(message, EXIT.unknown));
+  }
+}
+
+/** The latest that is known of one run. A later run of the same name is another run. */
+export interface WatchedRun {
+  run: ProjectRun;
+  deleted: boolean;
+}
+
+export function isOver({ run, deleted }: WatchedRun): boolean {
+  return deleted || hasEnded(run.status?.phase);
+}
+
+/** Keeps the returned records up to date, and calls `onChange` with each that changes. */
+export function watchRuns(
+  watcher: Watcher,
+  runs: ProjectRun[],
+  onChange?: (watched: WatchedRun) => void,
+): WatchedRun[] {
+  const byUid = new Map(runs.map((run) => [run.metadata.uid, { run, deleted: false }]));
+  const update = (run: ProjectRun, deleted: boolean): void => {
+    const watched = byUid.get(run.metadata.uid);
+    if (!watched) return;
+    Object.assign(watched, { run, deleted });
+    onChange?.(watched);
+  };
+  const [only] = runs.length === 1 ? runs : [];
+  const store = watcher.watch(projectRuns, { fieldSelector: only && `metadata.name=${only.metadata.name}` }, update);
+  void store.synced.then(() => {
+    for (const { run } of byUid.values()) {
+      if (store.get(run.metadata)?.metadata.uid !== run.metadata.uid) update(run, true);
+    }
+    watcher.wake();
+  });
+  return [...byUid.values()];
+}
+
+export function stateOf({ run: { metadata, status = {} }, deleted }: WatchedRun): string {
+  const { phase = 'Pending', reason, message } = status;
+  if (deleted && !hasEnded(phase)) return `${metadata.name}: deleted before it ended`;
+  const why = reason && reason !== phase ? ` (${reason})` : '';
+  const more = message && message !== phase.toLowerCase() ? `: ${message}` : '';
+  return oneLine(`${metadata.name}: ${phase}${why}${more}`);
+}
+
+export function exitCodeOf(runs: ProjectRun[]): number {
+  return runs.every(({ status }) => status?.phase === 'Succeeded') ? EXIT.succeeded : EXIT.failed;
+}
+
+/** Tells each warning and address once, and each change of state but the ending. */
+export function narrator(): (watched: WatchedRun) => void {
+  const told = new Set<string>();
+  let lastState: string | undefined;
+  return (watched) => {
+    const { phase, reason, warnings = [], tracking, tensorboard } = watched.run.status ?? {};
+    const { name, namespace } = watched.run.metadata;
+    const news = warnings.map((warning) => `warning: ${warning}`);
+    if (tracking?.url) news.push(`MLflow: ${tracking.url}`);
+    // The viewer's own address is of use only inside the cluster.
+    if (tensorboard?.url) news.push(`TensorBoard: projectrun tensorboard -n ${namespace} ${name}`);
+    for (const line of news.filter((each) => !told.has(each))) {
+      told.add(line);
+      say(line);
+    }
+    if (!phase || hasEnded(phase) || watched.deleted) return;
+    // While all is well, further words would only break into the program's output.
+    const state = reason === 'Running' ? `${name}: Running` : stateOf(watched);
+    if (state !== lastState && !(reason === 'Starting' && told.has(state))) say(state);
+    told.add((lastState = state));
+  };
+}

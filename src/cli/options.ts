@@ -1,0 +1,92 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { DURATION, millisecondsOf } from '../api/values.js';
+import { CliError } from './output.js';
+
+export function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 0 or more.');
+  return Number(text);
+}
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export interface SelectionOptions {
+  selector?: string;
+  /** In milliseconds. */
+  timeout?: number;
+}
+
+export function milliseconds(text: string): number {
+  if (new RegExp(DURATION).test(text)) return millisecondsOf(text);
+  throw new InvalidArgumentError('It must be a duration such as 90s, 1h30m or 7d.');
+}
+
+export function withSelection(command: Command): Command {
+  return command
+    .argument('[runs...]', 'the names of the runs')
+    .option('-l, --selector <labels>', 'the runs with these labels, such as sweep=lr')
+    .option('--timeout <duration>', 'the longest wait, such as 90s or 2h (default: no limit)', milliseconds);
+}
+
+export interface LaunchOptions {
+  paramList?: string[];
+  name?: string;
+  label?: string[];
+  detach?: boolean;
+  dryRun?: boolean;
+}
+
+/** The flags that `run` and `rerun` share. */
+export function withLaunchOptions(command: Command): Command {
+  return command
+    .option('-P, --param-list <name=value>', 'a parameter of the entry point (repeatable)', repeated)
+    .option('--name <name>', 'the name of the new ProjectRun (default: generated)')
+    .option('-l, --label <name=value>', 'a label of the new ProjectRun (repeatable)', repeated)
+    .option('-d, --detach', 'print its name and return at once')
+    .option('--dry-run', 'print the manifest, and create nothing in the cluster');
+}
+
+/** `name=value` arguments as a record, or undefined when there are none. */
+export function parsePairs(pairs: string[] | undefined, flag: string): Record<string, string> | undefined {
+  const values = new Map<string, string>();
+  for (const pair of pairs ?? []) {
+    const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (name === undefined) throw new CliError(`${flag} ${JSON.stringify(pair)}: write it as name=value`);
+    if (values.has(name)) throw new CliError(`${flag} gives ${JSON.stringify(name)} twice: keep one`);
+    values.set(name, value);
+  }
+  return values.size > 0 ? Object.fromEntries(values) : undefined;
+}
+
+export interface ClusterOptions {
+  namespace?: string;
+  context?: string;
+  kubeconfig?: string;
+}
+
+/** Adds the flags that mean what they mean to kubectl. */
+export function withClusterOptions(command: Command): Command {
+  return command
+    .option('-n, --namespace <name>', "the namespace (default: the context's)")
+    .option('--context <name>', 'the kubeconfig context')
+    .option('--kubeconfig <file>', 'the kubeconfig file');
+}
+
+export interface RunOptions extends ClusterOptions, LaunchOptions {
+  entryPoint?: string;
+  version?: string;
+  backendConfig?: string;
+  buildImage?: boolean;
+  experimentName?: string;
+  experimentId?: string;
+  runName?: string;
+  tracking: boolean;
+  image?: string;
+  repository?: string;
+  codeInImage?: boolean;
+  gitSecret?: string;
+  lfs?: boolean;
+  template?: string;
+  env?: string[];
+}

@@ -1,0 +1,40 @@
+import { projectRuns, type ProjectRun } from '../api/kinds.js';
+import type { KubeClient } from '../kube/client.js';
+import type { ClusterOptions } from './options.js';
+import { CliError } from './output.js';
+
+export interface Session {
+  client: KubeClient;
+  namespace: string;
+}
+
+export async function connect({ namespace, context, kubeconfig }: ClusterOptions): Promise<Session> {
+  // Loaded late, so that --help answers at once.
+  const [{ KubeClient }, { Connection }] = await Promise.all([
+    import('../kube/client.js'),
+    import('../kube/connection.js'),
+  ]);
+  const connection = new Connection({ context, kubeconfig });
+  return { client: new KubeClient(connection), namespace: namespace ?? connection.namespace };
+}
+
+/** Takes a name, or what `kubectl get -o name` prints. */
+export async function getRun({ client, namespace }: Session, given: string): Promise<ProjectRun> {
+  const name = given.replace(/^(?:prun|projectruns?)(?:\.projectrun\.dev)?\//i, '');
+  const run = /^[a-z\d][a-z\d.-]*$/.test(name) ? await client.find(projectRuns, { namespace, name }) : undefined;
+  if (!run) throw new CliError(`no run ${JSON.stringify(name)} in namespace ${namespace}: see \`kubectl get prun\``);
+  return run;
+}
+
+export async function selectRuns(session: Session, names: string[], selector?: string): Promise<ProjectRun[]> {
+  if (names.length > 0 && selector !== undefined) throw new CliError('give names or --selector, not both');
+  const label = names.find((name) => name.includes('='));
+  if (label)
+    throw new CliError(`${JSON.stringify(label)} is not the name of a run: to choose by label, put -l before it`);
+  if (names.length > 0) return Promise.all([...new Set(names)].map((name) => getRun(session, name)));
+  // An empty selector, as from a shell variable that is not set, would match every run.
+  if (!selector?.trim()) throw new CliError('name a run, or choose several with --selector');
+  const runs = await session.client.list(projectRuns, session.namespace, { query: { labelSelector: selector } });
+  if (runs.length === 0) throw new CliError(`no run in namespace ${session.namespace} matches ${selector}`);
+  return runs;
+}

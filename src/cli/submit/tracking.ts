@@ -1,0 +1,117 @@
+import { userInfo } from 'node:os';
+import { EXPERIMENT_SERVER_ANNOTATION } from '../../api/labels.js';
+import type { TrackingSpec } from '../../api/tracking.js';
+import { MlflowClient, Transport } from '../../features/tracking/client.js';
+import { baseOf, trackingSettings } from '../../features/tracking/settings.js';
+import type { RunOptions } from '../options.js';
+import { CliError, say } from '../output.js';
+import type { Origin } from './git.js';
+import type { Submission } from './launch.js';
+
+/**
+ * Asks for tracking when the template does, or `mlflow run` would have used a server, with the tags that only the
+ * submitter knows. A run's `tracking` replaces its template's whole, so the template's is carried over.
+ */
+export function trackingFor(
+  options: RunOptions,
+  origin: Origin | undefined,
+  inherited: TrackingSpec | undefined,
+  env = process.env,
+): TrackingSpec | undefined {
+  if (!options.tracking) return undefined;
+  const { experiment, experimentId } =
+    [
+      { experiment: options.experimentName, experimentId: options.experimentId },
+      { experiment: env.MLFLOW_EXPERIMENT_NAME || undefined, experimentId: env.MLFLOW_EXPERIMENT_ID || undefined },
+      inherited,
+    ].find((choice) => (choice?.experiment ?? choice?.experimentId) !== undefined) ?? {};
+  if (!inherited && !env.MLFLOW_TRACKING_URI && (experiment ?? experimentId) === undefined) {
+    if (options.runName) say('warning: --run-name is ignored: name an experiment, or set MLFLOW_TRACKING_URI');
+    return undefined;
+  }
+  return {
+    ...inherited,
+    experiment: experimentId === undefined ? experiment : undefined,
+    experimentId,
+    runName: options.runName ?? inherited?.runName,
+    tags: {
+      ...submittersTags(origin, env),
+      ...inherited?.tags,
+    },
+  };
+}
+
+function submittersTags(origin: Origin | undefined, env: NodeJS.ProcessEnv): TrackingSpec['tags'] {
+  const tags = {
+    'mlflow.user': userName(env),
+    'mlflow.source.name': origin?.name,
+    'mlflow.source.git.commit': origin?.commit,
+    'mlflow.source.git.repoURL': origin?.repoUrl,
+    'mlflow.source.git.branch': origin?.branch,
+    'mlflow.source.git.dirty': origin?.dirty ? 'true' : undefined,
+  };
+  return Object.fromEntries(Object.entries(tags).filter((tag): tag is [string, string] => tag[1] !== undefined));
+}
+
+/** As Python's `getpass.getuser`, which MLflow calls. */
+function userName(env: NodeJS.ProcessEnv): string {
+  try {
+    return env.LOGNAME || env.USER || userInfo().username;
+  } catch {
+    // A container may run under a UID that has no name.
+    return 'unknown';
+  }
+}
+
+export function annotationsFor(origin: Origin | undefined): Record<string, string> | undefined {
+  if (!origin?.commit) return undefined;
+  return { 'projectrun.dev/git-commit': origin.commit, ...(origin.dirty && { 'projectrun.dev/git-dirty': 'true' }) };
+}
+
+const lookUpSeconds = '5';
+const remedy = "give --experiment-name, or --experiment-id with an ID of the operator's server";
+
+/**
+ * `MLFLOW_EXPERIMENT_ID` is a number on the shell's server, which may not be the operator's. A name means the same on
+ * both, so the run gets that. If the shell's server cannot be asked, the operator checks that it is its own.
+ */
+export async function checkShellExperiment(submission: Submission, options: RunOptions): Promise<void> {
+  const { MLFLOW_EXPERIMENT_ID: id, MLFLOW_EXPERIMENT_NAME: givenName, MLFLOW_TRACKING_URI: uri } = process.env;
+  const { tracking } = submission.spec;
+  if (!id || options.experimentId !== undefined || tracking?.experimentId !== id) return;
+  if (!uri) {
+    say(`MLFLOW_EXPERIMENT_ID, with no MLFLOW_TRACKING_URI, is taken as experiment ${id} of the operator's server`);
+    return;
+  }
+  const server = /^https?:/i.test(uri) && URL.canParse(uri) ? baseOf(new URL(uri)) : undefined;
+  const found = server && (await nameOf(id, server));
+  const name = found || givenName;
+  if (name) {
+    const which = found
+      ? `MLFLOW_EXPERIMENT_ID ${id}`
+      : `MLFLOW_EXPERIMENT_ID cannot be looked up, and MLFLOW_EXPERIMENT_NAME`;
+    say(`${which} is "${name}": the run goes to the experiment of that name on the operator's server`);
+    submission.spec.tracking = { ...tracking, experiment: name, experimentId: undefined };
+  } else if (server && !uri.replace(/^[^/]*\/\/[^/?#]*/, '').includes('@')) {
+    // A later @ would mean that part of a password has passed for the path.
+    submission.annotations = { ...submission.annotations, [EXPERIMENT_SERVER_ANNOTATION]: server };
+  } else {
+    throw new CliError(
+      `MLFLOW_EXPERIMENT_ID belongs to your MLFLOW_TRACKING_URI, which cannot be the operator's: ${remedy}`,
+    );
+  }
+}
+
+/** Undefined if the server cannot be asked from here. */
+async function nameOf(id: string, server: string): Promise<string | undefined> {
+  let experiment;
+  try {
+    const settings = trackingSettings({}, { ...process.env, MLFLOW_HTTP_REQUEST_TIMEOUT: lookUpSeconds });
+    if (!settings) return undefined;
+    experiment = await new MlflowClient(new Transport(settings.connection, () => true)).experimentById(id);
+  } catch {
+    return undefined;
+  }
+  if (!experiment) throw new CliError(`MLFLOW_EXPERIMENT_ID is ${id}, and ${server} has no such experiment: ${remedy}`);
+  return experiment.name;
+}

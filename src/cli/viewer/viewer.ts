@@ -1,0 +1,156 @@
+import { projectRuns, runViewers, type ProjectRun, type RunViewer } from '../../api/kinds.js';
+import {
+  badLogdir,
+  DEFAULT_EXPIRY,
+  FEATURE_NAME,
+  formatLogdir,
+  parseLogdir,
+  VIEWER_UID_LABEL,
+  viewerName,
+  WOKEN_AT,
+} from '../../kinds/viewer/spec.js';
+import { hasStatus } from '../../kube/errors.js';
+import { isDeleting, timestamp, type Pod } from '../../kube/objects.js';
+import { pods } from '../../kube/resources.js';
+import type { Store } from '../../kube/store.js';
+import { isActive, isReady } from '../../workload/diagnosis/containers.js';
+import { stateOf, watchRuns, type Watcher } from '../follow/watcher.js';
+import { CliError, EXIT, say } from '../output.js';
+import { getRun, type Session } from '../session.js';
+
+/** The name of a viewer that shows this directory, made if there is none. */
+export async function viewerForLogdir({ client, namespace }: Session, given: string): Promise<string> {
+  const place = parseLogdir(given);
+  if (place.kind === 'path') throw badLogdir(given, 'is a path: name the run that has it, or write pvc://claim/path');
+  const logdir = formatLogdir(place);
+
+  const isUsable = (viewer: RunViewer): boolean =>
+    [logdir, `${logdir}/`].includes(viewer.spec.logdir) && !isDeleting(viewer) && viewer.status?.phase !== 'Failed';
+  const usable = (await client.list(runViewers, namespace)).filter(isUsable);
+  const existing = usable.find(({ status }) => status?.phase === 'Ready') ?? usable[0];
+  if (existing) return existing.metadata.name;
+
+  const spec = { logdir, expiresAfter: DEFAULT_EXPIRY };
+  const name = viewerName(spec, 'command line');
+  await client.create(runViewers, { metadata: { name, namespace }, spec }).catch((error: unknown) => {
+    if (!hasStatus(error, 409)) throw error;
+  });
+  return name;
+}
+
+/** The name of a run's viewer. It is the operator that makes one, as only it knows the run's claims and credentials. */
+export async function viewerForRun(
+  session: Session,
+  watcher: Watcher,
+  name: string,
+  { logdir, timeout }: { logdir?: string; timeout: number },
+): Promise<string> {
+  const before = await getRun(session, name);
+  const run = logdir ? await askForViewer(session, before, logdir) : before;
+  const notAsked = new CliError(
+    `run ${run.metadata.name} has no spec.tensorboard: say where its logs are with --logdir`,
+  );
+  if (!run.spec.tensorboard && !run.spec.templateRef) throw notAsked;
+
+  const [watched = { run, deleted: false }] = watchRuns(watcher, [run]);
+  const isAnswered = (): boolean => {
+    const { observedGeneration = -1, reason } = watched.run.status ?? {};
+    return watched.deleted || (observedGeneration >= (run.metadata.generation ?? 0) && reason !== 'WaitingForTemplate');
+  };
+  if (!(await watcher.until(isAnswered, timeout))) {
+    throw new CliError(`timed out waiting for the operator to name a viewer; ${stateOf(watched)}`, EXIT.unknown);
+  }
+  const { tensorboard, warnings } = watched.run.status ?? {};
+  if (tensorboard?.viewer && !watched.deleted) return tensorboard.viewer;
+  const wasRefused = watched.run.status?.reason === 'InvalidSpec' && !watched.run.status.jobName;
+  if (wasRefused) throw new CliError(stateOf(watched), EXIT.failed);
+  const warning = warnings?.find((each) => each.startsWith(`${FEATURE_NAME}: `));
+  if (warning === undefined) throw run.spec.tensorboard ? new CliError(stateOf(watched), EXIT.failed) : notAsked;
+  // A mistyped --logdir must not cost the run the viewer that it had.
+  if (run !== before) await setRequest(session, run, before.spec.tensorboard ?? null);
+  throw new CliError(warning);
+}
+
+async function askForViewer(session: Session, run: ProjectRun, logdir: string): Promise<ProjectRun> {
+  parseLogdir(logdir);
+  return run.spec.tensorboard?.logdir === logdir ? run : setRequest(session, run, { logdir });
+}
+
+function setRequest({ client }: Session, { metadata }: ProjectRun, tensorboard: object | null): Promise<ProjectRun> {
+  return client.patch(projectRuns, metadata, { metadata: { uid: metadata.uid }, spec: { tensorboard } });
+}
+
+/** One viewer and its pods, as the watches show them. */
+export class FollowedViewer {
+  /** Until then, `Expired` is what the viewer was before we woke it. */
+  private isAwake = false;
+  private told?: string;
+
+  private constructor(
+    private readonly watcher: Watcher,
+    private readonly current: () => RunViewer,
+    private readonly pods: Store<Pod>,
+    private readonly timeout: number,
+  ) {}
+
+  /** Waits for the viewer to exist, and gives it its whole time again. */
+  static async wake(
+    { client, namespace }: Session,
+    watcher: Watcher,
+    name: string,
+    timeout: number,
+  ): Promise<FollowedViewer> {
+    const viewers = watcher.watch(runViewers, { fieldSelector: `metadata.name=${name}` });
+    const found = await watcher.until(() => viewers.get({ namespace, name }), timeout);
+    if (!found)
+      throw new CliError(`timed out waiting for viewer ${name} to be made: see the run's warnings`, EXIT.unknown);
+    const { uid } = found.metadata;
+    if (found.spec.expiresAfter) {
+      await client.patch(runViewers, found.metadata, {
+        metadata: { annotations: { [WOKEN_AT]: timestamp(Date.now()) } },
+      });
+    }
+    const current = (): RunViewer => {
+      const viewer = viewers.get(found.metadata);
+      if (viewer?.metadata.uid !== uid) throw new CliError(`viewer ${name} was deleted`, EXIT.failed);
+      return viewer;
+    };
+    return new FollowedViewer(
+      watcher,
+      current,
+      watcher.watch(pods, { labelSelector: `${VIEWER_UID_LABEL}=${uid}` }),
+      timeout,
+    );
+  }
+
+  /** Waits until TensorBoard answers, and says meanwhile why it does not. */
+  async nextPod(): Promise<Pod> {
+    const pod = await this.watcher.until(() => this.look(), this.timeout);
+    if (!pod) throw new CliError(`timed out waiting for ${viewerStateOf(this.current())}`, EXIT.unknown);
+    return pod;
+  }
+
+  /** A pod that is only slow to answer its probe is not lost: it may be loading large logs. */
+  async lossOf({ metadata }: Pod): Promise<void> {
+    await this.watcher.until(() => {
+      const pod = this.pods.get(metadata);
+      return !pod || !isActive(pod);
+    });
+  }
+
+  private look(): Pod | undefined {
+    const viewer = this.current();
+    const { phase, observedGeneration } = viewer.status ?? {};
+    if (observedGeneration !== viewer.metadata.generation) return undefined;
+    if (phase === 'Failed' || (phase === 'Expired' && this.isAwake))
+      throw new CliError(viewerStateOf(viewer), EXIT.failed);
+    this.isAwake ||= phase !== 'Expired';
+    if (phase === 'Pending' && this.told !== viewerStateOf(viewer)) say((this.told = viewerStateOf(viewer)));
+    return phase === 'Ready' ? [...this.pods.values()].find((pod) => isActive(pod) && isReady(pod)) : undefined;
+  }
+}
+
+function viewerStateOf({ metadata, status }: RunViewer): string {
+  const { reason = 'Pending', message = 'no operator has taken it up' } = status ?? {};
+  return `viewer ${metadata.name}: ${reason}: ${message}`;
+}

@@ -1,0 +1,203 @@
+import type { BuildSpec } from '../../api/source.js';
+import { configMapWatch } from '../../kinds/run/children.js';
+import type { Feature, Plan, RunInput, RunState } from '../../kinds/run/feature.js';
+import { amend, create, remove, type Action } from '../../kube/actions.js';
+import type { KubeClient } from '../../kube/client.js';
+import { isDeleting, isOwnedBy, timestamp, type ConfigMap, type Job, type ServiceAccount } from '../../kube/objects.js';
+import { allow, configMaps, jobs, pods as podResource, serviceAccounts } from '../../kube/resources.js';
+import type { Failure } from '../../workload/diagnosis/messages.js';
+import { helperStateOf, whileWorking } from '../../workload/helper-job.js';
+import { FETCHER, type Draft } from '../../workload/pod.js';
+import { frozenCopy } from '../source/contents.js';
+import { isPrepared, withinLimit } from '../source/prepared.js';
+import {
+  BUILDER,
+  builderPod,
+  buildJob,
+  isBuild,
+  joinBuild,
+  leaveBuild,
+  loginsOf,
+  sharedCopyName,
+  sharedMetadata,
+  TOO_MANY,
+  type Images,
+} from './job.js';
+
+/** `build`: a Job that runs share bakes the source into an image, and the run uses the digest that it reports. */
+export function buildFeature(images: Images): Feature<BuildFacts> {
+  return {
+    name: 'Build',
+    owns: [configMapWatch],
+    permissions: [
+      allow(configMaps, ['patch'], "Share a build's source among its runs."),
+      allow(serviceAccounts, ['get'], "Learn the names of a builder's pull secrets."),
+    ],
+    // Their causes show only for a moment, and they matter most once the build has failed.
+    lastingWarnings: [TOO_MANY, STARTED_AGAIN],
+    appliesTo: ({ spec }) => spec.build !== undefined,
+    observe: async (state, client) => (state.spec.build ? observeBuild(images, state.spec.build, state, client) : {}),
+    plan: (state, facts) => (state.spec.build ? planBuild(images, state.spec.build, state, facts) : {}),
+    mutateJob,
+  };
+}
+
+function mutateJob({ pod, main }: Draft, { spec, status }: RunInput): void {
+  main.image = status.build?.image ?? `${spec.build?.repository ?? ''}@{the digest of the build}`;
+  // Settings for the fetcher have gone to the builder's pod.
+  if (pod.initContainers) pod.initContainers = pod.initContainers.filter(({ name }) => name !== FETCHER);
+  const own = pod.imagePullSecrets ?? [];
+  const added = status.build?.pullSecrets?.filter((name) => !own.some((secret) => secret.name === name));
+  if (added) pod.imagePullSecrets = [...own, ...added.map((name) => ({ name }))];
+}
+
+export interface BuildFacts {
+  /** Read only while the run has no build. */
+  account?: ServiceAccount;
+  /** The run's copy of its ConfigMap, read only while the build lacks its own. */
+  files?: ConfigMap;
+}
+
+export function isBuilding({ stage, status }: RunState): boolean {
+  return stage === 'preparing' && isPrepared(status) && !status.build?.image;
+}
+
+export function buildNamed(name: string | undefined, { run, cache }: RunState): Job | undefined {
+  const job = name === undefined ? undefined : cache.get(jobs, { namespace: run.metadata.namespace, name });
+  return job && isBuild(job) ? job : undefined;
+}
+
+export async function observeBuild(
+  images: Images,
+  build: BuildSpec,
+  state: RunState,
+  client: KubeClient,
+): Promise<BuildFacts> {
+  if (!isBuilding(state)) return {};
+  const { namespace } = state.run.metadata;
+  const { configMap, digest } = state.status.source ?? {};
+  const facts: BuildFacts = {};
+  if (!buildNamed(state.status.build?.jobName, state)) {
+    const name = builderPod(images, build, state).spec.serviceAccountName ?? 'default';
+    facts.account = await client.find(serviceAccounts, { namespace, name });
+  }
+  if (configMap && digest && !state.cache.get(configMaps, { namespace, name: sharedCopyName(digest) })) {
+    facts.files = await client.find(configMaps, { namespace, name: configMap });
+  }
+  return facts;
+}
+
+/** On a finished build's Job, for runs that come after its pod is gone. */
+const DIGEST = 'projectrun.dev/image-digest';
+
+export const STARTED_AGAIN = 'the build started again';
+
+export function planBuild(images: Images, build: BuildSpec, state: RunState, facts: BuildFacts): Plan {
+  if (state.stage === 'preparing' && !isPrepared(state.status)) {
+    return { ...planRest(state), laterJob: () => buildJob(builderPod(images, build, state), [], build, state) };
+  }
+  if (!isBuilding(state)) return planRest(state);
+  const { status, cache, now } = state;
+  const since = status.build?.buildingSince ?? timestamp(now);
+  const job = buildNamed(status.build?.jobName, state);
+  const plan = job ? follow(job, build, state, facts) : begin(images, build, state, facts);
+  const next = plan.status?.build ?? status.build;
+  const buildingSince = next?.image ? undefined : since;
+  const helper = job && { pods: cache.ownedBy(podResource, job.metadata.uid), container: BUILDER };
+  return withinLimit(
+    { ...plan, status: { build: { ...next, buildingSince } }, pods: planRest(state).pods },
+    { reason: 'BuildFailed', field: 'build.timeout', timeout: build.timeout, since, now, helper },
+  );
+}
+
+/** A run keeps a finished build for as long as its own Job, so that later runs can use it. Any other it leaves. */
+function planRest({ run, status, stage, cache }: RunState): Plan {
+  const { image, jobName } = status.build ?? {};
+  const keeps = image !== undefined && stage !== 'expired' && status.reason !== 'Cancelled';
+  const left = cache
+    .ownedBy(jobs, run.metadata.uid)
+    .filter((job) => isBuild(job) && !(keeps && job.metadata.name === jobName));
+  return {
+    actions: left.flatMap((job) => leaveBuild(job, run)),
+    // A stop waits for these until the run has left, or as the last owner until they are gone.
+    pods: left.flatMap((job) => cache.ownedBy(podResource, job.metadata.uid)),
+    ...(status.build?.buildingSince && { status: { build: { ...status.build, buildingSince: undefined } } }),
+  };
+}
+
+/** Names the build in status, and starts it unless another run has. */
+function begin(images: Images, build: BuildSpec, state: RunState, { account, files }: BuildFacts): Plan {
+  const pod = builderPod(images, build, state);
+  if (!account) {
+    const message = `ServiceAccount "${pod.spec.serviceAccountName ?? 'default'}", the builder's, does not exist`;
+    return { waitingFor: { reason: 'ConfigError', message }, retry: true };
+  }
+  const { all, used, warnings } = loginsOf(build, pod, account);
+  const manifest = buildJob(pod, used, build, state);
+  const { name } = manifest.metadata;
+  const job = buildNamed(name, state);
+  return {
+    waitingFor: { reason: 'Building', message: doing(build, name) },
+    status: { build: { jobName: name, pullSecrets: build.secretRef && all } },
+    warnings,
+    actions: job ? joinBuild(jobs, job, state.run) : [...shareFiles(state, files), create(jobs, manifest)],
+  };
+}
+
+function follow(job: Job, build: BuildSpec, state: RunState, { files }: BuildFacts): Plan {
+  const waitingFor = { reason: 'Building', message: doing(build, job.metadata.name) };
+  // Only owners are woken when the Job changes or goes.
+  const retry = !isOwnedBy(job, state.run.metadata.uid);
+  if (isDeleting(job)) return { waitingFor, retry };
+  const joining = joinBuild(jobs, job, state.run);
+  if (joining.length > 0) return { waitingFor, actions: joining };
+
+  const built = (digest: string, actions: Action[] = []): Plan =>
+    /^sha256:[0-9a-f]{64}$/.test(digest)
+      ? { status: { build: { ...state.status.build, image: `${build.repository}@${digest}` } }, actions }
+      : failed({
+          reason: 'BuildFailed',
+          message: 'the builder reported no digest: check its image and build.podTemplate',
+        });
+  const { annotations } = job.metadata;
+  if (annotations?.[DIGEST]) return built(annotations[DIGEST]);
+
+  const helperState = helperStateOf(job, BUILDER, state.cache, state.now);
+  switch (helperState.state) {
+    case 'done':
+      return built(helperState.report, [
+        amend(jobs, job, { '/metadata/annotations': { ...annotations, [DIGEST]: helperState.report } }),
+      ]);
+    case 'failed':
+      return failed(helperState.failure);
+    case 'lost':
+      return { waitingFor, retry, actions: retry ? [] : remove(jobs, job) };
+    case 'working': {
+      const { wakeAt, eviction } = helperState;
+      const warnings = eviction === undefined ? undefined : [`${STARTED_AGAIN}: ${eviction}`];
+      return {
+        waitingFor: whileWorking(waitingFor, helperState),
+        warnings,
+        wakeAt,
+        retry,
+        actions: shareFiles(state, files),
+      };
+    }
+  }
+}
+
+function doing({ repository }: BuildSpec, jobName: string): string {
+  return `building ${repository} in Job "${jobName}"`;
+}
+
+function failed({ message, culprit }: Failure): Plan {
+  return { failure: { reason: culprit?.container === FETCHER ? 'SourceFailed' : 'BuildFailed', message, culprit } };
+}
+
+function shareFiles({ run, status, cache }: RunState, files: ConfigMap | undefined): Action[] {
+  if (!status.source?.digest) return [];
+  const metadata = sharedMetadata(run, sharedCopyName(status.source.digest));
+  const shared = cache.get(configMaps, metadata);
+  if (shared) return isBuild(shared) ? joinBuild(configMaps, shared, run) : [];
+  return files ? [create(configMaps, frozenCopy(files, metadata))] : [];
+}

@@ -1,0 +1,30 @@
+import type { Feature, FeatureContext } from '../kinds/run/feature.js';
+import { buildFeature } from './build/feature.js';
+import { projectFeature } from './project/feature.js';
+import { rayFeature } from './ray/feature.js';
+import { configMapFeature } from './source/config-map.js';
+import { defaultBuilderImage, defaultGitImage } from './source/fetcher.js';
+import { gitFeature } from './source/git.js';
+import { tensorboardFeature } from './tensorboard/feature.js';
+import { torchFeature } from './torch/feature.js';
+import { trackingFeature } from './tracking/feature.js';
+
+/**
+ * The features, in the order in which they prepare a run and change its Job. Each sees the Job as those before it leave
+ * it, and a run reports what the first of them waits for.
+ */
+export function allFeatures(context: FeatureContext): Feature[] {
+  const { gitImage = defaultGitImage, builderImage = defaultBuilderImage } = context.settings;
+  return [
+    gitFeature(gitImage),
+    configMapFeature(gitImage),
+    projectFeature,
+    buildFeature({ gitImage, builderImage }),
+    trackingFeature(context),
+    // A viewer outlives the account and the files of Ray's autoscaler, so it must not see them.
+    tensorboardFeature,
+    // Workers copy the finished pod.
+    rayFeature,
+    torchFeature,
+  ];
+}

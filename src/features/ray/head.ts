@@ -1,0 +1,53 @@
+import type { RayStatus } from '../../api/distributed.js';
+import { InvalidSpec } from '../../api/values.js';
+import type { RunInput, RunState } from '../../kinds/run/feature.js';
+import { kueueQueue } from '../../kinds/run/job.js';
+import { isDeleting, isLive } from '../../kube/objects.js';
+import { impose, mainStatusOf, type Draft } from '../../workload/pod.js';
+import { mountAutoscaler, withAutoscaler } from './autoscaler.js';
+import { GCS_PORT, offerOf, runRay, SCRATCH, startFlags } from './node.js';
+
+/** The main container starts the head, and then becomes the driver: they share its resources, and end together. */
+export function mutateHeadJob(draft: Draft, { run, spec }: RunInput): void {
+  const { job, pod, main, warnings } = draft;
+  const { head, autoscale, idleTimeout } = spec.ray ?? {};
+  if (kueueQueue(job.metadata) !== undefined) {
+    throw new InvalidSpec(
+      'spec.ray excludes a Kueue queue: Kueue would not count the workers, so remove the queue label',
+    );
+  }
+  if (!main.command?.length) {
+    throw new InvalidSpec(
+      "spec.ray needs command or project: the image's own entry point cannot be run after the head",
+    );
+  }
+  const single = { parallelism: 1, completions: 1 };
+  warnings.push(...impose(job.spec, single, 'spec.jobTemplate.spec', 'a Ray run has one head'));
+  if (main.env?.some(({ name }) => name === 'RAY_ADDRESS')) {
+    warnings.push('spec.env RAY_ADDRESS is not applied: the driver joins the cluster of this run');
+  }
+  if (idleTimeout && !autoscale) warnings.push('spec.ray.idleTimeout is not applied: it needs autoscale');
+
+  // It returns once the head is healthy. Its banner is of use only when it fails.
+  const start = `ray start --head --port=${GCS_PORT} ${startFlags(offerOf(main, head), head)}`;
+  const script = `${autoscale ? withAutoscaler(start) : start} >${SCRATCH}/start.log 2>&1 ||
+  { cat ${SCRATCH}/start.log; grep -hs 'Check failed' ${SCRATCH}/session_latest/logs/*.err
+    echo "Ray's head did not start" >/dev/termination-log; exit 1; }
+exec "$@"`;
+  runRay(pod, main, `mkdir -p ${SCRATCH}\n${script}`, 'auto');
+  if (autoscale) mountAutoscaler(draft, run);
+}
+
+/** Whether there is a head to work for, and whether it is the one that the stored rosters are for. */
+export type HeadState = 'absent' | 'new' | 'same';
+
+/** A head counts from when it has a node: sooner, its workers could take the room that it needs, and then idle. */
+export function headOf({ stage, attempt, status }: RunState): { state: HeadState; identity: RayStatus } {
+  const pod = attempt.pods.find((each) => each.spec.nodeName && isLive(each) && !isDeleting(each));
+  const main = pod && mainStatusOf(pod);
+  if (stage !== 'active' || !pod || main?.state?.terminated) return { state: 'absent', identity: {} };
+  const restarts = main?.restartCount ?? 0;
+  const isSame = status.ray?.headPod === pod.metadata.name && (status.ray.headRestarts ?? 0) === restarts;
+  const identity = { headPod: pod.metadata.name, ...(restarts > 0 && { headRestarts: restarts }) };
+  return { state: isSame ? 'same' : 'new', identity };
+}

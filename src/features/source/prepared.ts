@@ -1,0 +1,60 @@
+import type { RunSpec } from '../../api/run-spec.js';
+import type { RunStatus } from '../../api/run-status.js';
+import { InvalidSpec, millisecondsOf } from '../../api/values.js';
+import type { Plan, RunState } from '../../kinds/run/feature.js';
+import type { Pod } from '../../kube/objects.js';
+import { isActive } from '../../workload/diagnosis/containers.js';
+import { exitAndLogOf } from '../../workload/diagnosis/failure.js';
+import type { Failure } from '../../workload/diagnosis/messages.js';
+import { excerptOf, projectOf, readOnce } from '../project/project.js';
+
+export function needsMlproject({ project }: RunSpec): boolean {
+  return project !== undefined && project.mlproject === undefined;
+}
+
+export function isPrepared({ source }: RunStatus): boolean {
+  return Boolean(source?.commit ?? source?.configMap);
+}
+
+/** Stores what every pod will get, and of the MLproject only what the entry point needs. */
+export function prepared(source: NonNullable<RunStatus['source']>, file: Buffer | undefined, { spec }: RunState): Plan {
+  const status = { source: { ...source } };
+  try {
+    status.source.mlproject = file && excerptOf(readOnce(file.toString(), spec.project?.entryPoint));
+    // Refused now, a missing parameter does not first show as "creating the Job".
+    projectOf({ spec, status });
+    return { status };
+  } catch (error) {
+    if (!(error instanceof InvalidSpec)) throw error;
+    // Status still says which commit was at fault.
+    return { status, failure: { reason: 'InvalidSpec', message: error.message } };
+  }
+}
+
+export function sourceFailed(message: string, culprit?: Failure['culprit']): Plan {
+  return { status: { source: undefined }, failure: { reason: 'SourceFailed', message, culprit } };
+}
+
+interface Limit {
+  /** The failure's reason. */
+  reason: string;
+  /** The field that sets the limit, if any does. */
+  field?: string;
+  timeout?: string;
+  since: string;
+  now: number;
+  /** The helper's pods and its container, whose log tells how far it got. */
+  helper?: { pods: readonly Pod[]; container: string };
+}
+
+/** Turns a plan that still holds the run into a failure once its time is over, and otherwise sets the alarm. */
+export function withinLimit(plan: Plan, { reason, field, timeout = '10m', since, now, helper }: Limit): Plan {
+  if (!plan.waitingFor || plan.failure) return plan;
+  // `since` is rounded down to a second.
+  const deadline = Date.parse(since) + 1000 + millisecondsOf(timeout);
+  if (now < deadline) return { ...plan, wakeAt: Math.min(deadline, plan.wakeAt ?? deadline) };
+  const pod = helper?.pods.find(isActive);
+  const culprit = helper && pod && exitAndLogOf(pod, helper.container).culprit;
+  const message = `gave up after ${timeout}${field ? ` (${field})` : ''}: ${plan.waitingFor.message}`;
+  return { failure: { reason, message, culprit }, pods: plan.pods };
+}

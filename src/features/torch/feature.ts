@@ -1,0 +1,68 @@
+import { childName, watchLabelled } from '../../controller/children.js';
+import { headlessService, planDependents } from '../../kinds/run/children.js';
+import type { Feature, RunInput } from '../../kinds/run/feature.js';
+import type { EnvVar } from '../../kube/objects.js';
+import { allow, services } from '../../kube/resources.js';
+import { INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
+import { mergeEnv } from '../../workload/env.js';
+import { impose, mountSharedMemory, type Draft } from '../../workload/pod.js';
+import { hardwareOf } from '../../workload/resources.js';
+import { findFailedRank, nameFailedRank, nameWaitingRank } from './ranks.js';
+
+/** `torch`: the Job gets one pod for each node, which torchrun joins up. */
+export const torchFeature: Feature<number | undefined> = {
+  name: 'torch',
+  owns: [watchLabelled(services)],
+  permissions: [allow(services, ['delete'], "Remove the names of torchrun's nodes.")],
+  appliesTo: ({ spec }) => spec.torch !== undefined,
+  mutateJob: mutateTorchJob,
+  observe: findFailedRank,
+  plan: (state, failedRank) => ({
+    ...planDependents(state, [headlessService(state.run)], state.attempt.pods),
+    status: { torch: failedRank === undefined ? undefined : { failedRank } },
+  }),
+  explainFailure: nameFailedRank,
+  explainWait: nameWaitingRank,
+};
+
+const JOB = 'spec.jobTemplate.spec';
+const POD = `${JOB}.template.spec`;
+
+/** One pod for each node, with the variables from which torchrun takes the defaults of its flags. */
+export function mutateTorchJob({ job, pod, main, warnings }: Draft, { run, spec }: RunInput): void {
+  const { nodes = 1, processesPerNode = hardwareOf(main.resources).gpus ?? 1 } = spec.torch ?? {};
+  const name = childName(run);
+  const indexed = { completionMode: 'Indexed', completions: nodes, parallelism: nodes, successPolicy: undefined };
+  const once = {
+    backoffLimit: 0,
+    backoffLimitPerIndex: undefined,
+    maxFailedIndexes: undefined,
+    podFailurePolicy: undefined,
+  };
+  const noRetry = 'a rank that started again alone could not rejoin the others';
+  warnings.push(
+    ...impose(job.spec, indexed, JOB, 'torch runs one pod for each of its nodes, all to their end'),
+    ...impose(job.spec, once, JOB, noRetry),
+    ...impose(pod, { restartPolicy: 'Never' }, POD, noRetry),
+    ...impose(pod, { subdomain: name, hostname: undefined }, POD, 'the ranks find each other by their host names'),
+  );
+
+  const rank = { fieldRef: { fieldPath: `metadata.annotations['${INDEX_ANNOTATION}']` } };
+  const wiring: EnvVar[] = [
+    { name: 'PET_NNODES', value: String(nodes) },
+    { name: 'PET_NPROC_PER_NODE', value: String(processesPerNode) },
+    { name: 'PET_NODE_RANK', valueFrom: rank },
+    { name: 'PET_MASTER_ADDR', value: `${name}-0.${name}` },
+    { name: 'PET_MASTER_PORT', value: '29500' },
+  ];
+  main.env = mergeEnv(wiring, main.env);
+  mountSharedMemory(pod, main);
+  // On the host's network, the default policy knows no name of the cluster's.
+  if (pod.hostNetwork) pod.dnsPolicy ??= 'ClusterFirstWithHostNet';
+
+  const words = [...(main.command ?? []), ...(main.args ?? [])].join(' ');
+  const [, flag] = /\s(--standalone|--nnodes[= ]1)(?=\s|$)/.exec(words) ?? [];
+  if (flag && nodes > 1) {
+    warnings.push(`spec.torch.nodes is overruled by ${flag} in the command: each pod would train alone`);
+  }
+}

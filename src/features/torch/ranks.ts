@@ -1,0 +1,145 @@
+import { isIP } from 'node:net';
+import { text } from 'node:stream/consumers';
+import type { RunState } from '../../kinds/run/feature.js';
+import type { KubeClient } from '../../kube/client.js';
+import { findTrue } from '../../kube/conditions.js';
+import type { Job, Pod } from '../../kube/objects.js';
+import { containersOf, millis } from '../../workload/diagnosis/containers.js';
+import { whyFailed, whyPodDidNotFinish, whyPodFailed } from '../../workload/diagnosis/failure.js';
+import { interruptionOf } from '../../workload/diagnosis/interruption.js';
+import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
+import { falseSuccess, finishedByItself, INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
+import { whyPodWaits } from '../../workload/diagnosis/waiting.js';
+import { mainNameOf } from '../../workload/pod.js';
+
+/** Looks as soon as a pod has failed: once the Job has too, it deletes the others, and their logs with them. */
+export async function findFailedRank(state: RunState, client: KubeClient): Promise<number | undefined> {
+  const { stage, status, attempt } = state;
+  const { job } = attempt;
+  if (stage === 'suspended') return undefined;
+  if (stage !== 'active' || !job || status.torch) return status.torch?.failedRank;
+
+  const pods = newestOfEachRank([...attempt.deleted.pods, ...attempt.pods]);
+  const verdict = findTrue(job.status?.conditions, 'FailureTarget') ?? findTrue(job.status?.conditions, 'Failed');
+  if (verdict?.reason === 'DeadlineExceeded') return undefined;
+  const interrupted = !verdict && falseSuccess(job, attempt.pods);
+  if (interrupted) return rankOf(interrupted.pod);
+  // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.
+  if (!verdict && (job.spec.suspend === true || !attempt.pods.some(failureOf))) return undefined;
+  const pod = firstDeleted(pods) ?? (await firstToFail(pods, logReader(client))) ?? (verdict && blamedBy(job, pods));
+  return pod && rankOf(pod);
+}
+
+function blamedBy(job: Job, pods: Pod[]): Pod | undefined {
+  const name = pods[0] && whyFailed(job, pods, mainNameOf(pods[0])).culprit?.pod;
+  return pods.find(({ metadata }) => metadata.name === name);
+}
+
+export function nameFailedRank(failure: Failure, state: RunState): Failure {
+  const rank = state.status.torch?.failedRank;
+  if (rank === undefined) return failure;
+  const pods = newestOfEachRank(state.attempt.pods);
+  const pod = pods.find((each) => rankOf(each) === rank);
+  const isBlamed = pod !== undefined && pod.metadata.name === failure.culprit?.pod;
+  const deletion = pod && pod === firstDeleted(pods) ? whyPodDidNotFinish(pod, mainNameOf(pod)) : undefined;
+  // It may have been stopped, with the others, before it had exited.
+  const unfinished = {
+    reason: failure.reason,
+    message: 'the others lost their connection to it',
+    culprit: pod && { pod: pod.metadata.name, container: mainNameOf(pod) },
+  };
+  const own = isBlamed ? failure : ((pod && failureOf(pod)) ?? deletion ?? unfinished);
+  return { ...own, message: `rank ${rank} failed first: ${own.message}` };
+}
+
+/** One rank that cannot start keeps all the others waiting, though they run. */
+export function nameWaitingRank(
+  wait: WaitReason | undefined,
+  { attempt: { pods }, cache }: RunState,
+): WaitReason | undefined {
+  if (!wait) return undefined;
+  const [first, ...others] = pods
+    .filter((pod) => whyPodWaits(pod, cache.warningOf)?.reason === wait.reason)
+    .map(rankOf)
+    .sort((a, b) => a - b);
+  if (first === undefined) return wait;
+  const who = others.length === 0 ? `rank ${first} waits` : `rank ${first} and ${others.length} more wait`;
+  return { ...wait, message: `${who}: ${wait.message}` };
+}
+
+/** A rank gets a second pod only when the Job is resumed, so its older ones explain nothing. */
+function newestOfEachRank(pods: readonly Pod[]): Pod[] {
+  const newest = new Map<number, Pod>();
+  for (const pod of pods) {
+    const known = newest.get(rankOf(pod));
+    if (!known || known.metadata.creationTimestamp < pod.metadata.creationTimestamp) newest.set(rankOf(pod), pod);
+  }
+  return [...newest.values()];
+}
+
+function rankOf(pod: Pod): number {
+  return Number(pod.metadata.annotations?.[INDEX_ANNOTATION]);
+}
+
+const MOST_LOGS = 8;
+const TIME_LIMIT_MS = 5_000;
+
+/** How gloo, NCCL and the rendezvous store say that another process has gone. */
+const LOST_PEER =
+  /^.*(Connection (closed|reset) by (remote )?peer|ncclRemoteError|remote process exited|DistNetworkError).*$/gm;
+
+export function failureOf(pod: Pod): Failure | undefined {
+  return whyPodFailed(pod, mainNameOf(pod));
+}
+
+/**
+ * The pod whose failure brought down the others. The order of exits does not tell: a rank that has lost its peer often
+ * exits before that peer has cleaned up. So pods whose logs blame a peer are passed over, for that peer if they name it.
+ */
+export async function firstToFail(
+  pods: readonly Pod[],
+  logOf: (pod: Pod) => Promise<string>,
+): Promise<Pod | undefined> {
+  const isPlain = (pod: Pod): boolean => (failureOf(pod)?.reason ?? 'NonZeroExit') === 'NonZeroExit';
+  // Times are in whole seconds. In a tie, a plain exit is more likely the effect than the cause.
+  let suspects = pods
+    .filter(failureOf)
+    .sort((a, b) => exitTime(a) - exitTime(b) || Number(isPlain(a)) - Number(isPlain(b)));
+  const cleared = new Set<Pod>();
+
+  for (let [pod] = suspects; pod && cleared.size < MOST_LOGS; [pod] = suspects) {
+    const complaints = isPlain(pod) ? (await logOf(pod)).match(LOST_PEER) : undefined;
+    const addresses = complaints?.flatMap((line) => line.split(/[[\]\s<]/).filter(isIP));
+    // Its own address: the first to fail was another process in the same pod.
+    if (!addresses || addresses.includes(pod.status?.podIP ?? '')) return pod;
+    cleared.add(pod);
+    const named = pods.filter((each) => !finishedByItself(each) && addresses.includes(each.status?.podIP ?? ''));
+    suspects = [...named, ...suspects].filter((suspect) => !cleared.has(suspect));
+  }
+  return undefined;
+}
+
+/** The pod that was deleted or evicted before any had failed, and before the Job deleted the rest. */
+export function firstDeleted(pods: readonly Pod[]): Pod | undefined {
+  const askedAt = (pod: Pod): number => interruptionOf(pod, mainNameOf(pod))?.at ?? Infinity;
+  const firstExit = Math.min(...pods.filter((pod) => askedAt(pod) === Infinity && failureOf(pod)).map(exitTime));
+  // The Job deletes the rest only once that pod has ended.
+  const endedAt = (pod: Pod): number => exitTime(pod) || Number.MAX_SAFE_INTEGER;
+  return pods
+    .filter((pod) => askedAt(pod) < firstExit)
+    .sort((a, b) => askedAt(a) - askedAt(b) || endedAt(a) - endedAt(b))[0];
+}
+
+/** Empty where a log cannot be had quickly: an ending never waits for a dead node. */
+export function logReader(client: KubeClient): (pod: Pod) => Promise<string> {
+  const signal = AbortSignal.timeout(TIME_LIMIT_MS);
+  return (pod) =>
+    client
+      .logs(pod.metadata, { query: { container: mainNameOf(pod), tailLines: 500, limitBytes: 2 ** 20 }, signal })
+      .then(text)
+      .catch(() => '');
+}
+
+function exitTime(pod: Pod): number {
+  return Math.max(0, ...containersOf(pod).map(({ status }) => millis(status.state?.terminated?.finishedAt)));
+}

@@ -1,0 +1,125 @@
+import { hasEnded, type ProjectRun } from '../../api/kinds.js';
+import { childName } from '../../controller/children.js';
+import { findChild, type Child } from '../../controller/create-once.js';
+import type { Cache } from '../../kube/cache.js';
+import { findTrue } from '../../kube/conditions.js';
+import { isDeleting, isLive, type Job, type JobCondition, type Pod } from '../../kube/objects.js';
+import { jobs, pods as podResource } from '../../kube/resources.js';
+import { exitAndLogOf, whyFailed } from '../../workload/diagnosis/failure.js';
+import { withStopEvents } from '../../workload/diagnosis/interruption.js';
+import type { Failure } from '../../workload/diagnosis/messages.js';
+import { falseSuccess } from '../../workload/diagnosis/success.js';
+import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
+
+/** One try at a run: a Job and its pods, as last seen. */
+export interface Attempt {
+  jobName: string;
+  /** Whether the Job was made, and whether it is still there. */
+  child: Child<Job>;
+  job?: Job;
+  pods: readonly Pod[];
+  /** The last state of the Job and of its pods, where they are gone. */
+  deleted: DeletedObjects;
+}
+
+export interface DeletedObjects {
+  job?: Job;
+  pods: readonly Pod[];
+}
+
+/** How an attempt ended. Unless `isFinal`, the result is certain, but the Job still has pods to stop. */
+export type Ending =
+  | { result: 'Succeeded'; isFinal: boolean; finishTime?: string }
+  | { result: 'Failed'; isFinal: boolean; finishTime?: string; failure: Failure }
+  /** A pod was stopped from outside and exited with 0, which its Job takes for a success. */
+  | { result: 'Interrupted'; failure: Failure }
+  /** The Job was deleted before it had a result. */
+  | { result: 'Lost'; failure: Failure };
+
+export function currentAttempt(run: ProjectRun, cache: Cache, deleted: DeletedObjects): Attempt {
+  const { jobName = childName(run), jobUid: recorded, phase } = run.status ?? {};
+  const child = findChild(jobs, run, { name: jobName, uid: recorded, isWanted: !hasEnded(phase) }, cache);
+  const job = child.object;
+  const jobUid = recorded ?? job?.metadata.uid;
+  if (jobUid === undefined || child.isOrphaned) return { jobName, child, job, pods: [], deleted };
+
+  const orphans = cache.ownedBy(podResource, run.metadata.uid).filter((pod) => isOrphanOf(pod, jobUid, jobName));
+  const found = [...cache.ownedBy(podResource, jobUid), ...orphans];
+  const pods = withStopEvents(
+    found.filter(({ metadata }) => metadata.namespace === run.metadata.namespace),
+    cache.warningOf,
+  );
+  return { jobName, child, job, pods, deleted };
+}
+
+/** A Job deleted with no propagation policy leaves its pods running, with its UID in a label. */
+function isOrphanOf({ metadata }: Pod, jobUid: string, jobName: string): boolean {
+  return (
+    !metadata.ownerReferences?.length &&
+    metadata.labels?.['batch.kubernetes.io/controller-uid'] === jobUid &&
+    metadata.name.startsWith(`${jobName}-`)
+  );
+}
+
+/** Undefined while the attempt goes on. `hasSucceeded` is whether the run has already stored that it did. */
+export function endingOf(attempt: Attempt, hasSucceeded: boolean): Ending | undefined {
+  const { jobName, child, pods, deleted } = attempt;
+  const job = attempt.job ?? deleted.job;
+  const conditions = job ? conditionsOf(job) : [];
+  const isLost = attempt.job ? isDeleting(attempt.job) : child.state === 'lost';
+  const lost = (): Ending => {
+    const message = `Job "${jobName}" was deleted before its result was seen; a run's Job is never made again`;
+    return { result: 'Lost', failure: { reason: 'JobDeleted', message } };
+  };
+
+  const interrupted = job && !hasFailed(job) && falseSuccess(job, pods);
+  if (interrupted) {
+    const { reason, message, pod } = interrupted;
+    const note = job.spec.backoffLimit === 0 ? '' : '; it exited with code 0, which a Job does not retry';
+    const failure = { reason, message: message + note, ...exitAndLogOf(pod, mainNameOf(pod)) };
+    return isLost ? lost() : { result: 'Interrupted', failure };
+  }
+  const isComplete = findTrue(conditions, 'Complete') !== undefined;
+  if (isComplete || hasSucceeded || findTrue(conditions, 'SuccessCriteriaMet')) {
+    // A deleted Job never becomes Complete.
+    const isFinal = isComplete || (isLost && !pods.some(isLive));
+    return { result: 'Succeeded', isFinal, finishTime: job?.status?.completionTime };
+  }
+  if (job && hasFailed(job)) return failureOf(job, [...deleted.pods, ...pods]);
+  return isLost ? lost() : undefined;
+}
+
+function failureOf(job: Job, pods: Pod[]): Ending {
+  const failed = findTrue(conditionsOf(job), 'Failed');
+  const failure = whyFailed(job, pods, pods[0] ? mainNameOf(pods[0]) : 'main');
+  return { result: 'Failed', isFinal: failed !== undefined, finishTime: failed?.lastTransitionTime, failure };
+}
+
+/** The Job's conditions that count. Deleting a Job kills its pods, so a failure after that does not. */
+export function conditionsOf(job: Job): JobCondition[] {
+  const { conditions = [] } = job.status ?? {};
+  const deletedAt = job.metadata.deletionTimestamp;
+  if (deletedAt === undefined) return conditions;
+  const failure = findTrue(conditions, 'FailureTarget') ?? findTrue(conditions, 'Failed');
+  const cameFirst = (failure?.lastTransitionTime ?? deletedAt) < deletedAt;
+  return cameFirst ? conditions : conditions.filter(({ type }) => type !== 'Failed' && type !== 'FailureTarget');
+}
+
+export function hasFailed(job: Job): boolean {
+  return conditionsOf(job).some(
+    ({ type, status }) => status === 'True' && (type === 'Failed' || type === 'FailureTarget'),
+  );
+}
+
+/** How many failures count against the Job's `backoffLimit`. The Job's own count lags behind its pods. */
+export function failuresOf(job: Job, pods: readonly Pod[]): number {
+  const failedPods = pods.filter((pod) => pod.status?.phase === 'Failed' && !pod.metadata.deletionTimestamp).length;
+  const restarts = pods.reduce((sum, pod) => sum + (mainStatusOf(pod)?.restartCount ?? 0), 0);
+  return Math.max(job.status?.failed ?? 0, failedPods) + restarts;
+}
+
+export function attemptsOf(job: Job, pods: readonly Pod[]): number {
+  const isTrying = pods.some((pod) => pod.status?.phase !== 'Failed' && !pod.metadata.deletionTimestamp);
+  const current = isTrying || (job.status?.succeeded ?? 0) > 0 ? 1 : 0;
+  return Math.min(failuresOf(job, pods) + current, (job.spec.backoffLimit ?? Infinity) + 1);
+}

@@ -1,0 +1,81 @@
+import { hasEnded, type ProjectRun } from '../../api/kinds.js';
+import { ROLE_LABEL, RUN_UID_LABEL } from '../../api/labels.js';
+import type { RunStatus } from '../../api/run-status.js';
+import { update } from '../../kube/actions.js';
+import type { Cluster } from '../../kube/cluster.js';
+import { findTrue } from '../../kube/conditions.js';
+import { isDeleting, isLive, isOwnedBy, type Pod } from '../../kube/objects.js';
+import { jobs, pods } from '../../kube/resources.js';
+import { hasPodFinalizer, probeKill } from '../../workload/diagnosis/interruption.js';
+import { awaitsCount, finishedByItself, successesOf } from '../../workload/diagnosis/success.js';
+import { mainNameOf } from '../../workload/pod.js';
+import { currentAttempt, type Attempt } from './attempt.js';
+import { childLabels } from './children.js';
+import type { RunMemory } from './memory.js';
+import type { ReconcileState } from './state.js';
+
+// The cache may be behind. These are the reads from the API server that come before a step which cannot be undone.
+
+/** The run's attempt from the cache, with what the cache cannot tell about pods that have ended. */
+export async function observeAttempt(
+  run: ProjectRun,
+  cluster: Cluster,
+  memory: RunMemory,
+  willAct: boolean,
+): Promise<Attempt> {
+  const cached = (): Attempt => currentAttempt(run, cluster.cache, memory.deletedOf(run.status?.jobUid));
+  let attempt = cached();
+  const { phase } = run.status ?? {};
+  if (hasEnded(phase) || phase === 'Stopping' || phase === 'Suspended') return attempt;
+
+  // A deleted pod disappears with its finalizer, so first learn whether the Job counted it.
+  const isLeaving = (pod: Pod): boolean => hasPodFinalizer(pod) && isDeleting(pod) && !isLive(pod) && !awaitsCount(pod);
+  if (willAct && attempt.job && attempt.pods.some(isLeaving)) {
+    await cluster.refresh(jobs, attempt.job.metadata);
+    attempt = cached();
+  }
+  // A pod exited with 0 after a probe had failed. Only an Event that is not watched says whether that is why.
+  const wasProbed = (pod: Pod): boolean =>
+    cluster.cache.warningOf(pod.metadata.uid)?.reason === 'Unhealthy' && finishedByItself(pod);
+  for (let pod = attempt.pods.find(wasProbed); pod; pod = attempt.pods.find(wasProbed)) {
+    const main = mainNameOf(pod);
+    await cluster.refreshWarning(pod, (events) => probeKill(events, main));
+    attempt = cached();
+  }
+  return attempt;
+}
+
+/** Refreshes the cache where the next status rests on something that it may have wrong. Returns whether it did. */
+export async function confirmEnding(state: ReconcileState, { phase }: RunStatus, cluster: Cluster): Promise<boolean> {
+  // A stop or a failure rests on what is missing, or on what pods say.
+  const isStop = phase !== state.status.phase && (phase === 'Stopping' || (hasEnded(phase) && phase !== 'Succeeded'));
+  if (isStop) await refreshChildren(state, cluster);
+  else if (hasUnseenSuccess(state)) await refreshPods(state.run, cluster);
+  else return false;
+  return true;
+}
+
+/** Whether the Job claims a success that its pods do not show. Jobs and pods are watched apart, so either can lag. */
+function hasUnseenSuccess({ status, attempt }: ReconcileState): boolean {
+  const job = attempt.job ?? attempt.deleted.job;
+  if (!job || status.phase === 'Stopping' || hasEnded(status.phase)) return false;
+  const { conditions } = job.status ?? {};
+  const hasSucceeded = findTrue(conditions, 'SuccessCriteriaMet') ?? findTrue(conditions, 'Complete');
+  return hasSucceeded !== undefined && attempt.pods.filter(finishedByItself).length < successesOf(job);
+}
+
+async function refreshChildren({ run, spec, status, attempt }: ReconcileState, cluster: Cluster): Promise<void> {
+  const { namespace, uid } = run.metadata;
+  const job = await cluster.refresh(jobs, { namespace, name: attempt.jobName });
+  // To a watch that selects by label, a Job that has lost its labels looks deleted.
+  if (job && isOwnedBy(job, uid) && job.metadata.labels?.[ROLE_LABEL] === undefined) {
+    await cluster.perform(update(jobs, job, { metadata: { labels: childLabels(run, 'main') } }));
+  }
+  // The reply to the creation of its prepare Job may have been lost.
+  if (!job && spec.source) await cluster.refreshAll(jobs, namespace, `${RUN_UID_LABEL}=${uid}`);
+  if (job ?? status.phase) await refreshPods(run, cluster);
+}
+
+async function refreshPods({ metadata }: ProjectRun, cluster: Cluster): Promise<void> {
+  await cluster.refreshAll(pods, metadata.namespace, `${RUN_UID_LABEL}=${metadata.uid}`);
+}

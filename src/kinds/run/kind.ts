@@ -1,0 +1,102 @@
+import { column, type Definition } from '../../api/crds.js';
+import { hasEnded, projectRuns, runTemplates, type ProjectRun } from '../../api/kinds.js';
+import { RUN_UID_LABEL } from '../../api/labels.js';
+import { runSpec, templateSpec } from '../../api/run-spec.js';
+import { runStatus } from '../../api/run-status.js';
+import { abandonedChildren } from '../../controller/create-once.js';
+import type { Kind, Runtime } from '../../controller/kind.js';
+import type { Watch } from '../../kube/cache.js';
+import { isDeleting, type Pod } from '../../kube/objects.js';
+import { allow, jobs, pods, type Permission } from '../../kube/resources.js';
+import { jobWatch, podWatch } from '../../workload/watches.js';
+import type { Feature } from './feature.js';
+import { RunMemory } from './memory.js';
+import { abandonedPods } from './pod-finalizer.js';
+import { reconcileRun } from './reconcile.js';
+import { RunReporter } from './reporter.js';
+import { effectiveSpec } from './spec.js';
+import { expiryOf } from './state.js';
+
+const definitions: Definition[] = [
+  {
+    resource: projectRuns,
+    description: 'One run of a program, as a Job that is made once and never again.',
+    shortNames: ['prun'],
+    spec: runSpec,
+    isImmutable: true,
+    status: runStatus,
+    columns: [column('Job', '.status.jobName'), column('Started', '.status.startTime', 'date')],
+  },
+  {
+    resource: runTemplates,
+    description: 'Defaults for ProjectRuns. A run keeps its own copy, so an edit reaches only later runs.',
+    spec: templateSpec,
+    columns: [column('Image', '.spec.image')],
+  },
+];
+
+const permissions: Permission[] = [
+  allow(runTemplates, ['get'], 'Merge a run with its template.'),
+  allow(jobs, ['patch'], 'Suspend and resume a Job, and take our finalizer off.'),
+  allow(jobs, ['delete'], 'Stop a run, or clean up after it.'),
+  allow(pods, ['get', 'patch'], 'Take our finalizer off a pod once its ending is recorded.'),
+  allow(pods, ['delete'], 'Stop the pods of a Job that was deleted without them.'),
+  allow(pods, ['get'], 'Keep the log tail of a run that did not succeed.', 'log'),
+];
+
+/** The label also finds the pods that a deleted Job left behind. */
+const podsByRun: Watch<Pod> = {
+  ...podWatch,
+  index: ({ metadata: { labels } }) => (labels?.[RUN_UID_LABEL] ? [labels[RUN_UID_LABEL]] : []),
+};
+
+export function runKind(runtime: Runtime, features: Feature[], keepsLogTail: boolean): Kind<ProjectRun> {
+  const memory = new RunMemory();
+  const reporter = new RunReporter(runtime);
+  return {
+    resource: projectRuns,
+    definitions,
+    owns: [jobWatch, ...features.flatMap((feature) => feature.owns ?? [])],
+    watches: [{ resource: runTemplates }, podsByRun],
+    permissions: [...permissions, ...features.flatMap((feature) => feature.permissions ?? [])],
+    metrics: reporter.metrics,
+    cleanups: [abandonedChildren(jobs, projectRuns), abandonedPods((pod) => memory.runOf(pod) !== undefined)],
+    reconcile: (run, { cluster, now, log }) => reconcileRun(run, { cluster, now, log, features, memory, keepsLogTail }),
+
+    onChange(change) {
+      memory.onChange(change);
+      if (change.resource !== projectRuns) return;
+      const [run, before] = [change.object as ProjectRun, change.before as ProjectRun | undefined];
+      if (change.gone) for (const feature of features) feature.forget?.(run);
+      else if (before) reporter.onStatusChange(before.status ?? {}, run);
+    },
+
+    affectedBy({ resource, object }, cache) {
+      const { namespace, name } = object.metadata;
+      if (resource === runTemplates) {
+        const waits = (run: ProjectRun): boolean =>
+          run.metadata.namespace === namespace && awaitedTemplate(run) === name;
+        return [...cache.all(projectRuns)].filter(waits).map((run) => ({ object: run }));
+      }
+      const run = memory.runOf(object);
+      if (!run) return [];
+      return [{ object: run, siblings: resource === pods ? cache.countOwnedBy(pods, namespace, run.metadata.uid) : 0 }];
+    },
+
+    priority(run, isResync) {
+      const { phase } = run.status ?? {};
+      // After a restart, runs that have ended go last, unless their Job is due to be deleted.
+      if (hasEnded(phase)) return isResync && !hasExpiredJob(run, runtime) ? 'low' : 'normal';
+      if (memory.isCancelled(run) || isDeleting(run)) return 'urgent';
+      return isResync || (phase !== undefined && awaitedTemplate(run) === undefined) ? 'normal' : 'low';
+    },
+  };
+}
+
+function awaitedTemplate({ spec, status }: ProjectRun): string | undefined {
+  return status?.resolvedSpec ? undefined : spec.templateRef?.name;
+}
+
+function hasExpiredJob(run: ProjectRun, { cache, now }: Runtime): boolean {
+  return cache.ownedBy(jobs, run.metadata.uid).length > 0 && expiryOf(effectiveSpec(run), run.status ?? {}) <= now();
+}

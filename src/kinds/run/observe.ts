@@ -1,0 +1,96 @@
+import { asksToCancel, hasEnded, runTemplates, type ProjectRun } from '../../api/kinds.js';
+import type { ReconcileContext } from '../../controller/kind.js';
+import { create, type ActionError } from '../../kube/actions.js';
+import type { KubeClient } from '../../kube/client.js';
+import { jobs } from '../../kube/resources.js';
+import { explainError } from '../../workload/diagnosis/refusal.js';
+import type { Draft } from '../../workload/pod.js';
+import { observeAttempt } from './confirm.js';
+import type { Feature } from './feature.js';
+import { checkRun, makeJob } from './job.js';
+import type { RunMemory } from './memory.js';
+import { effectiveSpec, mergeTemplate } from './spec.js';
+import { stageOf, stateFor, upgradeStatus, type FeatureResult, type ReconcileState } from './state.js';
+
+export interface RunContext extends ReconcileContext {
+  /** All features, in their order. */
+  features: Feature[];
+  memory: RunMemory;
+  keepsLogTail: boolean;
+}
+
+/** Gathers what a decision needs, mostly from the cache. `earlier` is what the same reconcile saw before. */
+export async function observe(run: ProjectRun, context: RunContext, earlier?: ReconcileState): Promise<ReconcileState> {
+  const { cluster, memory } = context;
+  const { cache, client } = cluster;
+  const [spec, status] = [effectiveSpec(run), upgradeStatus(run.status ?? {})];
+  const input = { run, spec, status, cache };
+  const applying = context.features.filter((feature) => feature.appliesTo(input));
+  const attempt = await observeAttempt(run, cluster, memory, earlier === undefined);
+  const now = context.now();
+  let job: Draft | undefined;
+  const state: ReconcileState = {
+    run,
+    spec,
+    status,
+    cache,
+    attempt,
+    now,
+    stage: stageOf(spec, status, attempt.job !== undefined, now),
+    isCancelled: asksToCancel(run) || memory.isCancelled(run),
+    features: [],
+    featureNames: context.features.map(({ name }) => name),
+    desiredJob: earlier?.run === run ? earlier.desiredJob : () => (job ??= makeJob(input, applying)),
+  };
+  const isNew = attempt.child.state === 'absent' && status.phase !== 'Stopping' && !hasEnded(status.phase);
+
+  try {
+    if (isNew && run.spec.templateRef && !status.resolvedSpec) {
+      // Read live: a template edited in the same `kubectl apply` may not have reached the cache.
+      const template = await client.find(runTemplates, { ...run.spec.templateRef, namespace: run.metadata.namespace });
+      const merged = template && mergeTemplate(template.spec, run.spec);
+      state.unresolved = { merged };
+      if (merged) checkRun({ ...input, spec: effectiveSpec({ ...run, status: { resolvedSpec: merged } }) }, []);
+      return state;
+    }
+    // A run that is refused needs its features' plans too, to end properly. Their actions are not taken.
+    if (applying.length > 0) state.features = await planFeatures(applying, state, client);
+    if (!isNew) return state;
+    checkRun(input, applying, state.desiredJob);
+    state.error = await dryRun(state, client);
+  } catch (error) {
+    state.error = { error };
+  }
+  return state;
+}
+
+/** A feature that throws does not keep the others from planning. */
+function planFeatures(features: Feature[], shared: ReconcileState, client: KubeClient): Promise<FeatureResult[]> {
+  const ask = async (feature: Feature): Promise<FeatureResult> => {
+    const state = stateFor(feature, features, shared);
+    try {
+      const facts = await feature.observe?.(state, client);
+      return { feature, plan: feature.plan?.(state, facts) ?? {} };
+    } catch (error) {
+      return { feature, plan: {}, error: { error } };
+    }
+  };
+  return Promise.all(features.map(ask));
+}
+
+/**
+ * Before a feature makes a child, sends the Jobs that come after it as a dry run: a misspelt field must not cost a build.
+ * Only a refusal that can never change counts, since a policy may object to a placeholder that the real Job will not have.
+ */
+async function dryRun({ features, desiredJob }: ReconcileState, client: KubeClient): Promise<ActionError | undefined> {
+  if (!features.some(({ plan }) => plan.actions?.some(({ verb }) => verb === 'create'))) return undefined;
+  for (const job of [desiredJob().job, ...features.flatMap(({ plan }) => plan.laterJob?.() ?? [])]) {
+    try {
+      await client.create(jobs, job, { query: { dryRun: 'All' } });
+    } catch (error) {
+      const failed = { error, action: create(jobs, job) };
+      if (explainError(failed).fatal) return failed;
+    }
+  }
+  return undefined;
+}

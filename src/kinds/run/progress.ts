@@ -1,0 +1,135 @@
+import { update, type Action } from '../../kube/actions.js';
+import { isDeleting, isLive, type Job, type Pod } from '../../kube/objects.js';
+import { jobs } from '../../kube/resources.js';
+import { newestFirst, podCondition } from '../../workload/diagnosis/containers.js';
+import { whyPodDidNotFinish } from '../../workload/diagnosis/failure.js';
+import { keepDetail, type Failure, type WaitReason } from '../../workload/diagnosis/messages.js';
+import { awaitsCount } from '../../workload/diagnosis/success.js';
+import { lingeringSidecar, whyWaiting } from '../../workload/diagnosis/waiting.js';
+import { mainNameOf } from '../../workload/pod.js';
+import { failuresOf, type Attempt } from './attempt.js';
+import { kueueQueue } from './job.js';
+import { pending, stateFor, unchanged, withExit, type ReconcileState, type Transition } from './state.js';
+import { beginStop, overdueAt, whyStuck } from './stop.js';
+import { hasStarted, type RunningTime } from './timing.js';
+
+/** The `backoffLimit` of a Job that has a limit for each index. */
+const NO_LIMIT = 2 ** 31 - 1;
+
+/** Marks a Job that we suspended. We never resume one that somebody else did. */
+const SUSPENDED_BY_US = 'projectrun.dev/suspended';
+
+export const SUSPENDED: Transition = {
+  phase: 'Suspended',
+  reason: 'Suspended',
+  message: 'held until spec.suspend is false',
+};
+
+/** The state of a run whose Job exists and has no result yet. */
+export function progress(state: ReconcileState, job: Job, time: RunningTime): Transition {
+  const suspended = suspension(state, job);
+  if (suspended) return suspended;
+  const { status, attempt } = state;
+  const wait = explainWait(state, job);
+  if (wait?.fatal) return beginStop(state, { reason: wait.reason, message: wait.message });
+
+  const sidecar = attempt.pods.map((pod) => lingeringSidecar(pod, mainNameOf(pod))).find(Boolean);
+  if (sidecar) return { phase: 'Running', reason: sidecar.reason, message: sidecar.message };
+
+  if (wait?.reason === 'Queued' && time.runningSince === undefined) return pending(wait);
+
+  const isUnderWay = hasStarted(state, time);
+  const failure = lastFailure(attempt, job);
+  if (!failure) {
+    if (!isUnderWay) return pending(wait ?? { reason: 'Starting', message: 'waiting for the pod to start' });
+    const isBetween = time.runningSince === undefined && wait !== undefined;
+    const message = wait
+      ? `${isBetween ? 'the pod is being replaced' : 'running, but not on every pod'}: ${wait.message}`
+      : 'running';
+    return { phase: 'Running', reason: isBetween ? 'Retrying' : 'Running', message };
+  }
+
+  const transition = afterFailure(failure, wait, attempt, job, isUnderWay);
+  // The log is read when a failure is first reported, since its pod may be gone by the time the Job ends.
+  return transition.message === status.message ? transition : withExit(transition, failure);
+}
+
+function afterFailure(
+  failure: Failure,
+  wait: WaitReason | undefined,
+  { pods }: Attempt,
+  job: Job,
+  isUnderWay: boolean,
+): Transition {
+  const { backoffLimit = 0, parallelism = 1 } = job.spec;
+  const failed = Math.max(1, failuresOf(job, pods));
+  // A `podFailurePolicy` can have a failure ignored, and its pod replaced beyond the limit.
+  const isOther = (pod: Pod): boolean => isLive(pod) && !isDeleting(pod) && pod.metadata.name !== failure.culprit?.pod;
+  const isReplaced = parallelism === 1 && (wait !== undefined || pods.some(isOther));
+  const willRetry = failed <= backoffLimit || isReplaced;
+  const isCounted = failed <= backoffLimit && backoffLimit < NO_LIMIT;
+  const which = isCounted ? `attempt ${failed} of ${backoffLimit + 1}` : 'an earlier pod';
+  const then = wait ? `; the next waits: ${wait.message}` : '';
+  const message = willRetry ? `${which} failed: ${failure.message}${then}` : failure.message;
+  if (!isUnderWay) return pending({ reason: wait?.reason ?? 'Starting', message });
+  return { phase: 'Running', reason: willRetry ? 'Retrying' : 'Running', message };
+}
+
+function explainWait(state: ReconcileState, job: Job): WaitReason | undefined {
+  const { status, attempt, cache } = state;
+  const features = state.features.map(({ feature }) => feature);
+  const wait = features.reduce(
+    (found, feature) => feature.explainWait?.(found, stateFor(feature, features, state)) ?? found,
+    whyWaiting(job.metadata.uid, attempt.pods, cache.warningOf),
+  );
+  return wait && keepDetail(wait, status);
+}
+
+function lastFailure({ pods, deleted }: Attempt, job: Job): Failure | undefined {
+  // A pod that a suspension deleted may have exited with an error. Only the Job's count tells that from a failure.
+  const counted = (job.status?.failed ?? 0) + (job.status?.uncountedTerminatedPods?.failed?.length ?? 0);
+  const lostOne = counted > pods.filter((pod) => !isDeleting(pod) && pod.status?.phase === 'Failed').length;
+  const isSuspect = (pod: Pod): boolean =>
+    lostOne || !isDeleting(pod) || awaitsCount(pod) || podCondition(pod, 'DisruptionTarget') !== undefined;
+  for (const pod of newestFirst([...pods, ...deleted.pods].filter(isSuspect))) {
+    const failure = whyPodDidNotFinish(pod, mainNameOf(pod));
+    if (failure) return failure;
+  }
+  return undefined;
+}
+
+/** Keeps the Job's `suspend` in step with the run's. Undefined when the Job is free to run. */
+function suspension({ spec, status, attempt: { pods }, now }: ReconcileState, job: Job): Transition | undefined {
+  const queue = kueueQueue(job.metadata);
+  if (queue !== undefined) {
+    return job.spec.suspend
+      ? pending({ reason: 'Queued', message: `waiting for Kueue to admit the Job from queue "${queue}"` })
+      : undefined;
+  }
+  if (!job.spec.suspend) return spec.suspend ? { ...unchanged(status), actions: [setSuspended(job, true)] } : undefined;
+  const live = pods.filter(isLive);
+  if (status.phase !== 'Suspended' && live.length > 0) {
+    const obstacle = live.map((pod) => whyStuck(pod, now)).find(Boolean) ?? 'waiting for its pods to stop';
+    const againAt = Math.min(...live.map(overdueAt).filter((time) => time > now));
+    return { ...unchanged(status), message: `suspending: ${obstacle}`, againAt };
+  }
+  // Even a suspension that is taken back at once is stored first: `startTimeout` counts from its end.
+  if (!spec.suspend && job.metadata.annotations?.[SUSPENDED_BY_US]) {
+    return status.phase === 'Suspended' ? { ...SUSPENDED, actions: [setSuspended(job, false)] } : SUSPENDED;
+  }
+  return spec.suspend
+    ? SUSPENDED
+    : { ...SUSPENDED, message: `something else suspended Job "${job.metadata.name}", and must resume it` };
+}
+
+export function suspensionWarnings({ spec, attempt: { job }, stage }: ReconcileState): string[] {
+  const isIgnored = spec.suspend && stage === 'active' && job && kueueQueue(job.metadata) !== undefined;
+  return isIgnored ? ['spec.suspend is not applied, since Kueue manages the Job; deactivate its Workload instead'] : [];
+}
+
+function setSuspended(job: Job, suspend: boolean): Action {
+  return update(jobs, job, {
+    metadata: { annotations: { [SUSPENDED_BY_US]: suspend ? 'true' : null } },
+    spec: { suspend },
+  });
+}

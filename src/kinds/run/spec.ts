@@ -1,0 +1,85 @@
+import type { ProjectRun } from '../../api/kinds.js';
+import { shortHash } from '../../api/labels.js';
+import { BUILD_NEEDS_SOURCE, exclusions, TORCH_RETRIES, type RunSpec, type TemplateSpec } from '../../api/run-spec.js';
+import { checkQuantities, InvalidSpec } from '../../api/values.js';
+import { mergeEnv } from '../../workload/env.js';
+
+/** etcd holds 1.5 MiB an object, which must fit the spec, kubectl's copy of it, and the merged copy in status. */
+const LARGEST_SPEC_BYTES = 384 * 1024;
+
+/** What is kept with the run. Its own editable fields stay out, so that removing one brings back the template's. */
+export function mergeTemplate(template: TemplateSpec, run: RunSpec): RunSpec {
+  const { cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray, templateRef, ...own } = run;
+  const merged: RunSpec = { ...template, ...own };
+  if (template.env && own.env) merged.env = mergeEnv(template.env, own.env);
+  if (template.project && own.project) {
+    const parameters = { ...template.project.parameters, ...own.project.parameters };
+    merged.project = { ...template.project, ...own.project, parameters };
+  }
+  if (own.command) {
+    delete merged.project;
+    // The template's arguments were written for its own command.
+    if (template.command && !own.args) delete merged.args;
+  }
+  if (own.project) {
+    delete merged.command;
+    delete merged.args;
+  }
+  return merged;
+}
+
+/** The spec to act on: the kept merge, if there is a template, under the run's editable fields as they are now. */
+export function effectiveSpec({ spec, status }: Pick<ProjectRun, 'spec' | 'status'>): RunSpec {
+  if (!status?.resolvedSpec) return spec;
+  const { cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray } = spec;
+  const live = Object.entries({ cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray });
+  return { ...status.resolvedSpec, ...Object.fromEntries(live.filter(([, value]) => value !== undefined)) };
+}
+
+/**
+ * Covers the free-form fields, where the CRD's rules cannot see one key swapped for another. Stored runs keep it, so a
+ * field counts under its own name and only when it is set: covering a new one leaves their digests as they are.
+ */
+export function specDigest({
+  env = [],
+  envFrom,
+  resources,
+  jobTemplate,
+  project,
+  tracking,
+  build,
+  ray,
+}: RunSpec): string {
+  const fields = Object.entries<unknown>({
+    envFrom,
+    resources,
+    jobTemplate,
+    'project.parameters': project?.parameters,
+    'tracking.tags': tracking?.tags,
+    'build.podTemplate': build?.podTemplate,
+  });
+  for (const [index, { valueFrom }] of env.entries()) fields.push([`env[${index}].valueFrom`, valueFrom]);
+  // By name, since the API server lets groups change places.
+  for (const group of ray?.workerGroups ?? []) {
+    const path = `ray.workerGroups[${group.name}]`;
+    fields.push([`${path}.resources`, group.resources], [`${path}.podTemplate`, group.podTemplate]);
+  }
+  const set = fields.filter(([, value]) => value !== undefined);
+  return shortHash(JSON.stringify(set.sort(([a], [b]) => (a < b ? -1 : 1))));
+}
+
+/** The rules between fields, which the CRD cannot apply across a run and its template. Throws `InvalidSpec`. */
+export function checkSpec(spec: RunSpec): void {
+  const bytes = Buffer.byteLength(JSON.stringify(spec));
+  if (bytes > LARGEST_SPEC_BYTES) {
+    throw new InvalidSpec(
+      `spec is ${Math.ceil(bytes / 1024)} KiB, over the limit of ${LARGEST_SPEC_BYTES / 1024} KiB; put large values in a ConfigMap`,
+    );
+  }
+  const { resources, jobTemplate, build, ray } = spec;
+  checkQuantities({ resources, jobTemplate, build, ray }, 'spec');
+  const clash = exclusions.find(({ field, other }) => spec[field] && spec[other]);
+  if (clash) throw new InvalidSpec(`spec.${clash.field} excludes ${clash.other}: ${clash.why}`);
+  if (spec.torch && spec.retries) throw new InvalidSpec(`spec.${TORCH_RETRIES}`);
+  if (spec.build && !spec.source) throw new InvalidSpec(`spec.${BUILD_NEEDS_SOURCE}`);
+}

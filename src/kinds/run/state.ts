@@ -1,0 +1,115 @@
+import { hasEnded } from '../../api/kinds.js';
+import type { RunSpec } from '../../api/run-spec.js';
+import type { Phase, RunStatus } from '../../api/run-status.js';
+import { millisecondsOf } from '../../api/values.js';
+import type { Action, ActionError } from '../../kube/actions.js';
+import { findTrue } from '../../kube/conditions.js';
+import type { Failure } from '../../workload/diagnosis/messages.js';
+import type { Draft } from '../../workload/pod.js';
+import type { Feature, Plan, RunState, Stage } from './feature.js';
+import { draftJob } from './job.js';
+
+/** Everything that a decision is made from. */
+export interface ReconcileState extends Omit<RunState, 'draft'> {
+  /** Set until a run with a template has stored the merged spec. `merged` is absent if the template does not exist. */
+  unresolved?: { merged?: RunSpec };
+  /** Whether any version of the run asked to be cancelled, even if that was reverted since. */
+  isCancelled: boolean;
+  /** From the features that apply, in their order. */
+  features: FeatureResult[];
+  /** The names of all features, which their warnings begin with. */
+  featureNames: readonly string[];
+  /** The Job to create. It is built at most once in a reconcile. Throws `InvalidSpec`. */
+  desiredJob: () => Draft;
+  /** From the run's own checks and actions. */
+  error?: ActionError;
+  /** The log of the culprit that an earlier decision named. */
+  logTail?: string;
+}
+
+/** What one feature wants, or the error that it ran into. */
+export interface FeatureResult {
+  feature: Feature;
+  plan: Plan;
+  error?: ActionError;
+}
+
+/** The state as a feature sees it. Its draft is the Job as the features before it leave it. */
+export function stateFor(feature: Feature, features: Feature[], state: Omit<RunState, 'draft'>): RunState {
+  return { ...state, draft: () => draftJob(state, features.slice(0, features.indexOf(feature))) };
+}
+
+export function requiredFeatures({ features }: ReconcileState): FeatureResult[] {
+  return features.filter(({ feature }) => !feature.optional);
+}
+
+export function stageOf(spec: RunSpec, status: RunStatus, hasJob: boolean, now: number): Stage {
+  if (hasEnded(status.phase)) return now >= expiryOf(spec, status) ? 'expired' : 'ended';
+  if (status.phase === 'Stopping') return 'stopping';
+  if (hasJob || status.jobUid) return status.phase === 'Suspended' ? 'suspended' : 'active';
+  return spec.suspend ? 'suspended' : 'preparing';
+}
+
+/** When a run's children go. */
+export function expiryOf({ ttlAfterFinished, jobTemplate }: RunSpec, { finishTime }: RunStatus): number {
+  if (finishTime === undefined) return Infinity;
+  if (ttlAfterFinished !== undefined) return Date.parse(finishTime) + millisecondsOf(ttlAfterFinished);
+  const seconds = (jobTemplate?.spec as { ttlSecondsAfterFinished?: unknown } | null | undefined)
+    ?.ttlSecondsAfterFinished;
+  return typeof seconds === 'number' ? Date.parse(finishTime) + seconds * 1000 : Infinity;
+}
+
+/** Where a run goes next, and what to do about it. */
+export interface Transition {
+  phase: Phase;
+  reason: string;
+  message: string;
+  /** What a stop is waiting for. It is shown after the message. */
+  obstacle?: string;
+  /** The run has succeeded, and waits only for its pods to end. */
+  hasSucceeded?: boolean;
+  /** Further fields of status to set. */
+  fields?: RunStatus;
+  /** Whose log tail to keep. */
+  culprit?: Failure['culprit'];
+  actions?: Action[];
+  againAt?: number;
+}
+
+export function pending({ reason, message }: { reason: string; message: string }, actions?: Action[]): Transition {
+  return { phase: 'Pending', reason, message, actions };
+}
+
+/** The run stays as it is stored. */
+export function unchanged({ phase = 'Pending', reason = 'Starting', message = '' }: RunStatus): Transition {
+  return { phase, reason, message };
+}
+
+/** Carries a failure's exit code and culprit into a transition, in place of an earlier attempt's. */
+export function withExit(
+  transition: Transition,
+  { exitCode, culprit }: Pick<Failure, 'exitCode' | 'culprit'>,
+): Transition {
+  if (!culprit && exitCode === undefined) return transition;
+  return { ...transition, culprit, fields: { ...transition.fields, exitCode } };
+}
+
+/**
+ * The message of an ending that is decided, while the run waits for its pods. It is kept in the `Finished` condition,
+ * so that it depends neither on the Job, which may be deleted, nor on `status.message`, which also says what is awaited.
+ */
+export function decidedEnding({ conditions }: RunStatus): string | undefined {
+  return conditions?.find(({ type }) => type === 'Finished')?.message;
+}
+
+/** Migrates the status of a run that 0.1.0 left in the middle of ending, which has no decided ending. */
+export function upgradeStatus(status: RunStatus): RunStatus {
+  const { phase, message = '', conditions = [] } = status;
+  const isEnding = phase === 'Stopping' || (phase === 'Running' && findTrue(conditions, 'SuccessCriteriaMet'));
+  if (!isEnding || decidedEnding(status) !== undefined) return status;
+  const [cause] = message.split('; still stopping: ');
+  return {
+    ...status,
+    conditions: conditions.map((each) => (each.type === 'Finished' ? { ...each, message: cause } : each)),
+  };
+}

@@ -1,0 +1,180 @@
+import { hasEnded } from '../../api/kinds.js';
+import type { RunStatus } from '../../api/run-status.js';
+import { condition, findTrue, kstatus, stamp, type Condition } from '../../kube/conditions.js';
+import { isLive, timestamp, type Job, type Pod } from '../../kube/objects.js';
+import { millis, newestFirst } from '../../workload/diagnosis/containers.js';
+import { withMemoryHint } from '../../workload/diagnosis/failure.js';
+import { oneLine, printable } from '../../workload/diagnosis/messages.js';
+import { explainError } from '../../workload/diagnosis/refusal.js';
+import { mainStatusOf } from '../../workload/pod.js';
+import { attemptsOf, conditionsOf } from './attempt.js';
+import { suspensionWarnings } from './progress.js';
+import { specDigest } from './spec.js';
+import type { ReconcileState, Transition } from './state.js';
+import { isFailingByItself } from './stop.js';
+import { runningTimeOf } from './timing.js';
+
+const LONGEST_MESSAGE = 2048;
+const MOST_WARNINGS = 32;
+const DERIVED_CONDITIONS = new Set(['Finished', 'Ready', 'Reconciling', 'Stalled']);
+const NOT_SUCCESSFUL = new Set<RunStatus['phase']>(['Stopping', 'Failed', 'Cancelled']);
+
+/** The whole status after a transition. */
+export function statusAfter(transition: Transition, facts: RunStatus, state: ReconcileState): RunStatus {
+  const { run, status, features, logTail, now } = state;
+  const { phase, reason, obstacle, hasSucceeded } = transition;
+  const fit = (text: string): string => printable(text.slice(0, LONGEST_MESSAGE));
+  const cause = logTail && reason === 'NonZeroExit' ? withMemoryHint(transition.message, logTail) : transition.message;
+  // On Node 20 a row of spreads is slow, and this runs at every reconcile.
+  const next: RunStatus = Object.assign({}, status, facts, { waitingSince: undefined });
+  Object.assign(next, transition.fields, {
+    observedGeneration: run.metadata.generation,
+    phase,
+    reason,
+    message: fit(obstacle ? `${cause}; still stopping: ${obstacle}` : cause),
+    warnings: warningsFor(state),
+  } satisfies RunStatus);
+  if (logTail !== undefined) next.logTail = logTail === '' ? undefined : logTail;
+  if (hasEnded(phase) && !hasEnded(status.phase)) {
+    next.finishTime ??= timestamp(now);
+    Object.assign(next, factsOf(state, Date.parse(next.finishTime)));
+  }
+  for (const { plan } of features) Object.assign(next, plan.status);
+  next.conditions = conditionsFor(next, phase === 'Stopping' || hasSucceeded ? fit(cause) : undefined, state);
+  return next;
+}
+
+/** The facts that status keeps, so that they outlive the Job and its pods. */
+export function factsOf({ run, status, attempt, now }: ReconcileState, endAt?: number): RunStatus {
+  const { job, pods, deleted } = attempt;
+  // The Job's success can reach us before its pod does.
+  if (hasEnded(status.phase) && (status.startTime !== undefined || pods.length === 0)) return {};
+  const known = [...pods, ...deleted.pods.map(asStopped)];
+  const facts: RunStatus = runningTimeOf(
+    status,
+    known,
+    Math.min(now, ...signsOfAnEnd(status, job ?? deleted.job, pods)),
+    hasEnded(status.phase) ? Date.parse(status.finishTime ?? timestamp(now)) : endAt,
+  );
+  facts.image = imageOf(known) ?? status.image;
+  facts.attempts = Math.max(status.attempts ?? 0, job ? attemptsOf(job, pods) : 0) || undefined;
+  if (job) {
+    facts.jobName = job.metadata.name;
+    facts.jobUid = job.metadata.uid;
+    facts.specDigest = status.specDigest ?? specDigest(run.spec);
+  }
+  return facts;
+}
+
+/** Times by which the pod that was last seen running must have stopped: the Job's result, a suspension, or a new pod. */
+function signsOfAnEnd({ runningSince }: RunStatus, job: Job | undefined, pods: readonly Pod[]): number[] {
+  if (runningSince === undefined) return [];
+  const conditions = job?.status?.conditions ?? [];
+  return [...conditions.map((each) => each.lastTransitionTime), ...pods.map((pod) => pod.metadata.creationTimestamp)]
+    .map(millis)
+    .filter((time) => time > millis(runningSince));
+}
+
+/** A pod that is gone has stopped, whatever its last status says. */
+function asStopped(pod: Pod): Pod {
+  return isLive(pod) ? { ...pod, status: { ...pod.status, phase: 'Failed' } } : pod;
+}
+
+function imageOf(pods: readonly Pod[]): string | undefined {
+  const main = newestFirst(pods)
+    .map(mainStatusOf)
+    .find((status) => status?.imageID);
+  // An image that was never in a registry has only a local ID.
+  return main?.imageID.includes('@') ? main.imageID.replace(/^[a-z-]+:\/\//, '') : main?.image;
+}
+
+/** The one place where a status becomes conditions. `ending` is for `decidedEnding` to read. */
+function conditionsFor(next: RunStatus, ending: string | undefined, state: ReconcileState): Condition[] {
+  const { run, status, attempt, features, now } = state;
+  const { phase, reason = '', message } = next;
+  const byType = new Map(status.conditions?.map((each) => [each.type, each]));
+  const set = (each: Condition): void => void byType.set(each.type, each);
+
+  if (!hasEnded(status.phase)) {
+    const mirrored = jobConditions(state);
+    if (mirrored) byType.delete('Suspended');
+    mirrored?.forEach(set);
+    // The Job takes an interrupted pod for a success.
+    if (NOT_SUCCESSFUL.has(phase)) for (const type of ['Complete', 'SuccessCriteriaMet']) byType.delete(type);
+    if (phase === 'Suspended' && !attempt.job) set(condition('Suspended', true, reason, message));
+  }
+  if (hasEnded(phase) && findTrue([...byType.values()], 'Suspended')) set(condition('Suspended', false, reason));
+  const isFailure = phase === 'Failed' || phase === 'Cancelled';
+  const result = isFailure ? 'Failed' : 'Complete';
+  if (hasEnded(phase) && !findTrue([...byType.values()], result)) set(condition(result, true, reason, message));
+  for (const { plan } of features) plan.conditions?.(next).forEach(set);
+
+  const conditions = [
+    ...[...byType.values()].filter(({ type }) => !DERIVED_CONDITIONS.has(type)),
+    condition('Finished', hasEnded(phase), reason, ending),
+    ...kstatus(isFailure ? 'Failed' : phase === 'Succeeded' ? 'Current' : 'InProgress', reason, message),
+  ];
+  return stamp(conditions, status.conditions, run.metadata.generation, now);
+}
+
+/** Undefined once we have stopped the Job, since what it concludes then is not the run's result. */
+function jobConditions(state: ReconcileState): Condition[] | undefined {
+  const { job, deleted, child } = state.attempt;
+  if (state.status.phase === 'Stopping' && !isFailingByItself(state)) return undefined;
+  const known = job ?? deleted.job;
+  if (!known) return child.state === 'absent' ? [] : undefined;
+  return conditionsOf(known).map((each) => ({ ...each, message: each.message && oneLine(each.message) }));
+}
+
+/**
+ * Each warning is listed under a key, as `KEY: text`. Those under `Job` or a feature's name are replaced at every
+ * reconcile. The others, under the path of a field that was not applied, are written once when the Job is recorded.
+ */
+function warningsFor(state: ReconcileState): string[] | undefined {
+  const { status, attempt, features, featureNames, error, stage } = state;
+  const stored = status.warnings ?? [];
+  const isReplaced = (warning: string): boolean =>
+    ['Job', ...featureNames].some((key) => warning.startsWith(`${key}: `));
+  const ofFields = attempt.child.state === 'unrecorded' ? unapplied(state) : stored.filter((each) => !isReplaced(each));
+
+  // Before the Job exists and while it stops, an error is in the run's message already.
+  const isInMessage = stage === 'preparing' || stage === 'stopping';
+  const ofJob = [
+    ...suspensionWarnings(state),
+    ...editWarnings(state),
+    ...(error?.action && !isInMessage ? [explainError(error).message] : []),
+  ];
+  const ofFeatures = features.flatMap(({ feature, plan, error: failed }) => {
+    const keyed = (text: string): string => `${feature.name}: ${text}`;
+    const errors = failed && (feature.optional ?? !isInMessage) ? [explainError(failed).message] : [];
+    const current = [...(plan.warnings ?? []), ...errors].map(keyed);
+    const latest = (key: string): string[] | string =>
+      [...current, ...stored].find((each) => each.startsWith(key)) ?? [];
+    return [...new Set([...(feature.lastingWarnings ?? []).map(keyed).flatMap(latest), ...current])];
+  });
+
+  const all = [...ofFields, ...ofJob.map((warning) => `Job: ${warning}`), ...ofFeatures];
+  return all.length > 0 ? all.slice(0, MOST_WARNINGS).map(oneLine) : undefined;
+}
+
+function editWarnings({ run, spec, status }: ReconcileState): string[] {
+  const isEdited = run.metadata.generation !== 1 && status.specDigest && status.specDigest !== specDigest(run.spec);
+  if (!isEdited) return [];
+  // These go on reading the spec after the Job is made.
+  const readers = [
+    spec.ray?.workerGroups?.length && 'Ray workers made since',
+    spec.tensorboard && 'the TensorBoard',
+    spec.tracking && 'the MLflow run',
+  ].filter(Boolean);
+  const effect = readers.length > 0 ? `which misses the Job but can reach ${readers.join(' and ')}` : 'to no effect';
+  return [`the spec was edited after the Job was made, ${effect}; undo the edit, or create a run under a new name`];
+}
+
+function unapplied({ desiredJob }: ReconcileState): string[] {
+  try {
+    return desiredJob().warnings;
+  } catch {
+    // The Job exists, and must be recorded even if it could no longer be built.
+    return [];
+  }
+}

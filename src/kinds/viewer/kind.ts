@@ -1,0 +1,88 @@
+import { column, type Definition } from '../../api/crds.js';
+import { runViewers, type RunViewer } from '../../api/kinds.js';
+import { viewerSpec, viewerStatus } from '../../api/viewer.js';
+import { watchLabelled } from '../../controller/children.js';
+import type { Affected, Kind } from '../../controller/kind.js';
+import type { Result } from '../../controller/queue.js';
+import type { Watch } from '../../kube/cache.js';
+import type { Cluster } from '../../kube/cluster.js';
+import { ApiError } from '../../kube/errors.js';
+import { claimKey, isDeleting, type Claim, type Pod } from '../../kube/objects.js';
+import { allow, claims, deployments, networkPolicies, pods, replicaSets, services } from '../../kube/resources.js';
+import { explainError } from '../../workload/diagnosis/refusal.js';
+import { podWatch } from '../../workload/watches.js';
+import { decideViewer, viewerExpiry, viewerStatusOf, waitingState } from './decide.js';
+import { claimOf } from './spec.js';
+
+const DEFAULT_IMAGE = 'tensorflow/tensorflow:2.20.0';
+
+const definition: Definition = {
+  resource: runViewers,
+  description: 'A TensorBoard for one log directory.',
+  spec: viewerSpec,
+  status: viewerStatus,
+  columns: [column('Logdir', '.spec.logdir')],
+};
+
+const viewersByClaim: Watch<RunViewer> = {
+  resource: runViewers,
+  index(viewer) {
+    const claim = claimOf(viewer);
+    return claim ? [claimKey(viewer.metadata.namespace, claim)] : [];
+  },
+};
+
+const podsByClaim: Watch<Pod> = { ...podWatch, index: claimKeysOf };
+
+/** Claims carry no label of ours, so all are kept, and little of each. */
+const claimWatch: Watch<Claim> = {
+  resource: claims,
+  trim: ({ metadata, spec, status }) => ({
+    metadata: { ...metadata, labels: undefined, annotations: undefined, ownerReferences: undefined },
+    spec: { accessModes: spec?.accessModes },
+    status: { phase: status?.phase },
+  }),
+};
+
+export function viewerKind(image = DEFAULT_IMAGE): Kind<RunViewer> {
+  return {
+    resource: runViewers,
+    definitions: [definition],
+    owns: [watchLabelled(deployments), watchLabelled(services), watchLabelled(networkPolicies)],
+    watches: [viewersByClaim, claimWatch, podsByClaim, watchLabelled(replicaSets, ({ metadata }) => ({ metadata }))],
+    permissions: [allow(deployments, ['patch'], 'Update TensorBoard, and scale it to zero.')],
+    reconcile: (viewer, { cluster, now }) => reconcileViewer(viewer, cluster, image, now()),
+
+    // Where a viewer can run depends on its claim, and on the pods that mount it.
+    affectedBy({ resource, object }, cache) {
+      const { namespace, name } = object.metadata;
+      const viewersOn = (key: string, siblings = 0): Affected<RunViewer>[] =>
+        cache.ownedBy(runViewers, key).map((viewer) => ({ object: viewer, siblings }));
+      if (resource === claims) return viewersOn(claimKey(namespace, name));
+      if (resource !== pods) return [];
+      return claimKeysOf(object as Pod).flatMap((key) => viewersOn(key, cache.countOwnedBy(pods, namespace, key)));
+    },
+  };
+}
+
+async function reconcileViewer(viewer: RunViewer, cluster: Cluster, image: string, now: number): Promise<Result> {
+  if (isDeleting(viewer)) return {};
+  const { state, actions } = decideViewer(viewer, cluster.cache, image, now);
+  const failed = await cluster.performAll(actions);
+  if (failed && !(failed.error instanceof ApiError)) throw failed.error;
+
+  const refusal = failed && explainError(failed);
+  const hasService = cluster.cache.ownedBy(services, viewer.metadata.uid).length > 0;
+  await cluster.writeStatus(
+    runViewers,
+    viewer,
+    viewerStatusOf(viewer, refusal ? waitingState(refusal) : state, hasService, now),
+  );
+  const expiry = viewerExpiry(viewer) ?? 0;
+  return { againAt: expiry > now ? expiry : undefined, retry: refusal && !refusal.fatal };
+}
+
+function claimKeysOf({ metadata, spec }: Pod): string[] {
+  const names = spec.volumes?.flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []) ?? [];
+  return names.map((name) => claimKey(metadata.namespace, name));
+}
