@@ -1,4 +1,6 @@
 import { Document, isScalar, visit } from 'yaml';
+import type { Definition } from '../src/api/crds.js';
+import { GROUP } from '../src/api/kinds.js';
 import { leasePermissions } from '../src/kube/lease.js';
 import type { Permission } from '../src/kube/resources.js';
 
@@ -19,19 +21,22 @@ function rules(all: Permission[]) {
   }));
 }
 
-function role(kind: string, name: string, all: Permission[]): string {
-  const document = new Document({
-    apiVersion: 'rbac.authorization.k8s.io/v1',
-    kind,
-    metadata: { name },
-    rules: rules(all),
-  });
+const role = (kind: string, name: string, all: Permission[]) => roleFile(kind, { name }, rules(all));
+
+/** A role that Kubernetes adds to its own `view`, `edit` or `admin`. */
+function userRole(name: string, aggregateTo: string[], resources: string[], verbs: string[]): string {
+  const labels = Object.fromEntries(aggregateTo.map((to) => [`rbac.authorization.k8s.io/aggregate-to-${to}`, 'true']));
+  return roleFile('ClusterRole', { name, labels }, [{ apiGroups: [GROUP], resources, verbs }]);
+}
+
+function roleFile(kind: string, metadata: object, listed: object[]): string {
+  const document = new Document({ apiVersion: 'rbac.authorization.k8s.io/v1', kind, metadata, rules: listed });
   visit(document, {
     Seq(_, list) {
       list.flow = list.items.every(isScalar);
     },
   });
-  return `# ${notice}\n${document.toString({ flowCollectionPadding: false, singleQuote: true })}`;
+  return `# ${notice}\n${document.toString({ flowCollectionPadding: false, lineWidth: 0, singleQuote: true })}`;
 }
 
 function table(all: Permission[]): string {
@@ -63,9 +68,19 @@ From the Role \`projectrun-operator-lease\`.
 ${table(leasePermissions)}
 `;
 
-/** The operator's roles and their documentation, by path. */
-export function rbacFiles(permissions: Permission[]): Record<string, string> {
+/** The roles of the operator and of users, and their documentation, by path. */
+export function rbacFiles(permissions: Permission[], definitions: Definition[]): Record<string, string> {
+  const plurals = definitions.map(({ resource }) => resource.plural);
+  const withStatus = definitions.flatMap(({ resource: { plural }, status }) =>
+    status ? [plural, `${plural}/status`] : [plural],
+  );
   return {
+    // Users cannot write status: it is the operator's record that a run has already executed.
+    'manifests/user-roles/edit.yaml': userRole('projectrun-edit', ['edit', 'admin'], plurals, [
+      ...verbOrder,
+      'deletecollection',
+    ]),
+    'manifests/user-roles/view.yaml': userRole('projectrun-view', ['view'], withStatus, ['get', 'list', 'watch']),
     'manifests/operator/cluster-role.yaml': role('ClusterRole', 'projectrun-operator', permissions),
     'manifests/namespace-access/role.yaml': role('Role', 'projectrun-operator', permissions),
     'manifests/base/lease-role.yaml': role('Role', 'projectrun-operator-lease', leasePermissions),

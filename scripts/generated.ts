@@ -23,6 +23,6 @@ function crdFiles(definitions: Definition[]): Record<string, string> {
 export function generatedFiles(): Record<string, string> {
   const kinds = allKinds(offlineRuntime);
   const definitions = kinds.flatMap((kind) => kind.definitions);
-  const files = { ...crdFiles(definitions), ...rbacFiles(permissionsOf(kinds)) };
+  const files = { ...crdFiles(definitions), ...rbacFiles(permissionsOf(kinds), definitions) };
   return { ...files, ...chartFiles(files), 'docs/api.md': apiDoc(definitions) };
 }

@@ -1,4 +1,4 @@
-# Status is left out: it is the operator's record that a run has already executed.
+# Made by `npm run generate` from what each kind and feature declares. Do not edit.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

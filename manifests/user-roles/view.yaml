@@ -1,3 +1,4 @@
+# Made by `npm run generate` from what each kind and feature declares. Do not edit.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

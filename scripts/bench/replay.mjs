@@ -32,7 +32,7 @@ async function launch(run) {
   const job = await writeAndRead('POST', jobsOf(metadata), { metadata, spec: { backoffLimit: 0, template } });
   const fields = { phase: 'Pending', reason: 'Starting', message: 'waiting for the pod to start' };
   const recorded = await report(run, job.metadata, fields, { Finished: 'False', Ready: 'False', Reconciling: 'True' });
-  await write('PATCH', `${jobsOf(metadata)}/${name}`, { metadata: { finalizers: null, managedFields: [{}] } });
+  await write('PATCH', `${jobsOf(metadata)}/${name}`, { metadata: { finalizers: null } });
   return recorded;
 }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DURATION } from './values.js';
 
-/** Building blocks of the schemas. What `.meta()` holds goes into the CRD as it is. */
+// Building blocks of the schemas. What `.meta()` holds goes into the CRD as it is.
 
 export interface Rule {
   rule: string;

@@ -25,7 +25,7 @@ export const exclusions = [
 export const TORCH_RETRIES = 'torch excludes retries: a Job would restart only the rank that failed';
 export const BUILD_NEEDS_SOURCE = 'build needs source: the code to build';
 
-export const projectSpec = z
+const projectSpec = z
   .strictObject({
     mlproject: z
       .string()

@@ -2,11 +2,10 @@ import { projectRuns } from '../api/kinds.js';
 import { POD_FINALIZER, RECORD_FINALIZER } from '../api/labels.js';
 import { TRACKING_FINALIZER } from '../features/tracking/plan.js';
 import type { KubeClient } from '../kube/client.js';
-import { findTrue } from '../kube/conditions.js';
 import { hasStatus } from '../kube/errors.js';
 import { hasFinalizer, type Job, type KubeObject, type Ref } from '../kube/objects.js';
 import { jobs, pods, type Resource } from '../kube/resources.js';
-import type { JobManifest } from '../workload/pod.js';
+import { endCondition } from '../workload/diagnosis/success.js';
 
 const HELD: [Resource, string][] = [
   [projectRuns, TRACKING_FINALIZER],
@@ -22,7 +21,7 @@ export async function releaseAll(client: KubeClient, namespace: string | undefin
     const held: KubeObject[] = [];
     for await (const object of everyObject(resource, client, namespace)) {
       if (hasFinalizer(object, finalizer)) held.push(object);
-      if (resource === jobs && mayStartHeldPods(object)) unfinished.push(object.metadata);
+      if (resource === jobs && mayStartHeldPods(object as Job)) unfinished.push(object.metadata);
     }
     for (const object of held) {
       await release(client, resource, object, finalizer);
@@ -36,10 +35,8 @@ export async function releaseAll(client: KubeClient, namespace: string | undefin
 }
 
 /** The finalizer is in the Job's template, which cannot be changed. */
-function mayStartHeldPods(job: KubeObject): boolean {
-  const { spec, status } = job as Job & Pick<JobManifest, 'spec'>;
-  const hasEnded = findTrue(status?.conditions, 'Complete') ?? findTrue(status?.conditions, 'Failed');
-  return !hasEnded && (spec.template.metadata.finalizers?.includes(POD_FINALIZER) ?? false);
+function mayStartHeldPods(job: Job): boolean {
+  return !endCondition(job) && (job.spec.template?.metadata?.finalizers?.includes(POD_FINALIZER) ?? false);
 }
 
 /** Not by label, since an object may have lost its labels. */

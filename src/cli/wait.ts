@@ -14,7 +14,7 @@ export function waitCommand(): Command {
         import('./follow/watcher.js'),
         connect(options),
       ]);
-      // Stands if the program is cut short, as by a closed pipe.
+      // This is the exit status if the program is cut short, as by a closed pipe.
       process.exitCode = EXIT.unknown;
       const runs = await selectRuns(session, names, options.selector);
       process.exitCode = exitCodeOf(await awaitEndings(session, runs, options));

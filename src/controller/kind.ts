@@ -14,10 +14,10 @@ export interface Kind<T extends KubeObject = KubeObject> {
   /** Its CRD, and those of resources that it only reads, such as templates. */
   definitions: Definition[];
   /** The children that it creates. A change of any cached object wakes its owners, also through a Job or a Deployment. */
-  owns: Watch[];
+  owns: Owned[];
   /** What else it reads from the cache. */
   watches?: Watch[];
-  /** What it needs beyond watching, creating its children and writing status. */
+  /** What it needs beyond what follows from those, and writing status. */
   permissions?: Permission[];
   /** The objects to reconcile for a change of something that it owns or watches, beside the owners. */
   affectedBy?(change: Change, cache: Cache): Affected<T>[];
@@ -29,6 +29,17 @@ export interface Kind<T extends KubeObject = KubeObject> {
   reconcile(object: T, context: ReconcileContext): Promise<Result>;
   cleanups?: Cleanup[];
   metrics?: Metric[];
+}
+
+/** A resource that a kind creates children of. */
+export interface Owned {
+  watch: Watch;
+  permission: Permission;
+}
+
+/** `why` goes into the table of permissions. `verbs` are those beyond get, list, watch and create. */
+export function owned(watch: Watch, why: string, verbs: string[] = []): Owned {
+  return { watch, permission: allow(watch.resource, ['get', 'list', 'watch', 'create', ...verbs], why) };
 }
 
 export interface Affected<T extends KubeObject = KubeObject> {
@@ -82,7 +93,7 @@ export const offlineRuntime: Runtime = {
 };
 
 export function watchesOf({ resource, owns, watches = [] }: Kind): Watch[] {
-  return [{ resource }, ...owns, ...watches];
+  return [{ resource }, ...owns.map(({ watch }) => watch), ...watches];
 }
 
 /** All that a manager of these kinds needs in the namespaces that it watches. */
@@ -91,13 +102,7 @@ export function permissionsOf(kinds: Kind[]): Permission[] {
     allow(resource, ['get', 'list', 'watch'], `Reconcile ${resource.kind}s.`),
     allow(resource, ['update'], `Report the state of a ${resource.kind}.`, 'status'),
     allow(resource, ['update'], 'Own children where owner references are policed, as on OpenShift.', 'finalizers'),
-    ...owns.map((child) =>
-      allow(
-        child.resource,
-        ['get', 'list', 'watch', 'create'],
-        `Create and follow the children of a ${resource.kind}.`,
-      ),
-    ),
+    ...owns.map(({ permission }) => permission),
     ...watches
       .filter((other) => other.resource !== resource)
       .map((other) => allow(other.resource, ['list', 'watch'], `Follow those that a ${resource.kind} depends on.`)),

@@ -5,7 +5,7 @@ import { Header, Pack } from 'tar';
 import type { FolderEntry } from './folder.js';
 
 /** Not 1970: zip files, and so Python wheels, cannot hold a date before 1980. */
-export const fixedTime = new Date('2000-01-01T00:00:00Z');
+const fixedTime = new Date('2000-01-01T00:00:00Z');
 
 /** A tar that depends only on names, content and the executable bit, and whose files any user can read. */
 export function archive(

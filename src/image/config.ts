@@ -89,7 +89,7 @@ export function parseReference(image: string): Reference | undefined {
 }
 
 /** The name under which Docker keeps the credentials for an image. */
-export function registryOf(image: string): string {
+function registryOf(image: string): string {
   const [first = '', ...rest] = image.split('/');
   const isHost = rest.length > 0 && (/[.:]/.test(first) || first === 'localhost');
   return isHost && first !== 'docker.io' && first !== 'index.docker.io' ? first : dockerHub;

@@ -34,7 +34,7 @@ export async function publishImage(
   const image = `${repository}:${hash.slice(0, 24)}`;
   const authconfig = credentialsFor(image);
 
-  const release = await takeTurn(image);
+  const release = await lockImage(image);
   try {
     const known = await digestInRegistry(docker, image, authconfig);
     if (known) {
@@ -81,7 +81,7 @@ async function digestInRegistry(
 }
 
 /** Identical submissions from this machine go one at a time, so that the later ones find the first one's push. */
-function takeTurn(image: string): Promise<() => Promise<void>> {
+function lockImage(image: string): Promise<() => Promise<void>> {
   const key = createHash('sha256')
     .update(`${process.getuid?.() ?? ''} ${image}`)
     .digest('hex')

@@ -28,7 +28,7 @@ export interface Cache {
   warningOf: (uid: string) => KubeEvent | undefined;
 }
 
-/** Stands in where there is no cluster. */
+/** For use with no cluster. */
 export const emptyCache: Cache = {
   get: () => undefined,
   ownedBy: () => [],
@@ -80,10 +80,10 @@ export class Caches implements Cache {
   private readonly byKind = new Map<string, Watched>();
   private readonly scopes: (string | undefined)[];
   readonly warnings = new Warnings(
-    (event) => this.subjectOf(event) !== undefined,
+    (event) => this.involvedIn(event) !== undefined,
     (event) => {
-      const subject = this.subjectOf(event);
-      if (subject) this.options.onChange({ ...subject, before: subject.object, gone: false });
+      const involved = this.involvedIn(event);
+      if (involved) this.options.onChange({ ...involved, before: involved.object, gone: false });
     },
   );
 
@@ -188,7 +188,7 @@ export class Caches implements Cache {
     return stores?.get(undefined) ?? stores?.get(namespace);
   }
 
-  private subjectOf({ involvedObject, metadata }: KubeEvent): { resource: Resource; object: KubeObject } | undefined {
+  private involvedIn({ involvedObject, metadata }: KubeEvent): { resource: Resource; object: KubeObject } | undefined {
     const resource = this.byKind.get(involvedObject.kind ?? '')?.watch.resource;
     const object = this.resolve(metadata.namespace, involvedObject);
     return resource && object && { resource, object };

@@ -17,7 +17,7 @@ export const leasePermissions = [allow(leases, ['get', 'create', 'update'], 'Ele
 
 interface ElectorOptions extends Ref {
   client: KubeClient;
-  /** Unique to this process: a restarted container must not pass for its predecessor. */
+  /** Unique to this process: a restarted container must not be taken for the earlier one. */
   identity: string;
   log: Log;
 }

@@ -34,14 +34,14 @@ export class Recorder {
     private readonly now: () => number,
   ) {}
 
-  record({ apiVersion, kind }: Resource, { metadata }: KubeObject, { name, ...news }: EventText): void {
+  record({ apiVersion, kind }: Resource, { metadata }: KubeObject, { name, ...text }: EventText): void {
     if (this.queue.size >= LONGEST_BACKLOG) return;
     const { namespace, uid } = metadata;
     const now = timestamp(this.now());
     const event = {
       metadata: { namespace, name },
       involvedObject: { apiVersion, kind, namespace, name: metadata.name, uid },
-      ...news,
+      ...text,
       source: { component: 'projectrun-operator' },
       firstTimestamp: now,
       lastTimestamp: now,

@@ -3,7 +3,7 @@ import type { KubeEvent } from './objects.js';
 import type { Sink } from './reflector.js';
 
 const LONGEST_MESSAGE = 2048;
-const STRANGERS_KEPT = 256;
+const UNMATCHED_KEPT = 256;
 
 /**
  * The latest Warning Event of each object of ours. Quota refusals and mount failures show nowhere else, and Events
@@ -12,7 +12,7 @@ const STRANGERS_KEPT = 256;
 export class Warnings {
   private readonly latest = new Map<string, KubeEvent>();
   /** An Event can arrive before its object does. */
-  private readonly strangers = new QuickLRU<string, KubeEvent>({ maxSize: STRANGERS_KEPT });
+  private readonly unmatched = new QuickLRU<string, KubeEvent>({ maxSize: UNMATCHED_KEPT });
 
   constructor(
     private readonly isOurs: (event: KubeEvent) => boolean,
@@ -24,7 +24,7 @@ export class Warnings {
   }
 
   adopt(uid: string): void {
-    const early = this.strangers.peek(uid);
+    const early = this.unmatched.peek(uid);
     if (early && !this.latest.has(uid)) this.latest.set(uid, early);
   }
 
@@ -52,7 +52,7 @@ export class Warnings {
   private put(event: KubeEvent): void {
     const { uid = '' } = event.involvedObject;
     const ours = this.isOurs(event);
-    const kept = ours ? this.latest : this.strangers;
+    const kept = ours ? this.latest : this.unmatched;
     const known = kept.get(uid);
     if (known && !isStopEvent(event) && (seenAt(known) > seenAt(event) || isStopEvent(known))) return;
     kept.set(uid, event);

@@ -80,7 +80,7 @@ type Graph = ReadonlyMap<string, ReadonlySet<string>>;
  * The keys of `needs` in their own order, except that each is moved back behind all that it needs. Keys that need each
  * other, however indirectly, come as one group. This is Kosaraju's algorithm, so the time is about linear.
  */
-export function inDependencyOrder(needs: Graph): string[][] {
+function inDependencyOrder(needs: Graph): string[][] {
   const neededBy = new Map(Array.from(needs.keys(), (key) => [key, new Set<string>()]));
   for (const [key, needed] of needs) for (const other of needed) neededBy.get(other)?.add(key);
   const [seen, grouped] = [new Set<string>(), new Set<string>()];

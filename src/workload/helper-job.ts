@@ -5,6 +5,7 @@ import { containersOf, millis, newestFirst } from './diagnosis/containers.js';
 import { whyPodFailed } from './diagnosis/failure.js';
 import { disruptionOf, interruptionOf, withStopEvents } from './diagnosis/interruption.js';
 import { oneLine, printable, type Failure, type WaitReason } from './diagnosis/messages.js';
+import { endCondition } from './diagnosis/success.js';
 import { whyWaiting } from './diagnosis/waiting.js';
 import { FETCHER, type Draft, type JobManifest, type PodTemplate } from './pod.js';
 
@@ -46,7 +47,7 @@ export type HelperState =
   | { state: 'failed'; failure: Failure }
   /** The Job has ended and no pod is left to say how: the work must be done again. */
   | { state: 'lost' }
-  /** `eviction` tells of an earlier pod, for as long as that is there to see. */
+  /** `eviction` is that of an earlier pod, for as long as that pod exists. */
   | { state: 'working'; wait?: WaitReason; eviction?: string; wakeAt?: number };
 
 /** What has become of a helper Job. It goes by the container, so it waits for neither the Job nor injected sidecars. */
@@ -57,16 +58,14 @@ export function helperStateOf(job: Job, container: string, cache: Cache, now: nu
     if (exit?.exitCode !== 0 || interruptionOf(pod, container)) continue;
     return { state: 'done', report: exit.message?.trim() ?? '', pod };
   }
-  const verdict = job.status?.conditions?.find(
-    ({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'),
-  );
+  const ended = endCondition(job);
   const failure = pods.map((pod) => lastingFailure(pod, container)).find(Boolean);
   if (failure) return { state: 'failed', failure: withErrorOutput(failure, pods) };
   const eviction = pods
     .map((pod) => interruptionOf(pod, container))
     .find((each) => each?.reason === 'Evicted')?.message;
-  if (verdict) {
-    const wakeAt = millis(verdict.lastTransitionTime) + POD_LAG_MS;
+  if (ended) {
+    const wakeAt = millis(ended.lastTransitionTime) + POD_LAG_MS;
     return now >= wakeAt ? { state: 'lost' } : { state: 'working', eviction, wakeAt };
   }
   const wait = whyWaiting(job.metadata.uid, pods, cache.warningOf);
@@ -93,7 +92,7 @@ function lastingFailure(pod: Pod, container: string): Failure | undefined {
   return { ...failure, message: `${failure.message.replace(/[.\s]+$/, '')}; allow it more in ${field}` };
 }
 
-/** Puts what a tool said last in place of its exit code. Our scripts end on the cause, so the last line leads. */
+/** Puts a tool's last lines in place of its exit code. Our scripts print the cause last, so that line comes first. */
 export function withErrorOutput(failure: Failure, pods: readonly Pod[]): Failure {
   const { culprit } = failure;
   const pod = pods.find(({ metadata }) => metadata.name === culprit?.pod);

@@ -70,8 +70,9 @@ describe.for(releases())('what $version stored', ({ objects, jobs }) => {
         expect((await settled(metadata.name)).status).toMatchObject(record);
       } else if (status.jobName) {
         // Its Job was not kept with it.
-        const reason = status.phase === 'Stopping' ? status.reason : 'JobDeleted';
-        expect((await settled(metadata.name, ({ finishTime }) => finishTime)).status.reason).toBe(reason);
+        const { phase, reason, message } = status;
+        const ending = phase === 'Stopping' ? { reason, message } : { reason: 'JobDeleted' };
+        expect((await settled(metadata.name, ({ finishTime }) => finishTime)).status).toMatchObject(ending);
       } else {
         await ns.patch('ProjectRun', metadata.name, { spec: { suspend: false } });
         await ns.waitFor('ProjectRun', metadata.name, (run) => run.status.jobName);

@@ -36,7 +36,7 @@ export async function awaitEndings(
 }
 
 /** Longer than a standby needs to take over from a leader that crashed. */
-const PATIENCE_MS = 30_000;
+const RECORD_TIMEOUT_MS = 30_000;
 
 export async function cancelRun({ client }: Session, { metadata }: ProjectRun): Promise<void> {
   const { uid } = metadata;
@@ -57,7 +57,7 @@ export async function cancelRuns(session: Session, runs: ProjectRun[]): Promise<
 }
 
 /** Prints what came of each cancel once status has it, and throws if no operator records one in time. */
-export async function awaitRecord(session: Session, runs: ProjectRun[], timeout = PATIENCE_MS): Promise<void> {
+export async function awaitRecord(session: Session, runs: ProjectRun[], timeout = RECORD_TIMEOUT_MS): Promise<void> {
   if (runs.length === 0) return;
   const watcher = new Watcher(session);
   const left: Set<WatchedRun> = new Set(

@@ -6,22 +6,22 @@ import { CliError, EXIT, say } from '../output.js';
 import type { Session } from '../session.js';
 import { LogPrinter } from './log-printer.js';
 import { printRest, streamLogs } from './logs.js';
-import { exitCodeOf, isOver, narrator, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
+import { exitCodeOf, isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
-const operatorPatienceMs = 10_000;
-const trackingPatienceMs = 5_000;
+const operatorTimeoutMs = 10_000;
+const trackingTimeoutMs = 5_000;
 const passingReasons = new Set<string | undefined>(['Syncing', 'WaitingForPods']);
 
 /** Says why the run waits, streams its logs, and returns its exit status. */
 export async function followRun(session: Session, run: ProjectRun): Promise<number> {
-  // Stands if the program is cut short, as by a closed pipe.
+  // This is the exit status if the program is cut short, as by a closed pipe.
   process.exitCode = EXIT.unknown;
   const watcher = new Watcher(session);
-  const [watched = { run, deleted: false }] = watchRuns(watcher, [run], narrator());
+  const [watched = { run, deleted: false }] = watchRuns(watcher, [run], progressPrinter());
   const printer = new LogPrinter(session.client);
   const silence = setTimeout(() => {
     if (!watched.run.status?.phase) say(`no operator has taken the run up yet: is one watching ${session.namespace}?`);
-  }, operatorPatienceMs);
+  }, operatorTimeoutMs);
   // The result does not depend on the logs.
   let warned = false;
   const withoutLogs = (error: unknown): void => {
@@ -55,7 +55,7 @@ function sayHelpersTail({ status: { logTail = '', message = '' } = {} }: Project
 async function awaitTracking(watcher: Watcher, watched: WatchedRun): Promise<void> {
   const behind = (): Condition | undefined =>
     watched.run.status?.conditions?.find(({ type, status }) => type === 'Tracked' && status !== 'True');
-  await watcher.until(() => watched.deleted || !passingReasons.has(behind()?.reason), trackingPatienceMs);
+  await watcher.until(() => watched.deleted || !passingReasons.has(behind()?.reason), trackingTimeoutMs);
   const { reason, message } = behind() ?? {};
   if (!message || !watched.run.status?.tracking?.runId) return;
   say(`warning: ${lacksOnlyValues({ reason }) ? message : `MLflow does not have the ending yet: ${message}`}`);

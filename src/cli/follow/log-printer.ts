@@ -12,7 +12,7 @@ import { CliError, say } from '../output.js';
 const recentBytes = 16 * 1024;
 
 /** Leaves a terminal the colours and line redrawing of progress bars, and nothing else that it would obey. */
-export function tameEscapes(latin1: string): string {
+export function stripUnsafeEscapes(latin1: string): string {
   return latin1.replace(/\xc2[\x80-\x9f]|(?![\b\t\n\r\x80-\x9f])\p{Cc}(?:\[[\d;]*[mAK])?/gu, (match) =>
     match.length > 2 && match.startsWith('\x1b') ? match : '',
   );
@@ -85,7 +85,7 @@ export class LogPrinter {
   private async write(text: string): Promise<void> {
     this.recent = (this.recent + text).slice(-recentBytes);
     const { stdout } = process;
-    if (!stdout.write(stdout.isTTY ? tameEscapes(text) : text, 'latin1')) await once(stdout, 'drain');
+    if (!stdout.write(stdout.isTTY ? stripUnsafeEscapes(text) : text, 'latin1')) await once(stdout, 'drain');
   }
 }
 
@@ -94,7 +94,7 @@ export interface LogChoice {
   container?: string;
 }
 
-/** One life of a container that has started: a retry is a new pod or, under `restartPolicy: OnFailure`, a restart. */
+/** One start of a container. A retry is a new pod or, under `restartPolicy: OnFailure`, a restart. */
 export interface ContainerRun {
   id: string;
   pod: Pod;

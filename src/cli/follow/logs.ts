@@ -5,7 +5,7 @@ import { pods, type Query } from '../../kube/resources.js';
 import { CliError, say } from '../output.js';
 import { getRun, type Session } from '../session.js';
 import { containerRunsOf, LogPrinter, type LogChoice } from './log-printer.js';
-import { isOver, narrator, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
+import { isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 function podsOf({ metadata }: ProjectRun): Query {
   return { labelSelector: `${RUN_UID_LABEL}=${metadata.uid},${ROLE_LABEL}=main` };
@@ -73,7 +73,7 @@ export async function showLogs(
   const printer = new LogPrinter(session.client);
   if (options.follow && !isOver(watched)) {
     const watcher = new Watcher(session);
-    [watched = watched] = watchRuns(watcher, [watched.run], narrator());
+    [watched = watched] = watchRuns(watcher, [watched.run], progressPrinter());
     await streamLogs(watcher, watched, printer, options).finally(() => watcher.close());
   }
   const { run } = watched;

@@ -11,9 +11,10 @@ import { CliError, EXIT, say } from '../output.js';
 import type { Session } from '../session.js';
 
 /** Long enough for an API server to restart, or a laptop to change networks. */
-const patienceSeconds = Number(process.env.PROJECTRUN_RECONNECT_SECONDS || 60);
+const reconnectSeconds = Number(process.env.PROJECTRUN_RECONNECT_SECONDS || 60);
 // Checked on loading, which is before a command creates or cancels anything.
-if (!(patienceSeconds >= 0)) throw new CliError('PROJECTRUN_RECONNECT_SECONDS must be a number of seconds, such as 60');
+if (!(reconnectSeconds >= 0))
+  throw new CliError('PROJECTRUN_RECONNECT_SECONDS must be a number of seconds, such as 60');
 
 /** The watches of one command, and a way to wait on what they see. */
 export class Watcher {
@@ -83,7 +84,7 @@ export class Watcher {
   private async probe(resource: Resource, cause: unknown): Promise<void> {
     if (this.probing) return;
     this.probing = true;
-    const deadline = performance.now() + patienceSeconds * 1000;
+    const deadline = performance.now() + reconnectSeconds * 1000;
     let error = cause;
     while (!hasStatus(error, 403) && performance.now() < deadline && !this.signal.aborted) {
       try {
@@ -146,25 +147,25 @@ export function exitCodeOf(runs: ProjectRun[]): number {
   return runs.every(({ status }) => status?.phase === 'Succeeded') ? EXIT.succeeded : EXIT.failed;
 }
 
-/** Tells each warning and address once, and each change of state but the ending. */
-export function narrator(): (watched: WatchedRun) => void {
-  const told = new Set<string>();
+/** Prints each warning and address once, and each change of state except the ending. */
+export function progressPrinter(): (watched: WatchedRun) => void {
+  const printed = new Set<string>();
   let lastState: string | undefined;
   return (watched) => {
     const { phase, reason, warnings = [], tracking, tensorboard } = watched.run.status ?? {};
     const { name, namespace } = watched.run.metadata;
-    const news = warnings.map((warning) => `warning: ${warning}`);
-    if (tracking?.url) news.push(`MLflow: ${tracking.url}`);
+    const lines = warnings.map((warning) => `warning: ${warning}`);
+    if (tracking?.url) lines.push(`MLflow: ${tracking.url}`);
     // The viewer's own address is of use only inside the cluster.
-    if (tensorboard?.url) news.push(`TensorBoard: projectrun tensorboard -n ${namespace} ${name}`);
-    for (const line of news.filter((each) => !told.has(each))) {
-      told.add(line);
+    if (tensorboard?.url) lines.push(`TensorBoard: projectrun tensorboard -n ${namespace} ${name}`);
+    for (const line of lines.filter((each) => !printed.has(each))) {
+      printed.add(line);
       say(line);
     }
     if (!phase || hasEnded(phase) || watched.deleted) return;
     // While all is well, further words would only break into the program's output.
     const state = reason === 'Running' ? `${name}: Running` : stateOf(watched);
-    if (state !== lastState && !(reason === 'Starting' && told.has(state))) say(state);
-    told.add((lastState = state));
+    if (state !== lastState && !(reason === 'Starting' && printed.has(state))) say(state);
+    printed.add((lastState = state));
   };
 }

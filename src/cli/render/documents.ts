@@ -1,9 +1,11 @@
 import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
-import { GROUP, projectRuns, runTemplates, runViewers } from '../../api/kinds.js';
+import { GROUP, projectRuns, runTemplates } from '../../api/kinds.js';
 import { runSpec, templateSpec } from '../../api/run-spec.js';
+import { offlineRuntime } from '../../controller/kind.js';
 import { describeIssue } from '../../kinds/run/job-template.js';
 import { messageOf } from '../../kube/errors.js';
+import { allKinds } from '../../operator/kinds.js';
 import { CliError } from '../output.js';
 import { asKubectl } from '../yaml.js';
 
@@ -46,7 +48,7 @@ export function readDocuments(text: string): { runs: RunDocument[]; templates: T
       throw new CliError(`not valid YAML: ${messageOf(fault)}`);
     }
   });
-  const kinds = [projectRuns, runTemplates, runViewers].map(({ kind }) => kind);
+  const kinds = allKinds(offlineRuntime).flatMap(({ definitions }) => definitions.map(({ resource }) => resource.kind));
   const unknown = documents.find(
     ({ apiVersion: group, kind }) => String(group).startsWith(GROUP) && !kinds.includes(String(kind)),
   );

@@ -26,7 +26,7 @@ export interface Submission {
 
 type Named = Pick<Manifest['metadata'], 'labels' | 'annotations'> & { name: string; namespace?: string };
 
-export interface Manifests {
+interface Manifests {
   run: { apiVersion: string; kind: string; metadata: Named; spec: RunSpec };
   configMap?: { apiVersion: string; kind: string; metadata: Named };
 }
@@ -48,7 +48,7 @@ function slug(text: string): string {
   );
 }
 
-export function randomSuffix(): string {
+function randomSuffix(): string {
   return randomBytes(4).toString('hex');
 }
 

@@ -59,7 +59,7 @@ interface Channel extends NodeJS.EventEmitter {
 }
 
 /** A local port that leads to whichever pod is the viewer's now. */
-export class Tunnel {
+class Tunnel {
   private readonly server = createServer({ pauseOnConnect: true }, (socket) => this.accept(socket));
   private readonly sockets = new Set<Socket>();
   private pod?: Pod;

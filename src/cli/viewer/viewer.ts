@@ -84,7 +84,7 @@ function setRequest({ client }: Session, { metadata }: ProjectRun, tensorboard: 
 export class FollowedViewer {
   /** Until then, `Expired` is what the viewer was before we woke it. */
   private isAwake = false;
-  private told?: string;
+  private printed?: string;
 
   private constructor(
     private readonly watcher: Watcher,
@@ -145,7 +145,7 @@ export class FollowedViewer {
     if (phase === 'Failed' || (phase === 'Expired' && this.isAwake))
       throw new CliError(viewerStateOf(viewer), EXIT.failed);
     this.isAwake ||= phase !== 'Expired';
-    if (phase === 'Pending' && this.told !== viewerStateOf(viewer)) say((this.told = viewerStateOf(viewer)));
+    if (phase === 'Pending' && this.printed !== viewerStateOf(viewer)) say((this.printed = viewerStateOf(viewer)));
     return phase === 'Ready' ? [...this.pods.values()].find((pod) => isActive(pod) && isReady(pod)) : undefined;
   }
 }

@@ -1,4 +1,5 @@
 import type { BuildSpec } from '../../api/source.js';
+import { owned } from '../../controller/kind.js';
 import { configMapWatch } from '../../kinds/run/children.js';
 import type { Feature, Plan, RunInput, RunState } from '../../kinds/run/feature.js';
 import { amend, create, remove, type Action } from '../../kube/actions.js';
@@ -28,11 +29,8 @@ import {
 export function buildFeature(images: Images): Feature<BuildFacts> {
   return {
     name: 'Build',
-    owns: [configMapWatch],
-    permissions: [
-      allow(configMaps, ['patch'], "Share a build's source among its runs."),
-      allow(serviceAccounts, ['get'], "Learn the names of a builder's pull secrets."),
-    ],
+    owns: [owned(configMapWatch, "Share a build's source among its runs.", ['patch'])],
+    permissions: [allow(serviceAccounts, ['get'], "Learn the names of a builder's pull secrets.")],
     // Their causes show only for a moment, and they matter most once the build has failed.
     lastingWarnings: [TOO_MANY, STARTED_AGAIN],
     appliesTo: ({ spec }) => spec.build !== undefined,
@@ -51,23 +49,23 @@ function mutateJob({ pod, main }: Draft, { spec, status }: RunInput): void {
   if (added) pod.imagePullSecrets = [...own, ...added.map((name) => ({ name }))];
 }
 
-export interface BuildFacts {
+interface BuildFacts {
   /** Read only while the run has no build. */
   account?: ServiceAccount;
   /** The run's copy of its ConfigMap, read only while the build lacks its own. */
   files?: ConfigMap;
 }
 
-export function isBuilding({ stage, status }: RunState): boolean {
+function isBuilding({ stage, status }: RunState): boolean {
   return stage === 'preparing' && isPrepared(status) && !status.build?.image;
 }
 
-export function buildNamed(name: string | undefined, { run, cache }: RunState): Job | undefined {
+function buildNamed(name: string | undefined, { run, cache }: RunState): Job | undefined {
   const job = name === undefined ? undefined : cache.get(jobs, { namespace: run.metadata.namespace, name });
   return job && isBuild(job) ? job : undefined;
 }
 
-export async function observeBuild(
+async function observeBuild(
   images: Images,
   build: BuildSpec,
   state: RunState,
@@ -90,9 +88,9 @@ export async function observeBuild(
 /** On a finished build's Job, for runs that come after its pod is gone. */
 const DIGEST = 'projectrun.dev/image-digest';
 
-export const STARTED_AGAIN = 'the build started again';
+const STARTED_AGAIN = 'the build started again';
 
-export function planBuild(images: Images, build: BuildSpec, state: RunState, facts: BuildFacts): Plan {
+function planBuild(images: Images, build: BuildSpec, state: RunState, facts: BuildFacts): Plan {
   if (state.stage === 'preparing' && !isPrepared(state.status)) {
     return { ...planRest(state), laterJob: () => buildJob(builderPod(images, build, state), [], build, state) };
   }

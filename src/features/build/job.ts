@@ -133,7 +133,7 @@ export function loginsOf(
 /** Each owner adds to the object's size and is woken by its changes. Further runs use a build without owning it. */
 const MAX_OWNERS = 1000;
 
-export const buildLabels = { [ROLE_LABEL]: 'build' };
+const buildLabels = { [ROLE_LABEL]: 'build' };
 
 export function isBuild({ metadata }: KubeObject): boolean {
   return metadata.labels?.[ROLE_LABEL] === 'build';

@@ -101,11 +101,11 @@ function scriptCommand(file: string): string | undefined {
 }
 
 /** Python's `shlex.quote`. */
-export function shellQuote(text: string): string {
+function shellQuote(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'"'"'`)}'`;
 }
 
-export function lineTooLong(where: string): InvalidSpec {
+function lineTooLong(where: string): InvalidSpec {
   return new InvalidSpec(`${where} is over Linux's limit of 128 KiB: pass large values in a file`);
 }
 

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import QuickLRU from 'quick-lru';
+import { shortHash } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import { InvalidSpec, scalarsAsText } from '../../api/values.js';
 import type { RunInput } from '../../kinds/run/feature.js';
@@ -49,13 +49,15 @@ interface Reading {
   result?: Mlproject | InvalidSpec;
 }
 
-/** What unfinished runs need stays, however many they are. For anyone else, only the latest readings do. */
+/** What unfinished runs need is kept, however many they are. Of the rest, only the latest readings are. */
 const kept = new Map<string, Reading>();
 const keptFor = new Map<string, Reading>();
 const recent = new QuickLRU<string, Reading>({ maxSize: 16 });
 
-const turns = new PQueue({ concurrency: 1 });
+const parsing = new PQueue({ concurrency: 1 });
 const SLOW_MS = 10;
+/** One reconcile asks for the same text several times. */
+let last: { text?: string; hash: string } = { hash: '' };
 
 /** The part of an MLproject that one entry point needs. Throws `InvalidSpec`. */
 export function readOnce(text: string | undefined, entryPoint = 'main'): Mlproject {
@@ -65,7 +67,7 @@ export function readOnce(text: string | undefined, entryPoint = 'main'): Mlproje
 }
 
 /**
- * Reads a file so that `readOnce` has it. Parsing blocks the process, so files take turns, the smallest first, and
+ * Reads a file so that `readOnce` has it. Parsing blocks the process, so files are read one at a time, smallest first, and
  * after a slow one the process gets as long for its other work.
  */
 export async function readAhead(text: string | undefined, entryPoint = 'main'): Promise<void> {
@@ -77,9 +79,9 @@ export async function readAhead(text: string | undefined, entryPoint = 'main'): 
     // It may have been pushed out while it waited.
     recent.set(reading.key, reading);
     const tookMs = performance.now() - start;
-    if (tookMs > SLOW_MS) void turns.add(() => sleep(tookMs), { priority: 1 });
+    if (tookMs > SLOW_MS) void parsing.add(() => sleep(tookMs), { priority: 1 });
   };
-  await turns.add(read, { priority: -(text?.length ?? 0) });
+  await parsing.add(read, { priority: -(text?.length ?? 0) });
 }
 
 /** Keeps a run's project until `release`, or until the run keeps another. */
@@ -103,7 +105,8 @@ export function release(uid: string): void {
 
 function readingOf(text: string | undefined, entryPoint: string): Reading {
   // V8 hashes a long string by its length alone, so the text itself would make a slow key.
-  const key = `${text === undefined ? '' : createHash('sha256').update(text).digest('base64')} ${entryPoint}`;
+  if (text !== last.text) last = { text, hash: text === undefined ? '' : shortHash(text, 64) };
+  const key = `${last.hash} ${entryPoint}`;
   const known = kept.get(key) ?? recent.get(key);
   if (known) return known;
   const reading = { key, runs: new Set<string>() };

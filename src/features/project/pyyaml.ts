@@ -78,12 +78,12 @@ export function loadYaml(text: string): PythonValue {
   return valueOf(parseYaml(text, customTags)?.contents ?? null);
 }
 
-export function notYaml(cause: string): InvalidSpec {
+function notYaml(cause: string): InvalidSpec {
   return new InvalidSpec(`MLproject is not valid YAML: ${oneLine(cause)}`);
 }
 
 /** The one document of a file, with its aliases unresolved. Throws `InvalidSpec`. */
-export function parseYaml(saved: string, customTags: Tags): Document.Parsed | undefined {
+function parseYaml(saved: string, customTags: Tags): Document.Parsed | undefined {
   let text = saved.replace(/\r\n?/g, '\n');
   let [document, another] = compose(text, customTags);
   const repaired = document?.errors.length ? indentQuotedCommands(text) : text;

@@ -14,7 +14,7 @@ import provider from './provider.py?raw';
 import { boundsOf } from './roster.js';
 import { groupTemplate } from './worker.js';
 
-/** What Ray's autoscaler needs on the head: our node provider, its configuration, and the right to one ConfigMap. */
+// What Ray's autoscaler needs on the head: our node provider, its configuration, and the right to one ConfigMap.
 
 const RBAC = 'rbac.authorization.k8s.io';
 export const roles: Resource = { apiVersion: `${RBAC}/v1`, kind: 'Role', plural: 'roles' };
@@ -105,7 +105,7 @@ function configOf(state: RunState, { head, workerGroups = [], idleTimeout = '60s
   };
 }
 
-/** The operator's side of the ConfigMap that provider.py describes. The user's code can write anything there. */
+// The operator's side of the ConfigMap that provider.py describes. The user's code can write anything there.
 
 const request = z.object({
   sequence: z.int32().min(0),
@@ -123,7 +123,7 @@ interface Exchange {
   warnings: string[];
 }
 
-export function exchangeMetadata(run: KubeObject): Dependent['metadata'] {
+function exchangeMetadata(run: KubeObject): Dependent['metadata'] {
   return childMetadata(run, 'main', 'scale');
 }
 

@@ -1,12 +1,12 @@
 import type { WorkerGroup } from '../../api/distributed.js';
 import { InvalidSpec } from '../../api/values.js';
 import { watchLabelled } from '../../controller/children.js';
+import { owned } from '../../controller/kind.js';
 import { configMapWatch, planDependents } from '../../kinds/run/children.js';
 import type { Feature, Plan, RunState } from '../../kinds/run/feature.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ApiError } from '../../kube/errors.js';
-import type { KubeObject } from '../../kube/objects.js';
-import { allow, configMaps, networkPolicies, pods, serviceAccounts, services } from '../../kube/resources.js';
+import { networkPolicies, pods, serviceAccounts, services } from '../../kube/resources.js';
 import { withDetail, type WaitReason } from '../../workload/diagnosis/messages.js';
 import { whyRefused } from '../../workload/diagnosis/refusal.js';
 import { whyPodRefused } from '../../workload/diagnosis/waiting.js';
@@ -23,18 +23,16 @@ import { fieldOf, workerPod } from './worker.js';
 export const rayFeature: Feature<Refusals> = {
   name: 'Ray',
   owns: [
-    podWatch,
-    configMapWatch,
-    ...[services, networkPolicies, serviceAccounts, roles, roleBindings].map((each) => watchLabelled<KubeObject>(each)),
-  ],
-  permissions: [
-    allow(pods, ['delete'], "Remove Ray's workers."),
-    allow(services, ['delete'], "Remove the name of Ray's head."),
-    allow(networkPolicies, ['delete'], "Remove the policy that closes Ray's ports to other pods."),
-    allow(configMaps, ['patch', 'delete'], "Exchange requests and the list of workers with Ray's autoscaler."),
-    ...[serviceAccounts, roles, roleBindings].map((each) =>
-      allow(each, ['delete'], "Remove the identity of Ray's autoscaler, which may read and patch its one ConfigMap."),
-    ),
+    owned(podWatch, "Run Ray's workers.", ['delete']),
+    owned(watchLabelled(services), "Name Ray's head.", ['delete']),
+    owned(watchLabelled(networkPolicies), "Close Ray's ports to other pods.", ['delete']),
+    owned(configMapWatch, "Give Ray's autoscaler its node provider, and exchange requests with it.", [
+      'patch',
+      'delete',
+    ]),
+    owned(watchLabelled(serviceAccounts), "Give Ray's autoscaler an identity of its own.", ['delete']),
+    owned(watchLabelled(roles), "Let Ray's autoscaler read and patch its one ConfigMap.", ['delete']),
+    owned(watchLabelled(roleBindings), "Grant that Role to the head's service account.", ['delete']),
   ],
   appliesTo: ({ spec }) => spec.ray !== undefined,
   check({ spec }) {
@@ -61,7 +59,7 @@ function planCluster(state: RunState, refusals: Refusals): Plan {
     const created = head.state === 'same' && !refusal ? creations(state, group, next) : [];
     return { next, created, report: reportGroup(state, group, head.state, next, refusal) };
   });
-  const backOffs = decided.map(({ next }) => next.holdUntil).filter((time) => time > now);
+  const backOffs = decided.map(({ next }) => next.backOffUntil).filter((time) => time > now);
   const reports = decided.map(({ report }) => report);
   const acknowledged = exchange?.request?.sequence ?? status.ray?.acknowledged;
 
@@ -94,13 +92,13 @@ function outOfBounds(group: WorkerGroup): string[] {
 }
 
 /** Why a group's pods cannot be created now, by its name. */
-export type Refusals = ReadonlyMap<string, WaitReason>;
+type Refusals = ReadonlyMap<string, WaitReason>;
 
 /**
  * Tries each group's pod as a dry run. Once before anything is made, so that a misspelt field fails the run then and not
  * when the group first grows. Later before pods are made, so that a group over its quota says so and holds up no other.
  */
-export async function tryWorkers(state: RunState, client: KubeClient): Promise<Refusals> {
+async function tryWorkers(state: RunState, client: KubeClient): Promise<Refusals> {
   const refusals = new Map<string, WaitReason>();
   const isFirst = (state.stage === 'preparing' || state.stage === 'suspended') && !state.status.ray;
   if (!isFirst && state.stage !== 'active') return refusals;
@@ -136,7 +134,7 @@ async function refusalOf(
     return undefined;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    // A pod that exists already is no refusal: the cache is behind, and creating it will catch up.
+    // A pod that exists already is not a refusal: the cache is behind, and creating it will catch up.
     return error.message.endsWith('already exists') ? undefined : error;
   }
 }

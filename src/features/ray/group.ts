@@ -52,7 +52,7 @@ export function groupsOf(state: RunState): Group[] {
 
 function rosterIn(stored: GroupStatus | undefined): Roster {
   const { indexes = '', nextIndex = 1, failures = 0, replaceTime } = stored ?? {};
-  return { members: parseIndexes(indexes), next: nextIndex, failures, holdUntil: millis(replaceTime) };
+  return { members: parseIndexes(indexes), next: nextIndex, failures, backOffUntil: millis(replaceTime) };
 }
 
 function stateOf(pod: Pod): Worker['state'] {

@@ -41,7 +41,7 @@ exec "$@"`;
 /** Whether there is a head to work for, and whether it is the one that the stored rosters are for. */
 export type HeadState = 'absent' | 'new' | 'same';
 
-/** A head counts from when it has a node: sooner, its workers could take the room that it needs, and then idle. */
+/** A head counts only once it has a node. Workers that were made earlier could take the room that it needs. */
 export function headOf({ stage, attempt, status }: RunState): { state: HeadState; identity: RayStatus } {
   const pod = attempt.pods.find((each) => each.spec.nodeName && isLive(each) && !isDeleting(each));
   const main = pod && mainStatusOf(pod);

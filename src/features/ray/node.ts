@@ -9,7 +9,7 @@ import { mergeEnv } from '../../workload/env.js';
 import { isMounted, literal, mount, mountSharedMemory } from '../../workload/pod.js';
 import { hardwareOf } from '../../workload/resources.js';
 
-/** What the head and the workers have in common. */
+// What the head and the workers have in common.
 
 export const GCS_PORT = 6379;
 export const SCRATCH = '/tmp/ray';

@@ -9,13 +9,13 @@ export interface Roster {
   /** Ascending. */
   members: number[];
   next: number;
-  /** Workers that died young, in a row. */
+  /** Workers in a row that failed soon after they were made. */
   failures: number;
   /** No pod is made before this time. */
-  holdUntil: number;
+  backOffUntil: number;
 }
 
-export const emptyRoster: Roster = { members: [], next: 1, failures: 0, holdUntil: 0 };
+export const emptyRoster: Roster = { members: [], next: 1, failures: 0, backOffUntil: 0 };
 
 /** What is known of a member's pod. */
 export interface WorkerState {
@@ -53,18 +53,19 @@ export function nextRoster(
   return { members, next, ...backOff(stored, dead, now) };
 }
 
-/** How much would be lost with a worker. Below zero it is lost already. */
+/** The workers with the highest number are kept when a group shrinks. Below zero, a worker is gone already. */
 function keepPriority(worker: WorkerState | undefined): number {
   return worker ? { Failed: -1, Terminating: -1, Pending: 1, Starting: 2, Running: 3 }[worker.state] : 0;
 }
 
-function backOff(stored: Roster, dead: WorkerState[], now: number): Pick<Roster, 'failures' | 'holdUntil'> {
+function backOff(stored: Roster, dead: WorkerState[], now: number): Pick<Roster, 'failures' | 'backOffUntil'> {
   // Workers that die together, as with their node, count as one failure.
-  if (dead.length === 0 || now < stored.holdUntil) return { failures: stored.failures, holdUntil: stored.holdUntil };
+  if (dead.length === 0 || now < stored.backOffUntil)
+    return { failures: stored.failures, backOffUntil: stored.backOffUntil };
   const failures = dead.some(({ createdAt }) => now - createdAt < healthyAge) ? stored.failures + 1 : 1;
   const delay = Math.min(firstDelay * 2 ** (failures - 1), longestDelay);
   // Status keeps whole seconds.
-  return { failures, holdUntil: Math.ceil((now + delay) / 1000) * 1000 };
+  return { failures, backOffUntil: Math.ceil((now + delay) / 1000) * 1000 };
 }
 
 export function boundsOf({ minReplicas = 0, maxReplicas = MAX_REPLICAS }: WorkerGroup): { min: number; max: number } {

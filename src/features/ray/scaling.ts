@@ -13,7 +13,7 @@ import type { HeadState } from './head.js';
 import { bounded, boundsOf, emptyRoster, formatIndexes, nextRoster, specifiedSize, type Roster } from './roster.js';
 import { workerPod } from './worker.js';
 
-/** More wait for the next round, so that a cancel does not. */
+/** Further pods wait for the next reconcile, so that a cancel is not held up. */
 const CREATIONS_PER_ROUND = 20;
 
 /** The roster to store next. Workers belong to one head: they could not join another. */
@@ -34,9 +34,9 @@ export function decideRoster(state: RunState, group: Group, head: HeadState, req
   return nextRoster(start, desired, (index) => workers.get(index), state.now);
 }
 
-/** Members of the stored roster that have no pod, unless back-off holds them. */
+/** Members of the stored roster that have no pod, except during a back-off. */
 export function missingWorkers({ roster, workers }: Group, now: number): number[] {
-  return now < roster.holdUntil ? [] : roster.members.filter((index) => !workers.has(index));
+  return now < roster.backOffUntil ? [] : roster.members.filter((index) => !workers.has(index));
 }
 
 export function creations(state: RunState, group: Group, next: Roster): Action[] {
@@ -51,7 +51,7 @@ export function creations(state: RunState, group: Group, next: Roster): Action[]
 export function deletions({ roster, workers }: Group, head: HeadState, now: number): Action[] {
   const members = new Set(roster.members);
   const stays = (index: number, state: string): boolean =>
-    head === 'same' && (members.has(index) || (state === 'Failed' && now < roster.holdUntil));
+    head === 'same' && (members.has(index) || (state === 'Failed' && now < roster.backOffUntil));
   return [...workers].flatMap(([index, { pod, state }]) => (stays(index, state) ? [] : remove(pods, pod)));
 }
 
@@ -71,10 +71,10 @@ export function reportGroup(
 
   const whyShort = (): WaitReason => {
     if (awaitsHead) return { reason: 'WaitingForHead', message: 'workers are created when the head has a node' };
-    if (state.now < next.holdUntil && members.length < desired) {
+    if (state.now < next.backOffUntil && members.length < desired) {
       return {
         reason: 'BackOff',
-        message: `${lastFailure ?? 'a worker died'}; replacing it at ${timestamp(next.holdUntil)}`,
+        message: `${lastFailure ?? 'a worker died'}; replacing it at ${timestamp(next.backOffUntil)}`,
       };
     }
     return refusal ?? keepDetail(whyMembersWait(state, members), group.stored);
@@ -89,7 +89,7 @@ export function reportGroup(
     pods: listPods(group, next),
     indexes: formatIndexes(next.members) || undefined,
     nextIndex: next.next,
-    ...(next.failures > 0 && { failures: next.failures, replaceTime: timestamp(next.holdUntil) }),
+    ...(next.failures > 0 && { failures: next.failures, replaceTime: timestamp(next.backOffUntil) }),
     lastFailure,
   };
 }

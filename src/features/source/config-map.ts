@@ -1,4 +1,5 @@
 import { childName } from '../../controller/children.js';
+import { owned } from '../../controller/kind.js';
 import { childMetadata, configMapWatch } from '../../kinds/run/children.js';
 import type { Feature, Plan, RunState } from '../../kinds/run/feature.js';
 import { create } from '../../kube/actions.js';
@@ -33,7 +34,7 @@ interface Found {
 export function configMapFeature(image: string): Feature<Found> {
   return {
     name: 'ConfigMap',
-    owns: [configMapWatch],
+    owns: [owned(configMapWatch, "Keep a copy of a run's source.")],
     appliesTo: ({ spec }) => spec.source?.configMap !== undefined,
     observe,
     plan,

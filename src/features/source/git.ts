@@ -47,17 +47,17 @@ function unlessForbidden(error: unknown): undefined {
   if (hasStatus(error, 403)) throw error;
 }
 
-export function isResolving({ stage, status }: RunState): boolean {
+function isResolving({ stage, status }: RunState): boolean {
   return stage === 'preparing' && !status.source?.commit;
 }
 
-export function ownPrepareJob({ run, cache }: RunState): Job | undefined {
+function ownPrepareJob({ run, cache }: RunState): Job | undefined {
   const job = cache.get(jobs, { namespace: run.metadata.namespace, name: childName(run, PREPARE) });
   return job && isOwnedBy(job, run.metadata.uid) ? job : undefined;
 }
 
-/** Holds the run until its commit is stored. The prepare Job goes as soon as it has no more to tell. */
-export function planGit(image: string, git: GitSpec, state: RunState, mlproject: Buffer | undefined): Plan {
+/** Keeps the run waiting until its commit is stored, and then deletes the prepare Job. */
+function planGit(image: string, git: GitSpec, state: RunState, mlproject: Buffer | undefined): Plan {
   const { run, status, cache, now } = state;
   const job = ownPrepareJob(state);
   const pods = cache

@@ -47,7 +47,7 @@ interface Limit {
   helper?: { pods: readonly Pod[]; container: string };
 }
 
-/** Turns a plan that still holds the run into a failure once its time is over, and otherwise sets the alarm. */
+/** Fails a plan that is still waiting at its deadline. Before that, it asks to be woken then. */
 export function withinLimit(plan: Plan, { reason, field, timeout = '10m', since, now, helper }: Limit): Plan {
   if (!plan.waitingFor || plan.failure) return plan;
   // `since` is rounded down to a second.

@@ -2,12 +2,12 @@ import { projectRuns, runViewers, type ProjectRun, type RunViewer } from '../../
 import { InvalidSpec } from '../../api/values.js';
 import type { ViewerSpec } from '../../api/viewer.js';
 import { disown, sharedOwner } from '../../controller/children.js';
+import { owned } from '../../controller/kind.js';
 import type { Feature, Plan, RunState } from '../../kinds/run/feature.js';
 import { draftJob } from '../../kinds/run/job.js';
 import { FEATURE_NAME, isOwnedByRuns, isViewerName, viewerName, WOKEN_AT } from '../../kinds/viewer/spec.js';
 import { amend, create, update, type Action } from '../../kube/actions.js';
 import { isDeleting, isOwnedBy, sameJson, timestamp } from '../../kube/objects.js';
-import { allow } from '../../kube/resources.js';
 import type { Draft } from '../../workload/pod.js';
 import { wantedViewer } from './viewer-spec.js';
 
@@ -15,8 +15,7 @@ import { wantedViewer } from './viewer-spec.js';
 export const tensorboardFeature: Feature = {
   name: FEATURE_NAME,
   optional: true,
-  owns: [{ resource: runViewers }],
-  permissions: [allow(runViewers, ['patch', 'delete'], 'Share a viewer among the runs that ask for it.')],
+  owns: [owned({ resource: runViewers }, 'Share a viewer among the runs that ask for it.', ['patch', 'delete'])],
   appliesTo: ({ run, spec, status, cache }) =>
     Boolean(spec.tensorboard ?? status.tensorboard) || cache.ownedBy(runViewers, run.metadata.uid).length > 0,
   plan(state) {
@@ -67,20 +66,20 @@ function planViewer({ run, cache, now }: RunState, spec: ViewerSpec): Plan {
     const { phase, message = '' } = viewer.status ?? {};
     return { status, warnings: phase === 'Failed' ? [`RunViewer "${name}" failed: ${message}`] : [] };
   }
-  // Only its owners are told when a viewer goes.
+  // Only its owners are woken when a viewer is gone.
   if (isDeleting(viewer)) return { status, retry: true };
   // One that was restored from a backup has lost its owners, but not its spec.
   if (isOwnedByRuns(viewer) || sameJson(viewer.spec, spec)) return { status, actions: [joinViewer(run, viewer, now)] };
   return { warnings: [`RunViewer "${name}" is in the way, and no run owns it: delete it`], retry: true };
 }
 
-export function createViewer(run: ProjectRun, name: string, spec: ViewerSpec): Action {
+function createViewer(run: ProjectRun, name: string, spec: ViewerSpec): Action {
   const metadata = { name, namespace: run.metadata.namespace, ownerReferences: [sharedOwner(projectRuns, run)] };
   return create(runViewers, { metadata, spec });
 }
 
 /** Also wakes the viewer: a run that joins has new curves to show. */
-export function joinViewer(run: ProjectRun, viewer: RunViewer, now: number): Action {
+function joinViewer(run: ProjectRun, viewer: RunViewer, now: number): Action {
   const { ownerReferences, annotations } = viewer.metadata;
   const owner = sharedOwner(projectRuns, run);
   if (!ownerReferences || !annotations) {

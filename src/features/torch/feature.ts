@@ -1,8 +1,9 @@
 import { childName, watchLabelled } from '../../controller/children.js';
+import { owned } from '../../controller/kind.js';
 import { headlessService, planDependents } from '../../kinds/run/children.js';
 import type { Feature, RunInput } from '../../kinds/run/feature.js';
 import type { EnvVar } from '../../kube/objects.js';
-import { allow, services } from '../../kube/resources.js';
+import { services } from '../../kube/resources.js';
 import { INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
 import { mergeEnv } from '../../workload/env.js';
 import { impose, mountSharedMemory, type Draft } from '../../workload/pod.js';
@@ -12,8 +13,7 @@ import { findFailedRank, nameFailedRank, nameWaitingRank } from './ranks.js';
 /** `torch`: the Job gets one pod for each node, which torchrun joins up. */
 export const torchFeature: Feature<number | undefined> = {
   name: 'torch',
-  owns: [watchLabelled(services)],
-  permissions: [allow(services, ['delete'], "Remove the names of torchrun's nodes.")],
+  owns: [owned(watchLabelled(services), "Name torchrun's nodes.", ['delete'])],
   appliesTo: ({ spec }) => spec.torch !== undefined,
   mutateJob: mutateTorchJob,
   observe: findFailedRank,

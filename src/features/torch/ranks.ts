@@ -2,10 +2,9 @@ import { isIP } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { RunState } from '../../kinds/run/feature.js';
 import type { KubeClient } from '../../kube/client.js';
-import { findTrue } from '../../kube/conditions.js';
 import type { Job, Pod } from '../../kube/objects.js';
 import { containersOf, millis } from '../../workload/diagnosis/containers.js';
-import { whyFailed, whyPodDidNotFinish, whyPodFailed } from '../../workload/diagnosis/failure.js';
+import { failureCondition, whyFailed, whyPodDidNotFinish, whyPodFailed } from '../../workload/diagnosis/failure.js';
 import { interruptionOf } from '../../workload/diagnosis/interruption.js';
 import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
 import { falseSuccess, finishedByItself, INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
@@ -20,13 +19,13 @@ export async function findFailedRank(state: RunState, client: KubeClient): Promi
   if (stage !== 'active' || !job || status.torch) return status.torch?.failedRank;
 
   const pods = newestOfEachRank([...attempt.deleted.pods, ...attempt.pods]);
-  const verdict = findTrue(job.status?.conditions, 'FailureTarget') ?? findTrue(job.status?.conditions, 'Failed');
-  if (verdict?.reason === 'DeadlineExceeded') return undefined;
-  const interrupted = !verdict && falseSuccess(job, attempt.pods);
+  const failedBy = failureCondition(job.status?.conditions);
+  if (failedBy?.reason === 'DeadlineExceeded') return undefined;
+  const interrupted = !failedBy && falseSuccess(job, attempt.pods);
   if (interrupted) return rankOf(interrupted.pod);
   // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.
-  if (!verdict && (job.spec.suspend === true || !attempt.pods.some(failureOf))) return undefined;
-  const pod = firstDeleted(pods) ?? (await firstToFail(pods, logReader(client))) ?? (verdict && blamedBy(job, pods));
+  if (!failedBy && (job.spec.suspend === true || !attempt.pods.some(failureOf))) return undefined;
+  const pod = firstDeleted(pods) ?? (await firstToFail(pods, logReader(client))) ?? (failedBy && blamedBy(job, pods));
   return pod && rankOf(pod);
 }
 
@@ -131,7 +130,7 @@ export function firstDeleted(pods: readonly Pod[]): Pod | undefined {
 }
 
 /** Empty where a log cannot be had quickly: an ending never waits for a dead node. */
-export function logReader(client: KubeClient): (pod: Pod) => Promise<string> {
+function logReader(client: KubeClient): (pod: Pod) => Promise<string> {
   const signal = AbortSignal.timeout(TIME_LIMIT_MS);
   return (pod) =>
     client

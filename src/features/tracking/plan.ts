@@ -13,7 +13,7 @@ import { givenTags, versionOf, type TrackedState } from './record.js';
 import type { TrackingSettings } from './settings.js';
 import type { SyncResult } from './tracker.js';
 
-export const TRACKED = 'Tracked';
+const TRACKED = 'Tracked';
 export const TRACKING_FINALIZER = 'projectrun.dev/tracking';
 const NOT_CONFIGURED = 'TrackingNotConfigured';
 
@@ -24,7 +24,7 @@ export const NO_SERVER: WaitReason = {
 };
 
 /** Causes for which a run that ended without an MLflow run never gets one. */
-const HOPELESS = new Set([NOT_CONFIGURED, 'ExperimentDeleted', 'ExperimentNotFound', 'Refused']);
+const PERMANENT = new Set([NOT_CONFIGURED, 'ExperimentDeleted', 'ExperimentNotFound', 'Refused']);
 
 const SYNCING = condition(TRACKED, false, 'Syncing', 'recording the run in MLflow');
 const WAITING = condition(TRACKED, false, 'WaitingForPods', "MLflow is told once the run's pods have exited");
@@ -76,12 +76,12 @@ function finalizerActions({ run, status }: TrackedState, lastTryIsOver: boolean)
   return run.metadata.deletionTimestamp ? [] : addFinalizer(projectRuns, run, TRACKING_FINALIZER);
 }
 
-export function trackedCondition(status: RunStatus): Condition | undefined {
+function trackedCondition(status: RunStatus): Condition | undefined {
   return status.conditions?.find(({ type }) => type === TRACKED);
 }
 
 /** Whether MLflow has all that was sent, or will never take any of it. */
-export function isSynced(tracked: Condition | undefined): boolean {
+function isSynced(tracked: Condition | undefined): boolean {
   return tracked?.status === 'True' || tracked?.reason === 'RunDeleted';
 }
 
@@ -114,16 +114,16 @@ function foreignExperiment({ run, spec, status }: TrackedState, settings: Tracki
 
 /**
  * Whether nothing is left to tell MLflow about the stored status. `Tracked` is the only record of that, which is
- * sound because it turns false in the same write as any change that MLflow must hear of.
+ * sound because it turns false in the same write as any change that MLflow needs.
  */
-export function isSettled(status: RunStatus): boolean {
+function isSettled(status: RunStatus): boolean {
   const tracked = trackedCondition(status);
   if (isSynced(tracked)) return true;
   if (lacksOnlyValues(tracked)) return hasEnded(status.phase);
-  return hasEnded(status.phase) && status.tracking?.runId === undefined && HOPELESS.has(tracked?.reason ?? '');
+  return hasEnded(status.phase) && status.tracking?.runId === undefined && PERMANENT.has(tracked?.reason ?? '');
 }
 
-/** The status that MLflow has yet to hear of, if any. Only what is stored is sent: a planned ending may never be. */
+/** The status that MLflow lacks, if any. Only a stored status is sent, since the write of a planned one may fail. */
 export function statusToSend(state: TrackedState, settings: TrackingSettings): RunStatus | undefined {
   const { run, status, now } = state;
   // Without the finalizer, a deletion could leave the MLflow run open for ever.
@@ -135,15 +135,15 @@ export function statusToSend(state: TrackedState, settings: TrackingSettings): R
 }
 
 /** When a run that is being deleted stops waiting, for its pods to end and for MLflow to come back. */
-export function deletionDeadline({ run }: TrackedState, settings: TrackingSettings): number {
+function deletionDeadline({ run }: TrackedState, settings: TrackingSettings): number {
   return timeoutAfter(run.metadata.deletionTimestamp, settings);
 }
 
 /**
  * Until when MLflow must wait for the run's pods, if it must. MLflow's client sets a status as the program exits,
- * which would overwrite ours: Ray's workers outlive the Job's verdict, and pods outlive Kueue's eviction.
+ * which would overwrite ours: Ray's workers outlive the Job's result, and pods outlive Kueue's eviction.
  */
-export function podsDeadline(state: TrackedState, settings: TrackingSettings): number | undefined {
+function podsDeadline(state: TrackedState, settings: TrackingSettings): number | undefined {
   const { run, status, cache, now } = state;
   if (!hasEnded(status.phase) && status.reason !== 'Queued') return undefined;
   const isExiting = cache

@@ -77,7 +77,7 @@ export function givenTags(tracking: TrackingSpec | undefined): Values {
 }
 
 /** Sent once, with the run's creation, so that the user's code may change them afterwards. */
-export function initialTags({ run: { metadata }, spec }: TrackedRun): Values {
+function initialTags({ run: { metadata }, spec }: TrackedRun): Values {
   const git = spec.source?.git;
   const gitName = git && (git.subPath ? `${git.url}#${git.subPath}` : git.url);
   return {
@@ -99,7 +99,7 @@ export function initialTags({ run: { metadata }, spec }: TrackedRun): Values {
 }
 
 /** What becomes known as the run goes on. A tag that the user gave stays theirs. */
-export function learnedTags({ spec, status }: TrackedRun): Values {
+function learnedTags({ spec, status }: TrackedRun): Values {
   const [uri, digest] = (status.build?.image ?? spec.image ?? status.image)?.split('@') ?? [];
   const ended = hasEnded(status.phase);
   const tags = present({
@@ -138,7 +138,7 @@ export function loggedParameters(input: TrackedRun): { params: Values; warnings:
 }
 
 /** Tags show the parameters while the run is under way, and keep the given spelling where the program logs another. */
-export function parameterTags(params: Values): Values {
+function parameterTags(params: Values): Values {
   const tags = Object.entries(params).map(([name, value]) => [`projectrun.dev/param.${name}`, value] as const);
   return Object.fromEntries(tags.filter(([key]) => isMlflowKey(key)));
 }
@@ -157,7 +157,7 @@ function parametersOf(input: TrackedRun): Values {
 
 const MAX_KEY_LENGTH = 250;
 
-export const KEY_RULE = `up to ${MAX_KEY_LENGTH} letters, digits, spaces and "_-.:/", forming a plain relative path`;
+const KEY_RULE = `up to ${MAX_KEY_LENGTH} letters, digits, spaces and "_-.:/", forming a plain relative path`;
 
 /** MLflow's rule for the name of a tag or a parameter. One bad name would have it refuse the whole request. */
 export function isMlflowKey(key: string): boolean {

@@ -29,7 +29,7 @@ export async function findOrCreateRun(client: MlflowClient, run: NewRun): Promis
 }
 
 /** A request that timed out can still create a run, after the search that should have found it. */
-export async function deleteDuplicates(client: MlflowClient, link: Link, identity: Identity): Promise<void> {
+async function deleteDuplicates(client: MlflowClient, link: Link, identity: Identity): Promise<void> {
   for (const { info, data } of await runsMadeFor(client, link.experimentId, identity)) {
     if (info.run_id === link.runId || data?.metrics?.length) continue;
     await client.deleteRun(info.run_id).catch((error: unknown) => {

@@ -25,7 +25,7 @@ interface SyncTask {
 /** `mlflow server` has four workers by default. */
 const CONCURRENCY = 4;
 
-/** Talks to MLflow on a queue of its own, so that no reconcile waits for it, and wakes a run when it has news. */
+/** Talks to MLflow on a queue of its own, so that no reconcile waits for it, and wakes a run when its result changes. */
 export class Tracker {
   private readonly tasks = new Map<string, SyncTask>();
   private readonly queue: KeyedQueue;
@@ -78,13 +78,13 @@ export class Tracker {
         problem: { reason: 'Unreachable', message: `cannot use MLflow's answer: ${oneLine(messageOf(error))}` },
       };
     });
-    // A newer task has queued the key again, and need not sit out this one's back-off.
+    // A newer task has queued the key again, and need not wait for this one's back-off.
     if (this.tasks.get(key) !== task) return {};
     const { namespace, name } = task.input.run.metadata;
-    const isNews = !task.result || task.result.problem?.message !== result.problem?.message;
+    const hasChanged = !task.result || task.result.problem?.message !== result.problem?.message;
     task.result = result;
-    if (isNews && result.problem) this.context.log.warn(result.problem.message, { namespace, name });
-    if (isNews) this.context.wake(projectRuns, { namespace, name });
+    if (hasChanged && result.problem) this.context.log.warn(result.problem.message, { namespace, name });
+    if (hasChanged) this.context.wake(projectRuns, { namespace, name });
     return { retry: result.problem !== undefined };
   }
 

@@ -5,7 +5,7 @@ import type { Cache } from '../../kube/cache.js';
 import { findTrue } from '../../kube/conditions.js';
 import { isDeleting, isLive, type Job, type JobCondition, type Pod } from '../../kube/objects.js';
 import { jobs, pods as podResource } from '../../kube/resources.js';
-import { exitAndLogOf, whyFailed } from '../../workload/diagnosis/failure.js';
+import { exitAndLogOf, failureCondition, whyFailed } from '../../workload/diagnosis/failure.js';
 import { withStopEvents } from '../../workload/diagnosis/interruption.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
 import { falseSuccess } from '../../workload/diagnosis/success.js';
@@ -100,15 +100,13 @@ export function conditionsOf(job: Job): JobCondition[] {
   const { conditions = [] } = job.status ?? {};
   const deletedAt = job.metadata.deletionTimestamp;
   if (deletedAt === undefined) return conditions;
-  const failure = findTrue(conditions, 'FailureTarget') ?? findTrue(conditions, 'Failed');
+  const failure = failureCondition(conditions);
   const cameFirst = (failure?.lastTransitionTime ?? deletedAt) < deletedAt;
   return cameFirst ? conditions : conditions.filter(({ type }) => type !== 'Failed' && type !== 'FailureTarget');
 }
 
 export function hasFailed(job: Job): boolean {
-  return conditionsOf(job).some(
-    ({ type, status }) => status === 'True' && (type === 'Failed' || type === 'FailureTarget'),
-  );
+  return failureCondition(conditionsOf(job)) !== undefined;
 }
 
 /** How many failures count against the Job's `backoffLimit`. The Job's own count lags behind its pods. */

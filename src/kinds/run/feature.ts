@@ -1,9 +1,9 @@
 import type { ProjectRun } from '../../api/kinds.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
-import type { Runtime } from '../../controller/kind.js';
+import type { Owned, Runtime } from '../../controller/kind.js';
 import type { Action } from '../../kube/actions.js';
-import type { Cache, Watch } from '../../kube/cache.js';
+import type { Cache } from '../../kube/cache.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Condition } from '../../kube/conditions.js';
 import type { Pod } from '../../kube/objects.js';
@@ -78,8 +78,8 @@ export interface Feature<Facts = unknown> {
   /** Its errors become warnings, and never hold up or fail the run. */
   optional?: boolean;
   /** The children that it creates, beside Jobs. A change of a child wakes each run that owns it. */
-  owns?: Watch[];
-  /** What it needs beyond watching and creating those. */
+  owns?: Owned[];
+  /** What else it needs. */
   permissions?: Permission[];
   /** The beginnings of warnings that outlast their cause. The latest of each stays in status. */
   lastingWarnings?: string[];

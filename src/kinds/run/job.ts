@@ -125,7 +125,7 @@ function readTemplate(spec: RunSpec, namespace: string): { kept: JobTemplate; dr
 }
 
 /** Puts the run's own container fields onto the main container. Returns warnings of what they displace. */
-export function applyContainerFields(main: Container, spec: RunSpec): string[] {
+function applyContainerFields(main: Container, spec: RunSpec): string[] {
   const { image, command, args, resources, env, envFrom } = structuredClone({
     image: spec.image,
     command: spec.command,
@@ -160,7 +160,7 @@ function isBlank(value: unknown): boolean {
 
 const KUEUE_PREFIX = 'kueue.x-k8s.io/';
 
-export function kueueLabels({ labels = {} }: Partial<Metadata>): Record<string, string> {
+function kueueLabels({ labels = {} }: Partial<Metadata>): Record<string, string> {
   return Object.fromEntries(Object.entries(labels).filter(([key]) => key.startsWith(KUEUE_PREFIX)));
 }
 

@@ -4,7 +4,7 @@ import { RUN_UID_LABEL } from '../../api/labels.js';
 import { runSpec, templateSpec } from '../../api/run-spec.js';
 import { runStatus } from '../../api/run-status.js';
 import { abandonedChildren } from '../../controller/create-once.js';
-import type { Kind, Runtime } from '../../controller/kind.js';
+import { owned, type Kind, type Runtime } from '../../controller/kind.js';
 import type { Watch } from '../../kube/cache.js';
 import { isDeleting, type Pod } from '../../kube/objects.js';
 import { allow, jobs, pods, type Permission } from '../../kube/resources.js';
@@ -37,8 +37,6 @@ const definitions: Definition[] = [
 
 const permissions: Permission[] = [
   allow(runTemplates, ['get'], 'Merge a run with its template.'),
-  allow(jobs, ['patch'], 'Suspend and resume a Job, and take our finalizer off.'),
-  allow(jobs, ['delete'], 'Stop a run, or clean up after it.'),
   allow(pods, ['get', 'patch'], 'Take our finalizer off a pod once its ending is recorded.'),
   allow(pods, ['delete'], 'Stop the pods of a Job that was deleted without them.'),
   allow(pods, ['get'], 'Keep the log tail of a run that did not succeed.', 'log'),
@@ -56,7 +54,10 @@ export function runKind(runtime: Runtime, features: Feature[], keepsLogTail: boo
   return {
     resource: projectRuns,
     definitions,
-    owns: [jobWatch, ...features.flatMap((feature) => feature.owns ?? [])],
+    owns: [
+      owned(jobWatch, 'Start, suspend and stop a run, and clean up after it.', ['patch', 'delete']),
+      ...features.flatMap((feature) => feature.owns ?? []),
+    ],
     watches: [{ resource: runTemplates }, podsByRun],
     permissions: [...permissions, ...features.flatMap((feature) => feature.permissions ?? [])],
     metrics: reporter.metrics,

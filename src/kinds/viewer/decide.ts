@@ -37,7 +37,7 @@ export interface ViewerDecision {
   actions: Action[];
 }
 
-/** What a viewer's children lack, and how it stands meanwhile. */
+/** What a viewer's children lack, and its state meanwhile. */
 export function decideViewer(viewer: RunViewer, cache: Cache, defaultImage: string, now: number): ViewerDecision {
   const { uid } = viewer.metadata;
   const [deployment] = cache.ownedBy(deployments, uid);
@@ -115,12 +115,8 @@ export function waitingState(wait: WaitReason): ViewerState {
   return { ...wait, phase: wait.fatal ? 'Failed' : 'Pending' };
 }
 
-/** How a viewer that should be up stands. `pods` are those of its Deployment. */
-export function deploymentState(
-  deployment: Deployment | undefined,
-  pods: readonly Pod[],
-  warningOf: WarningOf,
-): ViewerState {
+/** The state of a viewer that should be up. `pods` are those of its Deployment. */
+function deploymentState(deployment: Deployment | undefined, pods: readonly Pod[], warningOf: WarningOf): ViewerState {
   const { observedGeneration, replicas, updatedReplicas, conditions } = deployment?.status ?? {};
   // Until then the pods and conditions are those of the spec before.
   const isRolledOut = observedGeneration === deployment?.metadata.generation && replicas === updatedReplicas;

@@ -2,13 +2,13 @@ import { column, type Definition } from '../../api/crds.js';
 import { runViewers, type RunViewer } from '../../api/kinds.js';
 import { viewerSpec, viewerStatus } from '../../api/viewer.js';
 import { watchLabelled } from '../../controller/children.js';
-import type { Affected, Kind } from '../../controller/kind.js';
+import { owned, type Affected, type Kind } from '../../controller/kind.js';
 import type { Result } from '../../controller/queue.js';
 import type { Watch } from '../../kube/cache.js';
 import type { Cluster } from '../../kube/cluster.js';
 import { ApiError } from '../../kube/errors.js';
 import { claimKey, isDeleting, type Claim, type Pod } from '../../kube/objects.js';
-import { allow, claims, deployments, networkPolicies, pods, replicaSets, services } from '../../kube/resources.js';
+import { claims, deployments, networkPolicies, pods, replicaSets, services } from '../../kube/resources.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
 import { podWatch } from '../../workload/watches.js';
 import { decideViewer, viewerExpiry, viewerStatusOf, waitingState } from './decide.js';
@@ -48,9 +48,12 @@ export function viewerKind(image = DEFAULT_IMAGE): Kind<RunViewer> {
   return {
     resource: runViewers,
     definitions: [definition],
-    owns: [watchLabelled(deployments), watchLabelled(services), watchLabelled(networkPolicies)],
+    owns: [
+      owned(watchLabelled(deployments), 'Run TensorBoard, and scale it to zero.', ['patch']),
+      owned(watchLabelled(services), 'Give a viewer an address.'),
+      owned(watchLabelled(networkPolicies), 'Keep other namespaces away from a viewer.'),
+    ],
     watches: [viewersByClaim, claimWatch, podsByClaim, watchLabelled(replicaSets, ({ metadata }) => ({ metadata }))],
-    permissions: [allow(deployments, ['patch'], 'Update TensorBoard, and scale it to zero.')],
     reconcile: (viewer, { cluster, now }) => reconcileViewer(viewer, cluster, image, now()),
 
     // Where a viewer can run depends on its claim, and on the pods that mount it.

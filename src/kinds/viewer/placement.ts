@@ -26,14 +26,14 @@ interface ClaimUse {
 /** Where a viewer can mount a claim without keeping it from a run. The run always goes first. */
 export function placeViewer({ claim, users, viewerUid, forRuns, pinnedTo }: ClaimUse): Placement {
   const modes = claim.spec?.accessModes ?? [];
-  const waitingFor = (why: string): Placement => ({
+  const waiting = (why: string): Placement => ({
     waitingFor: { reason: 'WaitingForClaim', message: `claim "${claim.metadata.name}" ${why}` },
   });
   // A volume is often made where its first pod is, which for the viewer could be a zone without GPUs.
-  if (forRuns && claim.status?.phase === 'Pending') return waitingFor('is not bound yet; a run must use it first');
+  if (forRuns && claim.status?.phase === 'Pending') return waiting('is not bound yet; a run must use it first');
   const holders = users.filter((pod) => isLive(pod) && (isOfRun(pod) || !isDeleting(pod)));
   if (modes.includes('ReadWriteOncePod')) {
-    return holders.some(isOfRun) ? waitingFor('is ReadWriteOncePod, and a run needs it') : {};
+    return holders.some(isOfRun) ? waiting('is ReadWriteOncePod, and a run needs it') : {};
   }
   if (modes.includes('ReadWriteMany') || !modes.includes('ReadWriteOnce')) return {};
 
@@ -42,19 +42,19 @@ export function placeViewer({ claim, users, viewerUid, forRuns, pinnedTo }: Clai
   const isHere = (pod: Pod): boolean => pod.spec.nodeName === own?.spec.nodeName;
   const rank = (pod: Pod): number =>
     4 * Number(isOfRun(pod)) + 2 * Number(pod.status?.phase === 'Running') + Number(isHere(pod));
-  const [leader] = scheduled.sort(
+  const [holder] = scheduled.sort(
     (a, b) => rank(b) - rank(a) || millis(a.metadata.creationTimestamp) - millis(b.metadata.creationTimestamp),
   );
   // Any change of the pin restarts TensorBoard, so a viewer that is in the right place keeps what it has.
-  if (!leader || (isHere(leader) && pinnedTo !== leader.spec.nodeName)) return {};
-  return { node: leader.spec.nodeName, tolerations: leader.spec.tolerations };
+  if (!holder || (isHere(holder) && pinnedTo !== holder.spec.nodeName)) return {};
+  return { node: holder.spec.nodeName, tolerations: holder.spec.tolerations };
 }
 
 function isOfRun(pod: Pod): boolean {
   return pod.metadata.labels?.[ROLE_LABEL] !== VIEWER_ROLE;
 }
 
-/** By affinity and not `nodeName`, so that the scheduler still checks for room. It outranks the template's wishes. */
+/** By affinity and not `nodeName`, so that the scheduler still checks for room. It replaces the template's own. */
 export function pinned(pod: PodSpec, { node, tolerations = [] }: Placement): PodSpec {
   if (!node) return pod;
   const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }];

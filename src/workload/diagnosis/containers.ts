@@ -16,15 +16,15 @@ export interface PodContainer {
 /** The containers that the kubelet has reported on, in the order in which it starts them. */
 export function containersOf(pod: Pod): PodContainer[] {
   const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
-  const view = (spec: Container, kind: PodContainer['kind']): PodContainer[] => {
+  const withStatus = (spec: Container, kind: PodContainer['kind']): PodContainer[] => {
     const status = statuses.find(({ name }) => name === spec.name);
     return status ? [{ kind, label: `${kind} "${spec.name}"`, spec, status }] : [];
   };
   return [
     ...(pod.spec.initContainers ?? []).flatMap((spec) =>
-      view(spec, spec.restartPolicy === 'Always' ? 'sidecar' : 'init container'),
+      withStatus(spec, spec.restartPolicy === 'Always' ? 'sidecar' : 'init container'),
     ),
-    ...pod.spec.containers.flatMap((spec) => view(spec, 'container')),
+    ...pod.spec.containers.flatMap((spec) => withStatus(spec, 'container')),
   ];
 }
 

@@ -1,4 +1,5 @@
-import type { Job, Pod } from '../../kube/objects.js';
+import { findTrue } from '../../kube/conditions.js';
+import type { Job, JobCondition, Pod } from '../../kube/objects.js';
 import {
   containersOf,
   endedAt,
@@ -13,15 +14,18 @@ import { endedByDeletion, interruptionOf, nodeOf } from './interruption.js';
 import { oneLine, stableRuntimeText, withDetail, type Failure } from './messages.js';
 import { finishedByItself } from './success.js';
 
+/** `FailureTarget` comes first, while the Job stops its pods. Before Kubernetes 1.31 there may be only `Failed`. */
+export function failureCondition(conditions: JobCondition[] | undefined): JobCondition | undefined {
+  return findTrue(conditions, 'FailureTarget') ?? findTrue(conditions, 'Failed');
+}
+
 /** Why a Job that has the condition `Failed` or `FailureTarget` failed. */
 export function whyFailed(job: Job, pods: readonly Pod[], mainContainer: string): Failure {
-  const verdict = job.status?.conditions?.find(
-    ({ type, status }) => (type === 'Failed' || type === 'FailureTarget') && status === 'True',
-  );
+  const failedBy = failureCondition(job.status?.conditions);
   const suspects = newestFirst(pods.filter((pod) => !finishedByItself(pod)));
   const [newest] = suspects;
 
-  if (verdict?.reason === 'DeadlineExceeded') {
+  if (failedBy?.reason === 'DeadlineExceeded') {
     const seconds = job.spec.activeDeadlineSeconds;
     const message = `the Job ran for longer than its activeDeadlineSeconds${seconds ? ` of ${seconds}` : ''}`;
     return { reason: 'TimedOut', message, ...(newest && exitAndLogOf(newest, mainContainer)) };
@@ -29,7 +33,7 @@ export function whyFailed(job: Job, pods: readonly Pod[], mainContainer: string)
   const failure = rootCause(suspects, mainContainer);
   if (failure) return failure;
 
-  const reason = oneLine(verdict?.reason ?? '') || 'Failed';
+  const reason = oneLine(failedBy?.reason ?? '') || 'Failed';
   const deleted = suspects.find((pod) => pod.metadata.deletionTimestamp);
   if (deleted && reason === 'BackoffLimitExceeded') {
     return {
@@ -38,7 +42,7 @@ export function whyFailed(job: Job, pods: readonly Pod[], mainContainer: string)
       ...exitAndLogOf(deleted, mainContainer),
     };
   }
-  const message = oneLine(verdict?.message ?? '') || 'the Job failed';
+  const message = oneLine(failedBy?.message ?? '') || 'the Job failed';
   return { reason, message: newest ? message : `${message}; no pod is left to say why` };
 }
 
@@ -67,7 +71,7 @@ function createdAt(pod: Pod): number {
   return millis(pod.metadata.creationTimestamp);
 }
 
-/** Why a pod failed, or why one of its containers is being restarted. Being deleted is no failure. */
+/** Why a pod failed, or why one of its containers is being restarted. A deletion does not count. */
 export function whyPodFailed(pod: Pod, mainContainer: string): Failure | undefined {
   const stopped = whyStopped(pod, mainContainer);
   if (stopped) return { ...stopped, ...exitAndLogOf(pod, mainContainer) };
@@ -80,7 +84,7 @@ export function whyPodFailed(pod: Pod, mainContainer: string): Failure | undefin
   return failure?.reason === 'NonZeroExit' ? { ...failure, message: withMemoryKills(failure.message, [pod]) } : failure;
 }
 
-/** Why a pod did not finish its work. Only the caller can tell whether a deletion was the Job's own doing. */
+/** Why a pod did not finish its work. Only the caller can tell whether the Job itself deleted it. */
 export function whyPodDidNotFinish(pod: Pod, mainContainer: string): Failure | undefined {
   const failure = whyPodFailed(pod, mainContainer);
   const deletion = failure ? undefined : interruptionOf(pod, mainContainer);
@@ -89,7 +93,7 @@ export function whyPodDidNotFinish(pod: Pod, mainContainer: string): Failure | u
     : failure;
 }
 
-/** What the cluster did to the pod, which outranks the exit codes that came of it. */
+/** What the cluster did to the pod, which counts before the exit codes that it caused. */
 function whyStopped(pod: Pod, mainContainer: string): Failure | undefined {
   if (isActive(pod)) return undefined;
   const { reason, message } = pod.status ?? {};
@@ -118,7 +122,7 @@ function isOwnFailure(pod: Pod, exit: Termination): boolean {
   return exit.exitCode !== 0 && !isUnknownExit(exit) && !endedByDeletion(pod, exit);
 }
 
-/** The log and exit code that a pod stopped from outside leaves: those of the last container to have got going. */
+/** The log and exit code of a pod that was stopped from outside: the main container's, or else of the last that started. */
 export function exitAndLogOf(pod: Pod, mainContainer: string): Pick<Failure, 'culprit' | 'exitCode'> {
   const started = containersOf(pod).filter(({ status }) => !status.state?.waiting || status.lastState?.terminated);
   const status = (started.find(({ spec }) => spec.name === mainContainer) ?? started.at(-1))?.status;

@@ -89,7 +89,7 @@ export function endedByDeletion(pod: Pod, exit: Termination): boolean {
   const after = millis(exit.finishedAt) - (disruptedAt ? millis(disruptedAt) : deletedAt(pod));
   const isTimeExact = grace > 0 || disruptedAt !== undefined;
 
-  // We let go of a pod whose program has ended while a sidecar keeps it up, and that outweighs a tie of the clocks.
+  // We take our finalizer off once the program has ended and only a sidecar runs. That settles a tie of the clocks.
   if (exit.exitCode === 0 && !hasPodFinalizer(pod) && hasSidecar(pod)) return after > 0;
   if (seen !== undefined && generation !== undefined) {
     if (seen < generation) return grace > 0 && after > 0;

@@ -4,7 +4,7 @@ import { printable, type Failure } from './messages.js';
 const maxTailBytes = 4096;
 
 /** How much of a log's end is worth reading: progress bars and colours shrink a great deal when cleaned. */
-export const rawTailBytes = 64 * 1024;
+const rawTailBytes = 64 * 1024;
 
 /** The end of a log as a terminal would have shown it, in at most 4 KiB of UTF-8. */
 export function cleanTail(bytes: Buffer): string {

@@ -22,12 +22,12 @@ export interface Failure {
 export type WarningOf = (uid: string) => KubeEvent | undefined;
 
 /**
- * Keeps what status already says when a finding only repeats the start of it. Before Kubernetes 1.32 the kubelet
+ * Keeps what status already says when the new message only repeats the start of it. Before Kubernetes 1.32 the kubelet
  * leaves out the cause of a failed pull for as long as it backs off.
  */
 export function keepDetail(wait: WaitReason, previous: Partial<WaitReason> | undefined): WaitReason {
-  const told = previous?.reason === wait.reason ? previous.message : undefined;
-  return told?.startsWith(`${wait.message}: `) ? { ...wait, message: told } : wait;
+  const before = previous?.reason === wait.reason ? previous.message : undefined;
+  return before?.startsWith(`${wait.message}: `) ? { ...wait, message: before } : wait;
 }
 
 const maxQuoteLength = 600;

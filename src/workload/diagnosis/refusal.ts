@@ -26,7 +26,7 @@ export function whyRefused(message: string): WaitReason | undefined {
 
   const byWebhook = /admission webhook "[^"]*" denied|failed calling webhook/.test(cause);
   const byPolicy = cause.includes('ValidatingAdmissionPolicy');
-  // A lack of rights is worded as a refusal too, but is the caller's trouble and not the run's.
+  // A lack of rights is worded as a refusal too, but concerns the operator and not the run.
   const byPlugin = forbidden !== undefined && !forbidden.startsWith('User "');
   if (!byWebhook && !byPolicy && !byPlugin) return undefined;
   return { reason: 'AdmissionDenied', message: oneLine(cause.replace(/^Internal error occurred: /, '')) };

@@ -1,8 +1,8 @@
 import { findTrue } from '../../kube/conditions.js';
-import { isLive, type Job, type Pod } from '../../kube/objects.js';
+import { isLive, type Job, type JobCondition, type Pod } from '../../kube/objects.js';
 import { mainNameOf } from '../pod.js';
 import { millis } from './containers.js';
-import { interruptionOf, hasPodFinalizer, type Interruption } from './interruption.js';
+import { hasPodFinalizer, interruptionOf, type Interruption } from './interruption.js';
 
 // A Job counts every pod that exits with 0 as a success, also one that only did so because it was told to stop.
 
@@ -16,6 +16,11 @@ export function awaitsCount({ metadata }: Pod): boolean {
 
 export function finishedByItself(pod: Pod): boolean {
   return pod.status?.phase === 'Succeeded' && !interruptionOf(pod, mainNameOf(pod));
+}
+
+/** Only these two conditions end a Job. */
+export function endCondition({ status }: Job): JobCondition | undefined {
+  return findTrue(status?.conditions, 'Complete') ?? findTrue(status?.conditions, 'Failed');
 }
 
 export function successesOf({ status }: Job): number {

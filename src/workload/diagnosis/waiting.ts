@@ -48,7 +48,7 @@ export function whyPodRefused(answer: string): WaitReason {
 }
 
 /** Why a pod has no node yet. */
-export function whyUnscheduled(pod: Pod): WaitReason | undefined {
+function whyUnscheduled(pod: Pod): WaitReason | undefined {
   const gates = pod.spec.schedulingGates?.map(({ name }) => name) ?? [];
   if (gates.length > 0) return { reason: 'Queued', message: `scheduling gates hold the pod: ${gates.join(', ')}` };
 
@@ -73,8 +73,8 @@ export function whyUnscheduled(pod: Pod): WaitReason | undefined {
  * Counts are dropped and the order is fixed, or every node that came or went would rewrite every waiting run.
  */
 function schedulerCauses(message: string): string[] {
-  const [verdict = ''] = message.replace(/^0\/\d+ nodes are available: /, '').split(/\.(?: |$)/);
-  return verdict
+  const [causes = ''] = message.replace(/^0\/\d+ nodes are available: /, '').split(/\.(?: |$)/);
+  return causes
     .split(/(?:^|, )\d+ /)
     .filter(Boolean)
     .sort();
@@ -93,7 +93,7 @@ function requestsFor(pod: Pod, cause: string): string {
 }
 
 /** Why the kubelet cannot create a container. */
-export function whyContainerWaits({ label, spec, status }: PodContainer): WaitReason | undefined {
+function whyContainerWaits({ label, spec, status }: PodContainer): WaitReason | undefined {
   const { reason, message = '' } = status.state?.waiting ?? {};
   const image = JSON.stringify(spec.image);
   switch (reason) {
@@ -132,7 +132,7 @@ const volumeWarnings = ['FailedMount', 'FailedAttachVolume', 'FailedMapVolume'];
 const sandboxWarnings = ['FailedCreatePodSandBox', 'NetworkNotReady', 'FailedPrepareDynamicResources'];
 
 /** Why the kubelet cannot set up a pod's volumes or network. Only Events tell, and they outlast their cause. */
-export function whySetupWaits(pod: Pod, warning: KubeEvent | undefined): WaitReason | undefined {
+function whySetupWaits(pod: Pod, warning: KubeEvent | undefined): WaitReason | undefined {
   const isSetUp =
     podCondition(pod, 'PodReadyToStartContainers')?.status === 'True' ||
     containersOf(pod).some(({ status }) => !status.state?.waiting);
@@ -149,7 +149,7 @@ export function whySetupWaits(pod: Pod, warning: KubeEvent | undefined): WaitRea
 }
 
 /** The init container or sidecar that the main containers wait for. */
-export function whyInitWaits(pod: Pod): WaitReason | undefined {
+function whyInitWaits(pod: Pod): WaitReason | undefined {
   if (pod.status?.phase !== 'Pending') return undefined;
   const blocking = containersOf(pod).find(({ kind, status }) =>
     kind === 'sidecar' ? !status.started : kind === 'init container' && status.state?.terminated?.exitCode !== 0,
@@ -161,7 +161,7 @@ export function whyInitWaits(pod: Pod): WaitReason | undefined {
 }
 
 /** An Event's message, without the mark that it gets once it has come ten times. */
-export function eventText(event: KubeEvent): string {
+function eventText(event: KubeEvent): string {
   return (event.message ?? '').replace(/^\(combined from similar events\): /, '');
 }
 

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LogCursor, tameEscapes } from '../../../src/cli/follow/log-printer.js';
+import { LogCursor, stripUnsafeEscapes } from '../../../src/cli/follow/log-printer.js';
 
 const read = async (cursor: LogCursor, chunks: string[]) =>
   (await Readable.from(cursor.newText(chunks)).toArray()).join('');
@@ -31,7 +31,8 @@ test("the kubelet's own words are not the program's", async () => {
 });
 
 test('a terminal gets colours and progress bars, but no title, clipboard or reset', () => {
-  const tame = (text: string) => Buffer.from(tameEscapes(Buffer.from(text).toString('latin1')), 'latin1').toString();
+  const tame = (text: string) =>
+    Buffer.from(stripUnsafeEscapes(Buffer.from(text).toString('latin1')), 'latin1').toString();
   const harmless = '\x1b[1;31mred\x1b[0m\r\x1b[A\x1b[K\t█ é😀\n';
   expect(tame(harmless)).toBe(harmless);
   expect(tame('\x1b]52;c;eA==\x07\x1bc\u009b2J')).toBe(']52;c;eA==c2J');

@@ -4,7 +4,7 @@ import { childLabels } from '../../../src/kinds/run/children.js';
 import { deployments, jobs, pods } from '../../../src/kube/resources.js';
 import { allKinds } from '../../../src/operator/kinds.js';
 import { offlineManager } from '../../support/manager.js';
-import { aPod, aRun } from '../run/builders.js';
+import { aPod, aRun } from '../kinds/run/builders.js';
 
 afterEach(() => vi.useRealTimers());
 

@@ -3,7 +3,7 @@ import { offlineRuntime } from '../../../src/controller/kind.js';
 import { managerMetrics } from '../../../src/controller/metrics.js';
 import { RunReporter } from '../../../src/kinds/run/reporter.js';
 import { apiRequestCounter, createRegistry } from '../../../src/operator/server.js';
-import { aRun, at } from '../run/builders.js';
+import { aRun, at } from '../kinds/run/builders.js';
 
 const run = (namespace: string, phase?: string, reason?: string) => ({
   metadata: { namespace },

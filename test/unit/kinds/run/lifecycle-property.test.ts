@@ -1,0 +1,107 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { brokenInvariants, ENDINGS } from '../../../harness/invariants.js';
+import { isLive, ModelCluster } from './model-cluster.js';
+import { MISHAPS } from './model-api.js';
+import { startOperator, WATCHED } from './model-operator.js';
+
+type Operator = Awaited<ReturnType<typeof startOperator>>;
+type Event = (cluster: ModelCluster, operator: Operator) => unknown;
+
+const events: Record<string, [weight: number, Event]> = {
+  cancel: [1, (cluster) => cluster.edit({ cancel: true })],
+  uncancel: [2, (cluster) => cluster.edit({ cancel: false })],
+  suspend: [1, (cluster) => cluster.edit({ suspend: true })],
+  resume: [3, (cluster) => cluster.edit({ suspend: false })],
+  'delete the Job': [1, (cluster) => cluster.delete(cluster.job)],
+  'sync the Job': [16, (cluster) => cluster.syncJob()],
+  'a pod starts': [8, (cluster) => cluster.startPod()],
+  'a pod succeeds': [2, (cluster) => cluster.exitPod(0)],
+  'a pod fails': [4, (cluster) => cluster.exitPod(1)],
+  'deleted pods go': [4, (cluster) => cluster.removeDeletedPods()],
+  'time passes': [6, (cluster) => (cluster.seconds += 10)],
+  restart: [2, async (cluster, operator) => Object.assign(operator, await startOperator(cluster))],
+  'all watches catch up': [2, (_, operator) => operator.catchUp(...WATCHED)],
+};
+for (const kind of WATCHED) events[`the watch of ${kind} catches up`] = [6, (_, operator) => operator.catchUp(kind)];
+for (const mishap of MISHAPS) {
+  events[`reconcile, mishap: ${mishap}`] = [mishap === 'none' ? 16 : 3, (_, operator) => operator.reconcile(mishap)];
+}
+
+/** With no more faults, and pods that succeed. */
+const CALM = [
+  'all watches catch up',
+  'reconcile, mishap: none',
+  'sync the Job',
+  'deleted pods go',
+  'a pod starts',
+  'a pod succeeds',
+];
+
+const anEvent = fc.oneof(
+  ...Object.entries(events).map(([name, [weight]]) => ({ weight, arbitrary: fc.constant(name) })),
+);
+const aSpec = fc.record(
+  {
+    retries: fc.nat(2),
+    timeout: fc.constant('15s'),
+    startTimeout: fc.constant('25s'),
+    ttlAfterFinished: fc.constant('10s'),
+  },
+  { requiredKeys: [] },
+);
+
+/** Plays the events, checking after each, and then lets the run come to rest. */
+async function play(spec: any, names: string[]) {
+  const cluster = new ModelCluster(spec);
+  cluster.commit();
+  const operator = await startOperator(cluster);
+
+  const apply = async (name: string) => {
+    const before = { status: cluster.run.status };
+    await events[name]![1](cluster, operator);
+    cluster.commit();
+    const { phase } = cluster.run.status ?? {};
+    const broken = before.status === cluster.run.status ? [] : brokenInvariants(cluster.run, before);
+    if (cluster.jobsMade > 1) broken.push('a run makes at most one Job');
+    if (ENDINGS.includes(phase) && cluster.pods.some(isLive)) broken.push('no pod is left when a run has ended');
+    if (broken.length > 0) throw new Error(`After "${name}", broken: ${broken.join('; ')}`);
+  };
+
+  for (const name of [...names, 'resume']) await apply(name);
+  for (let round = 0; round < 14; round++) {
+    for (const name of CALM) await apply(name);
+    cluster.seconds += 3;
+  }
+  return { cluster, operator };
+}
+
+test('in any order of events a run makes at most one Job, ends for a true reason, and then rests', async () => {
+  const reasons = new Set<string>();
+  const property = fc.asyncProperty(aSpec, fc.array(anEvent, { maxLength: 120, size: 'max' }), async (spec, names) => {
+    const { cluster, operator } = await play(spec, names);
+    const { phase, reason } = cluster.run.status;
+    const grounds: Record<string, unknown> = {
+      'Succeeded/Completed': cluster.holds('SuccessCriteriaMet'),
+      'Failed/NonZeroExit': cluster.holds('FailureTarget'),
+      // The pods that would explain it went with the Job.
+      'Failed/BackoffLimitExceeded': cluster.holds('FailureTarget') && names.includes('delete the Job'),
+      'Failed/JobDeleted': names.includes('delete the Job'),
+      'Failed/TimedOut': spec.timeout,
+      'Failed/StartTimedOut': spec.startTimeout,
+      'Cancelled/Cancelled': names.includes('cancel'),
+    };
+    expect(grounds[`${phase}/${reason}`], `${phase}/${reason}`).toBeTruthy();
+    reasons.add(reason);
+
+    await operator.catchUp(...WATCHED);
+    expect(await operator.reconcile()).toMatchObject({ writes: 0, againAt: Infinity, retry: false, recheck: false });
+    expect(cluster.pods.flatMap(({ metadata }) => metadata.finalizers ?? [])).toEqual([]);
+    expect(cluster.job?.metadata.finalizers).toBeUndefined();
+    if (spec.ttlAfterFinished) expect(cluster.job).toBeUndefined();
+  });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: 1000 });
+
+  const endings = ['Completed', 'NonZeroExit', 'JobDeleted', 'TimedOut', 'StartTimedOut', 'Cancelled'];
+  expect([...reasons]).toEqual(expect.arrayContaining(endings));
+});
