@@ -3,48 +3,99 @@ import { brokenInvariants, ENDINGS } from '../harness/invariants.js';
 import { type Life, type Record, type Trace, versionOf } from './record.js';
 
 const holds = (object: any, type: string) => condition(object, type)?.status === 'True';
-const everHeld = (job: Life, type: string) => job.versions.some((version) => holds(version, type));
 const hasEnded = (pod: any) => ['Succeeded', 'Failed'].includes(pod.status.phase);
 const broken = (rules: object) => Object.entries(rules).flatMap(([rule, kept]) => (kept ? [] : rule));
 
-/** The count can rise only when a worker is made. */
-function mostWorkersAtOnce(trace: Trace) {
+const madeAt = (life: Life) => versionOf(life.versions[0]);
+const before = (life: Life, version: number) => life.versions.filter((each) => versionOf(each) < version);
+const isDeleting = (object: any) => object.metadata.deletionTimestamp !== undefined;
+const isRunning = (pod: any) => pod?.status.phase === 'Running';
+
+/** Rules about what an ending says. They count only what had happened by then. */
+function endingRules(trace: Trace, ending: any) {
+  const at = versionOf(ending);
+  const { phase, reason } = ending.status;
+  const jobs = trace.all('Job', 'main');
+  const jobHeld = (type: string) => jobs.some((job) => before(job, at).some((each) => holds(each, type)));
+  const wasDeleted = (life: Life, version: number) => life.goneAt < version || before(life, version).some(isDeleting);
+  const finishedByItself = (pod: Life) =>
+    before(pod, at).some((each) => each.status.phase === 'Succeeded' && !isDeleting(each));
+  const wasStopped = phase === 'Cancelled' || trace.run.versions.some((run) => run.status?.phase === 'Stopping');
+
+  // A Job controller that lags can make a pod for a Job that is deleted. No operator can rule that out.
+  const jobOf = (pod: Life) =>
+    trace.all('Job').filter((job) => job.last.metadata.uid === pod.versions[0].metadata.ownerReferences?.[0]?.uid);
+  const isLate = (pod: Life) => jobOf(pod).some((job) => wasDeleted(job, madeAt(pod)));
+  const isAfterAll = (pod: Life) => madeAt(pod) > at && jobOf(pod).some((job) => job.goneAt < at);
+  const runsOn = (pod: Life) =>
+    [pod.at(at), ...before(pod, pod.goneAt).filter((later) => versionOf(later) > at)].some(isRunning) &&
+    !isAfterAll(pod);
+  return {
+    'a run succeeds only after its Job did': phase !== 'Succeeded' || jobHeld('SuccessCriteriaMet'),
+    'a run succeeds only if its program finished by itself':
+      phase !== 'Succeeded' || trace.all('Pod', 'main').some(finishedByItself),
+    'a run fails for its exit code only after its Job did': reason !== 'NonZeroExit' || jobHeld('FailureTarget'),
+    'a run fails as JobDeleted only if its Job was': reason !== 'JobDeleted' || jobs.some((job) => wasDeleted(job, at)),
+    'no pod runs once a run has ended': !trace.all('Pod', wasStopped ? undefined : 'main').some(runsOn),
+    // A Job that failed by itself is kept, with its pods.
+    'no pod is left when a stopped run ends':
+      !wasStopped || jobHeld('FailureTarget') || !trace.all('Pod').some((pod) => pod.at(at) && !isLate(pod)),
+  };
+}
+
+function startsAtMostAsAllowed(trace: Trace) {
+  const { retries = 0, torch } = trace.run.last?.spec ?? {};
+  const suspensions = trace.run.versions.filter((run, index, all) => run.spec.suspend && !all[index - 1]?.spec.suspend);
+  const started = trace.all('Pod', 'main').filter((pod) => pod.versions.some(isRunning));
+  return started.length <= (torch?.nodes ?? 1) * (1 + retries + suspensions.length);
+}
+
+function isSuspendedOnlyWhenStill(trace: Trace) {
+  const isSuspended = (run: any) => run?.status?.phase === 'Suspended';
+  return trace.run.versions
+    .filter((run, index, all) => isSuspended(run) && !isSuspended(all[index - 1]))
+    .every((run) => !trace.all('Pod', 'main').some((pod) => isRunning(pod.at(versionOf(run)))));
+}
+
+/** The count can rise only when a worker is made. Any size counts that the operator may have been acting on by then. */
+function hasNoWorkerTooMany(trace: Trace) {
   const workers = trace.all('Pod', 'worker');
-  const counts = (pod: any) => pod && !pod.metadata.deletionTimestamp && !hasEnded(pod);
-  const countAt = (version: number) => workers.filter((worker) => counts(worker.at(version))).length;
-  return Math.max(0, ...workers.map((worker) => countAt(versionOf(worker.versions[0]))));
+  const counts = (pod: any) => pod && !isDeleting(pod) && !hasEnded(pod);
+  return workers.map(madeAt).every((version) => {
+    const seen = trace.run.at(version)?.status?.observedGeneration ?? 0;
+    const sizes = before(trace.run, version)
+      .filter((run) => run.metadata.generation >= seen)
+      .map((run) => run.spec.ray.workerGroups[0].replicas);
+    return workers.filter((worker) => counts(worker.at(version))).length <= Math.max(0, ...sizes);
+  });
+}
+
+/** Whether a value in status, once set, stays as it is, and is what the run's Job has. */
+function isPinned(trace: Trace, inStatus: (status: any) => unknown, inContainer: (main: any) => unknown) {
+  const values = trace.run.versions.map((run) => inStatus(run.status));
+  const first = values.findIndex(Boolean);
+  const used = trace.all('Job', 'main').map((job) => inContainer(job.last.spec.template.spec.containers[0]));
+  return first < 0 || [...values.slice(first), ...used].every((value) => value === values[first]);
 }
 
 function brokenInHistory(trace: Trace) {
   const { versions } = trace.run;
-  const jobs = trace.all('Job', 'main');
   const ending = versions.find((run) => ENDINGS.includes(run.status?.phase));
-  const wasStopped = versions.some((run) => run.status?.phase === 'Stopping') || ending?.status.phase === 'Cancelled';
-  const runsAtOrAfter = (pod: Life, version: number) =>
-    [
-      pod.at(version),
-      ...pod.versions.filter((later) => versionOf(later) > version && versionOf(later) < pod.goneAt),
-    ].some((state) => state?.status.phase === 'Running');
-  // A Job controller that lags can make a pod for a Job that is gone. No operator can rule that out.
-  const isLate = ({ versions: [first] }: Life, version: number) =>
-    versionOf(first) > version &&
-    trace
-      .all('Job')
-      .some((job) => job.goneAt < version && job.last.metadata.uid === first.metadata.ownerReferences?.[0]?.uid);
-  const outlives = (pod: Life, version: number) => runsAtOrAfter(pod, version) && !isLate(pod, version);
-  const pins = (pick: (status: any) => unknown) => new Set(versions.map((run) => pick(run.status)).filter(Boolean));
+  const commitOf = ({ env }: any) => env?.find(({ name }: any) => name === 'PROJECTRUN_SOURCE_COMMIT')?.value;
   return [
     ...versions.flatMap((run, index) => brokenInvariants(run, versions[index - 1])),
     ...broken({
-      'a run makes at most one Job': jobs.length <= 1,
-      'a run succeeds only if its Job did':
-        ending?.status.phase !== 'Succeeded' || jobs.some((job) => everHeld(job, 'SuccessCriteriaMet')),
-      'no pod runs once a stopped run has ended':
-        !ending || !wasStopped || !trace.all('Pod').some((pod) => outlives(pod, versionOf(ending))),
-      'there are never more workers than were asked for':
-        mostWorkersAtOnce(trace) <= Math.max(0, ...versions.map((run) => run.spec.ray?.workerGroups[0].replicas ?? 0)),
-      'the commit is pinned once': pins((status) => status?.source?.commit).size <= 1,
-      'the built image is pinned once': pins((status) => status?.build?.image).size <= 1,
+      'a run makes at most one Job': trace.all('Job', 'main').length <= 1,
+      'a program starts no more often than its spec allows': startsAtMostAsAllowed(trace),
+      'a run is Suspended only once its pods have stopped': isSuspendedOnlyWhenStill(trace),
+      'there are never more workers than were asked for': hasNoWorkerTooMany(trace),
+      'the commit is pinned once, and is what runs': isPinned(trace, (status) => status?.source?.commit, commitOf),
+      'the built image is pinned once, and is what runs': isPinned(
+        trace,
+        (status) => status?.build?.image,
+        ({ image }) => image,
+      ),
+      ...(ending && endingRules(trace, ending)),
     }),
   ];
 }
@@ -57,6 +108,7 @@ function leftOver(trace: Trace) {
     'no Job is left unfinished': jobs.every((job) => holds(job, 'Complete') || holds(job, 'Failed')),
     'no Job keeps a finalizer': jobs.every((job) => !job.metadata.finalizers),
     'no pod keeps a finalizer': present(trace.all('Pod')).every((pod) => !pod.metadata.finalizers),
+    'no run keeps a finalizer': !trace.run.last?.metadata.finalizers || trace.run.gone,
     'a deleted run leaves nothing': !trace.run.gone || present(trace.children).length === 0,
   });
 }
