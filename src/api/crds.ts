@@ -9,9 +9,8 @@ export interface Definition {
   spec: z.ZodType;
   /** Only the fields of `spec` that are marked `MUTABLE` may then be edited. */
   isImmutable?: boolean;
-  /** It must have a phase, a reason and a message. */
   status?: z.ZodType;
-  /** What `kubectl get` shows beside those and the age. */
+  /** What `kubectl get` shows beside the age and, if status has a phase, that with its reason and message. */
   columns: Column[];
 }
 
@@ -45,6 +44,7 @@ export function crdOf(definition: Definition): object {
   const { resource, description, shortNames, columns } = definition;
   const { kind, plural } = resource;
   const { spec, status } = schemasOf(definition);
+  const hasPhase = status?.properties?.phase !== undefined;
   const properties = {
     apiVersion: { type: 'string', description: `${GROUP}/${VERSION}` },
     kind: { type: 'string', description: kind },
@@ -58,8 +58,9 @@ export function crdOf(definition: Definition): object {
     name: VERSION,
     served: true,
     storage: true,
-    ...(status && { subresources: { status: {} }, selectableFields: [{ jsonPath: phase.jsonPath }] }),
-    additionalPrinterColumns: status ? [phase, reason, ...columns, age, message] : [...columns, age],
+    ...(status && { subresources: { status: {} } }),
+    ...(hasPhase && { selectableFields: [{ jsonPath: phase.jsonPath }] }),
+    additionalPrinterColumns: hasPhase ? [phase, reason, ...columns, age, message] : [...columns, age],
     schema: { openAPIV3Schema: { type: 'object', description, required: ['spec'], properties } },
   };
   const names = { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames };

@@ -1,7 +1,15 @@
 import { RECORD_FINALIZER } from '../api/labels.js';
 import { remove, removeFinalizer, type Action } from '../kube/actions.js';
 import type { Cache } from '../kube/cache.js';
-import { hasFinalizer, isDeleting, isOwnedBy, type KubeObject, type Manifest, type Ref } from '../kube/objects.js';
+import {
+  hasFinalizer,
+  isDeleting,
+  isOwnedBy,
+  type KubeObject,
+  type Manifest,
+  type OwnerReference,
+  type Ref,
+} from '../kube/objects.js';
 import type { Resource } from '../kube/resources.js';
 import type { Cleanup } from './kind.js';
 
@@ -10,7 +18,7 @@ import type { Cleanup } from './kind.js';
 // 1. The owner stores its intent, from which the child's name follows.
 // 2. `createOnce` confirms that the owner is current, and creates the child with a finalizer.
 // 3. The owner stores the child's UID, when `findChild` calls it `unrecorded`.
-// 4. `settleChild` takes the finalizer off.
+// 4. `releaseChild` takes the finalizer off.
 //
 // The child cannot disappear before its UID is stored. So one that is missing was either never made, or is known to be lost.
 
@@ -64,21 +72,22 @@ export function withRecordFinalizer<M extends Manifest>(manifest: M): M {
 }
 
 /** Takes the finalizer off a recorded child, and deletes a stray. */
-export function settleChild(resource: Resource, { state, object, stray }: Child<KubeObject>): Action[] {
+export function releaseChild(resource: Resource, { state, object, stray }: Child<KubeObject>): Action[] {
   if (stray) return [...remove(resource, stray), ...removeFinalizer(resource, stray, RECORD_FINALIZER)];
   return object && state === 'present' ? removeFinalizer(resource, object, RECORD_FINALIZER) : [];
 }
 
 /** Releases the children whose owner was deleted before it could record them. */
 export function abandonedChildren(resource: Resource, owners: Resource): Cleanup {
-  const ownerOf = ({ metadata }: KubeObject): (Ref & { uid: string }) | undefined => {
-    const owner = metadata.ownerReferences?.find(({ kind, controller }) => kind === owners.kind && controller);
+  const controllerOf = ({ metadata }: KubeObject): (OwnerReference & Ref) | undefined => {
+    const owner = metadata.ownerReferences?.find(({ controller }) => controller);
     return owner && { ...owner, namespace: metadata.namespace };
   };
   const seemsAbandoned = (child: KubeObject, cache: Cache): boolean => {
     if (!hasFinalizer(child, RECORD_FINALIZER)) return false;
-    const owner = ownerOf(child);
-    return !owner || cache.get(owners, owner)?.metadata.uid !== owner.uid;
+    const owner = controllerOf(child);
+    // The child of another kind is left to that kind.
+    return !owner || (owner.kind === owners.kind && cache.get(owners, owner)?.metadata.uid !== owner.uid);
   };
   return {
     resource,
@@ -90,7 +99,7 @@ export function abandonedChildren(resource: Resource, owners: Resource): Cleanup
     async reconcile(ref, cluster) {
       const child = cluster.cache.get(resource, ref);
       if (!child || !seemsAbandoned(child, cluster.cache)) return;
-      const owner = ownerOf(child);
+      const owner = controllerOf(child);
       if (owner && (await cluster.refresh(owners, owner))?.metadata.uid === owner.uid) return;
       // A child with no owner was orphaned on purpose, and stays.
       const actions = [

@@ -69,7 +69,9 @@ export class Manager {
       now,
       log,
       isLeading: () => this.hasStarted && options.isLeading(),
-      wake: (resource, ref) => this.queue.add(keyOf(resource, ref), 'normal'),
+      wake: (resource, ref) => {
+        if (this.hasStarted) this.queue.add(keyOf(resource, ref), 'normal');
+      },
       record: (resource, object, event) => this.recorder.record(resource, object, event),
       queue: (name, queueOptions) => this.createQueue(name, queueOptions, (key) => ({ queue: name, key })),
     });
@@ -103,12 +105,12 @@ export class Manager {
   private async reconcile(key: string): Promise<Result> {
     const ref = parseKey(key);
     const isForKey = ({ resource }: Kind | Cleanup): boolean => resource.kind === ref.kind;
-    const kind = this.kinds.find(isForKey);
-    const object = kind && this.caches.get(kind.resource, ref);
     try {
-      if (object) return await kind.reconcile(object, this.context);
+      // An object can be both: a child that another kind cleans up, and of a kind of its own.
       for (const cleanup of this.router.cleanups.filter(isForKey)) await cleanup.reconcile(ref, this.context.cluster);
-      return {};
+      const kind = this.kinds.find(isForKey);
+      const object = kind && this.caches.get(kind.resource, ref);
+      return object ? await kind.reconcile(object, this.context) : {};
     } catch (error) {
       if (error instanceof ConflictError) return { recheck: true };
       throw error;

@@ -37,16 +37,16 @@ export const emptyCache: Cache = {
   warningOf: () => undefined,
 };
 
-/** One watch for each resource, which keeps all that any of its watches asked for. */
+/** One watch for each resource, with all their indexes. They must select and trim alike, or every reader would pay for one. */
 export function mergeWatches(watches: Watch[]): Watch[] {
   const merged = new Map<string, Watch>();
   for (const watch of watches) {
     const other = merged.get(watch.resource.kind) ?? watch;
+    if (!sameJson(other.query, watch.query) || other.trim !== watch.trim)
+      throw new Error(`two watches of ${watch.resource.plural} select or trim differently: let them share one`);
     const indexes = [...new Set([other.index, watch.index])].filter((index) => index !== undefined);
     merged.set(watch.resource.kind, {
-      resource: watch.resource,
-      query: sameJson(other.query, watch.query) ? watch.query : undefined,
-      trim: other.trim === watch.trim ? watch.trim : undefined,
+      ...watch,
       index: indexes.length > 1 ? (object) => indexes.flatMap((index) => index(object)) : indexes[0],
     });
   }

@@ -83,8 +83,9 @@ export class HttpClient {
     return new Promise((resolve, reject) => {
       pool.requests++;
       const onEnd = (wasSent: boolean): void => {
+        // A request that gave up unsent may leave a connection in the making, which would keep a command from exiting.
+        // undici cannot close just that one, so all are closed, unless other requests are using them.
         if (--pool.requests > 0 || wasSent) return;
-        // undici cannot stop one attempt to connect, which would keep a command from exiting.
         if (this.pools[use] === pool) this.pools[use] = undefined;
         queueMicrotask(() => pool.closer.abort());
       };
@@ -99,7 +100,13 @@ export class HttpClient {
     const socket = { keepAlive: true, keepAliveInitialDelay: 1_000, timeout: CONNECT_MS, signal: closer.signal };
     const connect = { ...this.tls, ...socket };
     // Each request has its own timeout. HTTP/2 is off, since a shared connection that dies takes every request with it.
-    const options = { keepAliveTimeout: idleMs, headersTimeout: 0, bodyTimeout: 0, allowH2: false };
+    const options = {
+      keepAliveTimeout: idleMs,
+      keepAliveMaxTimeout: idleMs,
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      allowH2: false,
+    };
     const dispatcher = proxyUrl
       ? import('./proxy.js').then(({ throughProxy }) => throughProxy(proxyUrl, options, connect, socket))
       : Promise.resolve(new Pool(this.origin, { ...options, connect }));

@@ -1,3 +1,4 @@
+import { createConnection } from 'node:net';
 import { SocksClient } from 'socks';
 import { Agent, buildConnector, ProxyAgent, type Dispatcher } from 'undici';
 
@@ -6,25 +7,29 @@ export function throughProxy(
   uri: string,
   options: Agent.Options,
   toServer: buildConnector.BuildOptions,
-  toProxy: buildConnector.BuildOptions,
+  toProxy: { signal: AbortSignal; timeout: number },
 ): Dispatcher {
   const url = new URL(uri);
-  if (!url.protocol.startsWith('socks'))
-    return new ProxyAgent({ ...options, uri, requestTls: toServer, proxyTls: toProxy });
+  const [userId, password] = [decodeURIComponent(url.username), decodeURIComponent(url.password)];
+  if (!url.protocol.startsWith('socks')) {
+    // undici would leave out a name that has no password.
+    const token = userId ? `Basic ${Buffer.from(`${userId}:${password}`).toString('base64')}` : undefined;
+    return new ProxyAgent({ ...options, uri, token, requestTls: toServer, proxyTls: toProxy });
+  }
 
   // undici's own SOCKS support prints a warning that it is experimental.
-  const proxy = {
-    type: url.protocol.startsWith('socks4') ? 4 : 5,
-    host: withoutBrackets(url.hostname),
-    port: Number(url.port || 1080),
-    userId: decodeURIComponent(url.username),
-    password: decodeURIComponent(url.password),
-  } as const;
+  const address = { host: withoutBrackets(url.hostname), port: Number(url.port || 1080) };
+  const proxy = { ...address, type: url.protocol.startsWith('socks4') ? 4 : 5, userId, password } as const;
   const startTls = buildConnector(toServer);
   const connect: buildConnector.connector = (target, done) => {
     const isTls = target.protocol === 'https:';
     const destination = { host: withoutBrackets(target.hostname), port: Number(target.port || (isTls ? 443 : 80)) };
-    SocksClient.createConnection({ command: 'connect', proxy, destination }).then(
+    SocksClient.createConnection({
+      command: 'connect',
+      proxy,
+      destination,
+      existing_socket: createConnection({ ...toProxy, ...address }),
+    }).then(
       ({ socket }) => (isTls ? startTls({ ...target, httpSocket: socket }, done) : done(null, socket)),
       (error: unknown) => done(error as Error, null),
     );

@@ -82,13 +82,13 @@ test('it goes through proxy-url', async () => {
   const { url } = await faultProxy();
   const asked: string[] = [];
   const tunnels = createServer().on('connect', (request, socket: Socket) => {
-    asked.push(request.url!);
+    asked.push(request.url!, request.headers['proxy-authorization']!);
     socket.write('HTTP/1.1 200 OK\r\n\r\n');
     splice(socket, url);
   });
-  const client = clientOf(url, { cluster: { 'proxy-url': `http://${await listen(tunnels)}` } });
+  const client = clientOf(url, { cluster: { 'proxy-url': `http://token@${await listen(tunnels)}` } });
   expect(await client.find(configMaps, absent())).toBeUndefined();
-  expect(asked).toEqual([new URL(url).host]);
+  expect(asked).toEqual([new URL(url).host, `Basic ${btoa('token:')}`]);
 });
 
 test("it keeps the server's path, and sends a name and password", async () => {
@@ -214,16 +214,22 @@ test('a stream that is cut short or falls silent fails, and one that is read slo
   expect(await text(long)).toHaveLength(20_000_000);
 });
 
-test('a request that gives up while connecting leaves no connection behind', async () => {
-  const { client, connecting } = await slowToConnect();
-  const stop = new AbortController();
-  const request = client.find(configMaps, absent(), { signal: stop.signal });
-  const closed = once((await connecting()).resume(), 'close');
-  stop.abort();
-  await expect(request).rejects.toThrow(/aborted/);
-  // The client's own limit for connecting is a minute.
-  expect(await Promise.race([closed.then(() => 'closed'), sleep(30_000, 'open', { ref: false })])).toBe('closed');
-});
+test.for(['', 'http', 'socks5'])(
+  'a request that gives up while connecting leaves no connection behind: %s',
+  async (proxy) => {
+    const held: Socket[] = [];
+    const silent = await listen(createTcpServer((socket) => held.push(socket.on('error', () => undefined))));
+    const client = clientOf(`https://${silent}`, { cluster: proxy ? { 'proxy-url': `${proxy}://${silent}` } : {} });
+    const stop = new AbortController();
+    const request = client.find(configMaps, absent(), { signal: stop.signal });
+    const socket = await until('a connection', () => held[0]);
+    const closed = new Promise((resolve) => socket.resume().on('close', resolve));
+    stop.abort();
+    await expect(request).rejects.toThrow(/aborted/);
+    // The client's own limit for connecting is a minute.
+    expect(await Promise.race([closed.then(() => 'closed'), sleep(30_000, 'open', { ref: false })])).toBe('closed');
+  },
+);
 
 test('it goes through a SOCKS proxy', async () => {
   const { url } = await faultProxy();

@@ -11,7 +11,7 @@ import type { Failure } from '../../workload/diagnosis/messages.js';
 import { falseSuccess } from '../../workload/diagnosis/success.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
 
-/** One try at a run: a Job and its pods, as last seen. */
+/** One Job of a run and its pods, as last seen. */
 export interface Attempt {
   jobName: string;
   /** Whether the Job was made, and whether it is still there. */
@@ -116,7 +116,8 @@ export function failuresOf(job: Job, pods: readonly Pod[]): number {
   return Math.max(job.status?.failed ?? 0, failedPods) + restarts;
 }
 
-export function attemptsOf(job: Job, pods: readonly Pod[]): number {
+/** What `status.attempts` shows. A Job with `retries` starts its pod again within one attempt, and each start counts. */
+export function triesOf(job: Job, pods: readonly Pod[]): number {
   const isTrying = pods.some((pod) => pod.status?.phase !== 'Failed' && !pod.metadata.deletionTimestamp);
   const current = isTrying || (job.status?.succeeded ?? 0) > 0 ? 1 : 0;
   return Math.min(failuresOf(job, pods) + current, (job.spec.backoffLimit ?? Infinity) + 1);

@@ -21,16 +21,16 @@ export async function observeAttempt(
   run: ProjectRun,
   cluster: Cluster,
   memory: RunMemory,
-  willAct: boolean,
+  isFirstLook: boolean,
 ): Promise<Attempt> {
   const cached = (): Attempt => currentAttempt(run, cluster.cache, memory.deletedOf(run.status?.jobUid));
   let attempt = cached();
   const { phase } = run.status ?? {};
   if (hasEnded(phase) || phase === 'Stopping' || phase === 'Suspended') return attempt;
 
-  // A deleted pod disappears with its finalizer, so first learn whether the Job counted it.
+  // A deleted pod disappears when we take its finalizer off, so before acting, learn whether the Job counted it.
   const isLeaving = (pod: Pod): boolean => hasPodFinalizer(pod) && isDeleting(pod) && !isLive(pod) && !awaitsCount(pod);
-  if (willAct && attempt.job && attempt.pods.some(isLeaving)) {
+  if (isFirstLook && attempt.job && attempt.pods.some(isLeaving)) {
     await cluster.refresh(jobs, attempt.job.metadata);
     attempt = cached();
   }

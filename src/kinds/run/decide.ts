@@ -1,6 +1,6 @@
 import { hasEnded, projectRuns } from '../../api/kinds.js';
 import type { RunStatus } from '../../api/run-status.js';
-import { createOnce, settleChild } from '../../controller/create-once.js';
+import { createOnce, releaseChild } from '../../controller/create-once.js';
 import { remove, type Action } from '../../kube/actions.js';
 import { hasFinalizer, isDeleting, sameJson } from '../../kube/objects.js';
 import { jobs } from '../../kube/resources.js';
@@ -12,8 +12,8 @@ import type { Feature, FeatureStatus, Plan } from './feature.js';
 import { podFinalizerActions } from './pod-finalizer.js';
 import { progress, SUSPENDED } from './progress.js';
 import {
-  decidedEnding,
   expiryOf,
+  finishingOf,
   pending,
   requiredFeatures,
   stateFor,
@@ -62,7 +62,7 @@ function nextTransition(state: ReconcileState, time: RunningTime): Transition {
   if (hasEnded(status.phase)) return afterEnd(state);
   if (status.phase === 'Stopping') return finishStop(state);
 
-  const ending = endingOf(attempt, decidedEnding(status) !== undefined);
+  const ending = endingOf(attempt, finishingOf(status)?.reason === 'JobSucceeded');
   if (ending) return afterAttempt(ending, state);
   const cause = whyCancelled(state) ?? whyFeatureFailed(state);
   if (cause) return beginStop(state, cause);
@@ -78,7 +78,7 @@ function afterAttempt(ending: Ending, state: ReconcileState): Transition {
           phase: 'Running',
           reason: 'Running',
           message: 'succeeded; waiting for its pods to end',
-          hasSucceeded: true,
+          finishing: 'JobSucceeded',
         };
       const message = withMemoryKills('the run completed', state.attempt.pods);
       const fields = { finishTime: ending.finishTime, exitCode: 0, logTail: undefined };
@@ -86,8 +86,9 @@ function afterAttempt(ending: Ending, state: ReconcileState): Transition {
     }
     case 'Failed': {
       const { reason, message, ...exit } = explainFailure(ending.failure, state);
-      const fields = { finishTime: ending.finishTime };
-      return withExit({ phase: ending.isFinal ? 'Failed' : 'Stopping', reason, message, fields }, exit);
+      if (ending.isFinal)
+        return withExit({ phase: 'Failed', reason, message, fields: { finishTime: ending.finishTime } }, exit);
+      return withExit({ phase: 'Stopping', reason, message, finishing: 'JobFailed' }, exit);
     }
     case 'Interrupted':
       return beginStop(state, whyCancelled(state) ?? whyFeatureFailed(state) ?? explainFailure(ending.failure, state));
@@ -145,7 +146,7 @@ function prepare(state: ReconcileState): Transition {
     const message = `ProjectRunTemplate "${run.spec.templateRef?.name ?? ''}" does not exist in this namespace`;
     return pending({ reason: 'WaitingForTemplate', message });
   }
-  if (!required.every(({ plan }) => isCarriedOut(plan, status))) return starting('getting ready to start');
+  if (!required.every(({ plan }) => isApplied(plan, status))) return starting('getting ready to start');
   try {
     return starting('creating the Job', [
       createOnce(jobs, state.desiredJob().job, { resource: projectRuns, object: run }),
@@ -155,8 +156,8 @@ function prepare(state: ReconcileState): Transition {
   }
 }
 
-/** A feature changes the Job by what is stored and by children that exist, so the Job waits for both. */
-function isCarriedOut(plan: Plan, status: FeatureStatus): boolean {
+/** Whether a plan's actions are done and its status is stored. The feature's part of the Job depends on both. */
+function isApplied(plan: Plan, status: FeatureStatus): boolean {
   const entries = Object.entries(plan.status ?? {}) as [keyof FeatureStatus, unknown][];
   return !plan.actions?.length && entries.every(([key, value]) => sameJson(value, status[key]));
 }
@@ -166,7 +167,7 @@ function actionsFor({ phase, actions = [] }: Transition, state: ReconcileState):
   const isAboutToStop = phase !== state.status.phase && (phase === 'Stopping' || hasEnded(phase));
   const ofFeatures = state.features.map(({ feature, plan }) => ({ feature, actions: plan.actions ?? [] }));
   return [
-    { actions: [...actions, ...settleChild(jobs, state.attempt.child)] },
+    { actions: [...actions, ...releaseChild(jobs, state.attempt.child)] },
     { actions: podFinalizerActions(state, isAboutToStop) },
     ...(isAboutToStop ? [] : ofFeatures),
   ].filter((group) => group.actions.length > 0);

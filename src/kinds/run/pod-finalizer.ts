@@ -25,7 +25,7 @@ export function podFinalizerActions(state: ReconcileState, isAboutToStop: boolea
   if (isAboutToStop && !isDecided) return [];
 
   const own = new Set(pods.map(({ metadata }) => metadata.uid));
-  // The pods of a stray or orphaned Job. Until the run's own Job is recorded, that may only be missing from the cache.
+  // The pods of a stray or orphaned Job. Before a Job is recorded they are left alone: the cache may just lack it so far.
   const others = isDecided || status.jobUid || isDeleting(run) ? cache.ownedBy(podResource, run.metadata.uid) : [];
   const needed = new Set(isDecided ? [] : pods.filter(mayDecideEnding));
   const released = [...pods.filter((pod) => !needed.has(pod)), ...others.filter((pod) => !own.has(pod.metadata.uid))];
@@ -46,7 +46,7 @@ function mayDecideEnding(pod: Pod): boolean {
   return !isOver || interruptionOf(pod, main) !== undefined;
 }
 
-/** Releases the pods that no run will. If its run turns up after all, that adds the finalizer again. */
+/** Takes the finalizer off pods whose run is gone. If a run was only missing from the cache, it adds the finalizer again. */
 export function abandonedPods(hasRun: (pod: Pod) => boolean): Cleanup {
   return {
     resource: podResource,

@@ -3,7 +3,7 @@ import type { RunSpec } from '../../api/run-spec.js';
 import type { Phase, RunStatus } from '../../api/run-status.js';
 import { millisecondsOf } from '../../api/values.js';
 import type { Action, ActionError } from '../../kube/actions.js';
-import { findTrue } from '../../kube/conditions.js';
+import { condition, findTrue } from '../../kube/conditions.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
 import type { Draft } from '../../workload/pod.js';
 import type { Feature, Plan, RunState, Stage } from './feature.js';
@@ -66,8 +66,8 @@ export interface Transition {
   message: string;
   /** What a stop is waiting for. It is shown after the message. */
   obstacle?: string;
-  /** The run has succeeded, and waits only for its pods to end. */
-  hasSucceeded?: boolean;
+  /** Set while the ending is decided, and the run waits for its pods. */
+  finishing?: Finishing;
   /** Further fields of status to set. */
   fields?: RunStatus;
   /** Whose log tail to keep. */
@@ -94,22 +94,26 @@ export function withExit(
   return { ...transition, culprit, fields: { ...transition.fields, exitCode } };
 }
 
+/** The Job stops its own pods after `JobSucceeded` and `JobFailed`. With `DeletingJob`, the operator stops them. */
+export type Finishing = 'JobSucceeded' | 'JobFailed' | 'DeletingJob';
+
 /**
- * The message of an ending that is decided, while the run waits for its pods. It is kept in the `Finished` condition,
- * so that it depends neither on the Job, which may be deleted, nor on `status.message`, which also says what is awaited.
+ * The `Finishing` condition keeps an ending that is decided, with its message, while the run waits for its pods. So the
+ * ending depends neither on the Job, which may be deleted, nor on `status.message`, which also says what is awaited.
  */
-export function decidedEnding({ conditions }: RunStatus): string | undefined {
-  return conditions?.find(({ type }) => type === 'Finished')?.message;
+export function finishingOf({ conditions }: RunStatus): { reason: Finishing; message: string } | undefined {
+  return findTrue(conditions, 'Finishing') as ReturnType<typeof finishingOf>;
 }
 
-/** Migrates the status of a run that 0.1.0 left in the middle of ending, which has no decided ending. */
+/** Migrates a status that 0.1.0 stored while the run was finishing. It kept the same facts in other places. */
 export function upgradeStatus(status: RunStatus): RunStatus {
   const { phase, message = '', conditions = [] } = status;
-  const isEnding = phase === 'Stopping' || (phase === 'Running' && findTrue(conditions, 'SuccessCriteriaMet'));
-  if (!isEnding || decidedEnding(status) !== undefined) return status;
+  const hasSucceeded = phase === 'Running' && findTrue(conditions, 'SuccessCriteriaMet') !== undefined;
+  if ((phase !== 'Stopping' && !hasSucceeded) || finishingOf(status)) return status;
+  const stopped = findTrue(conditions, 'FailureTarget') ? 'JobFailed' : 'DeletingJob';
   const [cause] = message.split('; still stopping: ');
   return {
     ...status,
-    conditions: conditions.map((each) => (each.type === 'Finished' ? { ...each, message: cause } : each)),
+    conditions: [...conditions, condition('Finishing', true, hasSucceeded ? 'JobSucceeded' : stopped, cause)],
   };
 }

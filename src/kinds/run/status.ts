@@ -7,25 +7,23 @@ import { withMemoryHint } from '../../workload/diagnosis/failure.js';
 import { oneLine, printable } from '../../workload/diagnosis/messages.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
 import { mainStatusOf } from '../../workload/pod.js';
-import { attemptsOf, conditionsOf } from './attempt.js';
+import { conditionsOf, triesOf } from './attempt.js';
 import { suspensionWarnings } from './progress.js';
 import { specDigest } from './spec.js';
-import type { ReconcileState, Transition } from './state.js';
-import { isFailingByItself } from './stop.js';
+import { finishingOf, type ReconcileState, type Transition } from './state.js';
 import { runningTimeOf } from './timing.js';
 
 const LONGEST_MESSAGE = 2048;
 const MOST_WARNINGS = 32;
-const DERIVED_CONDITIONS = new Set(['Finished', 'Ready', 'Reconciling', 'Stalled']);
+const DERIVED_CONDITIONS = new Set(['Finishing', 'Finished', 'Ready', 'Reconciling', 'Stalled']);
 const NOT_SUCCESSFUL = new Set<RunStatus['phase']>(['Stopping', 'Failed', 'Cancelled']);
 
 /** The whole status after a transition. */
 export function statusAfter(transition: Transition, facts: RunStatus, state: ReconcileState): RunStatus {
   const { run, status, features, logTail, now } = state;
-  const { phase, reason, obstacle, hasSucceeded } = transition;
+  const { phase, reason, obstacle, finishing } = transition;
   const fit = (text: string): string => printable(text.slice(0, LONGEST_MESSAGE));
   const cause = logTail && reason === 'NonZeroExit' ? withMemoryHint(transition.message, logTail) : transition.message;
-  // On Node 20 a row of spreads is slow, and this runs at every reconcile.
   const next: RunStatus = Object.assign({}, status, facts, { waitingSince: undefined });
   Object.assign(next, transition.fields, {
     observedGeneration: run.metadata.generation,
@@ -40,7 +38,7 @@ export function statusAfter(transition: Transition, facts: RunStatus, state: Rec
     Object.assign(next, factsOf(state, Date.parse(next.finishTime)));
   }
   for (const { plan } of features) Object.assign(next, plan.status);
-  next.conditions = conditionsFor(next, phase === 'Stopping' || hasSucceeded ? fit(cause) : undefined, state);
+  next.conditions = conditionsFor(next, finishing ? [condition('Finishing', true, finishing, fit(cause))] : [], state);
   return next;
 }
 
@@ -53,11 +51,11 @@ export function factsOf({ run, status, attempt, now }: ReconcileState, endAt?: n
   const facts: RunStatus = runningTimeOf(
     status,
     known,
-    Math.min(now, ...signsOfAnEnd(status, job ?? deleted.job, pods)),
+    Math.min(now, ...mustHaveStoppedBy(status, job ?? deleted.job, pods)),
     hasEnded(status.phase) ? Date.parse(status.finishTime ?? timestamp(now)) : endAt,
   );
   facts.image = imageOf(known) ?? status.image;
-  facts.attempts = Math.max(status.attempts ?? 0, job ? attemptsOf(job, pods) : 0) || undefined;
+  facts.attempts = Math.max(status.attempts ?? 0, job ? triesOf(job, pods) : 0) || undefined;
   if (job) {
     facts.jobName = job.metadata.name;
     facts.jobUid = job.metadata.uid;
@@ -67,7 +65,7 @@ export function factsOf({ run, status, attempt, now }: ReconcileState, endAt?: n
 }
 
 /** Times by which the pod that was last seen running must have stopped: the Job's result, a suspension, or a new pod. */
-function signsOfAnEnd({ runningSince }: RunStatus, job: Job | undefined, pods: readonly Pod[]): number[] {
+function mustHaveStoppedBy({ runningSince }: RunStatus, job: Job | undefined, pods: readonly Pod[]): number[] {
   if (runningSince === undefined) return [];
   const conditions = job?.status?.conditions ?? [];
   return [...conditions.map((each) => each.lastTransitionTime), ...pods.map((pod) => pod.metadata.creationTimestamp)]
@@ -88,8 +86,8 @@ function imageOf(pods: readonly Pod[]): string | undefined {
   return main?.imageID.includes('@') ? main.imageID.replace(/^[a-z-]+:\/\//, '') : main?.image;
 }
 
-/** The one place where a status becomes conditions. `ending` is for `decidedEnding` to read. */
-function conditionsFor(next: RunStatus, ending: string | undefined, state: ReconcileState): Condition[] {
+/** The one place where a status becomes conditions. */
+function conditionsFor(next: RunStatus, finishing: Condition[], state: ReconcileState): Condition[] {
   const { run, status, attempt, features, now } = state;
   const { phase, reason = '', message } = next;
   const byType = new Map(status.conditions?.map((each) => [each.type, each]));
@@ -111,7 +109,8 @@ function conditionsFor(next: RunStatus, ending: string | undefined, state: Recon
 
   const conditions = [
     ...[...byType.values()].filter(({ type }) => !DERIVED_CONDITIONS.has(type)),
-    condition('Finished', hasEnded(phase), reason, ending),
+    ...finishing,
+    condition('Finished', hasEnded(phase), reason),
     ...kstatus(isFailure ? 'Failed' : phase === 'Succeeded' ? 'Current' : 'InProgress', reason, message),
   ];
   return stamp(conditions, status.conditions, run.metadata.generation, now);
@@ -120,7 +119,7 @@ function conditionsFor(next: RunStatus, ending: string | undefined, state: Recon
 /** Undefined once we have stopped the Job, since what it concludes then is not the run's result. */
 function jobConditions(state: ReconcileState): Condition[] | undefined {
   const { job, deleted, child } = state.attempt;
-  if (state.status.phase === 'Stopping' && !isFailingByItself(state)) return undefined;
+  if (finishingOf(state.status)?.reason === 'DeletingJob') return undefined;
   const known = job ?? deleted.job;
   if (!known) return child.state === 'absent' ? [] : undefined;
   return conditionsOf(known).map((each) => ({ ...each, message: each.message && oneLine(each.message) }));

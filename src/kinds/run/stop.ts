@@ -8,13 +8,13 @@ import { exitAndLogOf } from '../../workload/diagnosis/failure.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
 import { mainNameOf } from '../../workload/pod.js';
-import { hasFailed, type Attempt } from './attempt.js';
-import { decidedEnding, requiredFeatures, withExit, type ReconcileState, type Transition } from './state.js';
+import type { Attempt } from './attempt.js';
+import { finishingOf, requiredFeatures, withExit, type ReconcileState, type Transition } from './state.js';
 
 /** A deleted Job can still make a pod until its controller has seen the deletion. */
 const JOB_SETTLES_MS = 2_000;
-/** With any other finalizer, a deleted Job may stay for good. */
-const PASSING_FINALIZERS = ['foregroundDeletion', RECORD_FINALIZER];
+/** These come off by themselves. With any other finalizer, a deleted Job may stay for good. */
+const EXPECTED_FINALIZERS = ['foregroundDeletion', RECORD_FINALIZER];
 /** A pod that is this long past its grace period is on a node that does not answer. */
 const OVERDUE_MS = 15_000;
 
@@ -29,6 +29,7 @@ export function beginStop(state: ReconcileState, cause: Failure): Transition {
     phase: hasChildren ? 'Stopping' : lastPhase(cause.reason),
     reason: cause.reason,
     message: cause.message,
+    finishing: hasChildren ? 'DeletingJob' : undefined,
   };
   return withExit(transition, cause.culprit ? cause : { ...newestExit(attempt.pods), ...cause });
 }
@@ -37,19 +38,23 @@ export function beginStop(state: ReconcileState, cause: Failure): Transition {
 export function finishStop(state: ReconcileState): Transition {
   const { status, attempt } = state;
   const { reason = 'Cancelled' } = status;
-  const message = decidedEnding(status) ?? '';
-  const transition = awaitPods(state, { reason, message }) ?? { phase: lastPhase(reason), reason, message };
+  const { reason: finishing = 'DeletingJob', message = '' } = finishingOf(status) ?? {};
+  const transition = awaitPods(state, { phase: 'Stopping', reason, message, finishing }) ?? {
+    phase: lastPhase(reason),
+    reason,
+    message,
+  };
   // Once the program has exited, its log is read again for what it said after SIGTERM, if the pod is still there.
   const exit = status.exitCode === undefined ? newestExit([...attempt.pods, ...attempt.deleted.pods]) : {};
   return exit.exitCode === undefined ? transition : withExit(transition, exit);
 }
 
 /** Undefined when there is nothing more to wait for. */
-function awaitPods(state: ReconcileState, { reason, message }: Failure): Transition | undefined {
+function awaitPods(state: ReconcileState, stopping: Transition): Transition | undefined {
   const { attempt, now } = state;
   const { job, pods } = attempt;
   // A Job that is failing by itself stops its own pods, and is kept to be looked at.
-  const isFailing = job !== undefined && !isDeleting(job) && isFailingByItself(state);
+  const isFailing = job !== undefined && !isDeleting(job) && stopping.finishing === 'JobFailed';
   if (isFailing && findTrue(job.status?.conditions, 'Failed')) return undefined;
 
   const required = requiredFeatures(state);
@@ -62,25 +67,20 @@ function awaitPods(state: ReconcileState, { reason, message }: Failure): Transit
   const error = state.error ?? required.find((each) => each.error)?.error;
   const obstacle = error ? explainError(error).message : left.map((pod) => whyStuck(pod, now)).find(Boolean);
   const againAt = Math.min(...[settlesAt, ...left.map(overdueAt)].filter((time) => time > now));
-  return { phase: 'Stopping', reason, message, obstacle, actions, againAt };
+  return { ...stopping, obstacle, actions, againAt };
 }
 
-/** Whether a stopping run's Job failed before anyone deleted it. A cancel deletes even such a Job. */
-export function isFailingByItself({ status, attempt }: ReconcileState): boolean {
-  const job = attempt.job ?? attempt.deleted.job;
-  return status.reason !== 'Cancelled' && job !== undefined && hasFailed(job);
-}
-
-/** When the Job can make no further pod; `NaN` until it is deleted. One with no pod is gone at once, but may still make one. */
+/** The time from which the Job can make no further pod. One with no pod is gone at once, but may still make one. */
 function noMorePodsAt({ attempt: { job, deleted }, status, now }: ReconcileState): number {
-  const deletedAt = job ? (job.metadata.deletionTimestamp ?? '') : deleted.job?.metadata.deletionTimestamp;
+  if (job && !isDeleting(job)) return Infinity;
+  const deletedAt = (job ?? deleted.job)?.metadata.deletionTimestamp;
   if (deletedAt === undefined || (!job && status.startTime !== undefined)) return now;
   return Date.parse(deletedAt) + JOB_SETTLES_MS;
 }
 
 function deletions({ job, pods }: Attempt): Action[] {
   // The garbage collector leaves the pods of a Job alone while somebody else's finalizer keeps it.
-  const isKept = job && isDeleting(job) && job.metadata.finalizers?.some((name) => !PASSING_FINALIZERS.includes(name));
+  const isKept = job && isDeleting(job) && job.metadata.finalizers?.some((name) => !EXPECTED_FINALIZERS.includes(name));
   const uncollected = pods.filter(({ metadata }) => isKept === true || !metadata.ownerReferences?.length);
   return [...(job ? remove(jobs, job, 'Foreground') : []), ...uncollected.flatMap((pod) => remove(podResource, pod))];
 }

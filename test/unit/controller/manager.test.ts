@@ -80,3 +80,8 @@ test('the runs of a viewer are woken by its state, and not by each other or by i
   expect(await put(deployments, 'deployment', { metadata })).toEqual(['viewer']);
   expect(await viewer('a b', 'Failed', { deletionTimestamp: 'now' })).toEqual(['a', 'b', 'viewer']);
 });
+
+test('a kind that would widen the watch of pods for all is refused', () => {
+  const careless = (runtime: any) => allKinds(runtime).map((kind) => ({ ...kind, watches: [{ resource: pods }] }));
+  expect(() => offlineManager(careless)).toThrow('two watches of pods');
+});

@@ -32,7 +32,7 @@ describe('the Job', () => {
     const step = timeline();
     step(0, { job });
     const killed = aJob({ conditions: ['FailureTarget'], deletionTimestamp: at(40) });
-    expect(step(60, { job: killed })).toMatchObject({ reason: 'JobDeleted', holding: ['Reconciling'] });
+    expect(step(60, { job: killed })).toMatchObject({ reason: 'JobDeleted', holding: ['Finishing', 'Reconciling'] });
   });
 
   test.each([
@@ -82,7 +82,7 @@ describe('cancel', () => {
 
     const early = timeline({ cancel: true });
     early(40, { job });
-    expect(early(51, { job: complete })).toMatchObject({ phase: 'Stopping', holding: ['Reconciling'] });
+    expect(early(51, { job: complete })).toMatchObject({ phase: 'Stopping', holding: ['Finishing', 'Reconciling'] });
     expect(early(52).phase).toBe('Cancelled');
   });
 
@@ -263,8 +263,16 @@ describe('an ending that is decided', () => {
     cancelled(40, { job, pods: running });
     expect(cancelled(51, { job: failing, pods: running })).toMatchObject({
       writes: ['delete Job'],
-      holding: ['Reconciling'],
+      holding: ['Finishing', 'Reconciling'],
     });
+  });
+
+  test('deletes a Job that fails only after the run has timed out, and does not take its words', () => {
+    const step = timeline({ timeout: '10s' });
+    step(40, { job, pods: running });
+    const failed = aJob({ conditions: ['FailureTarget', 'Failed'] });
+    expect(step(51, { job: failed }).writes).toEqual(['delete Job']);
+    expect(step(60).conditions).toContainEqual(expect.objectContaining({ type: 'Failed', reason: 'TimedOut' }));
   });
 
   describe('by 0.1.0', () => {
@@ -277,6 +285,17 @@ describe('an ending that is decided', () => {
       const step = timeline({}, {}, stored);
       expect(step(65, { pods: stuck }).message).toBe(message);
       expect(step(99)).toMatchObject({ phase: 'Cancelled', message: 'cancelled by spec.cancel' });
+    });
+
+    test('keeps a Job that was failing by itself', () => {
+      const conditions = [{ type: 'FailureTarget', status: 'True' }, finished];
+      const stored = { phase: 'Stopping', reason: 'NonZeroExit', message: 'exited', jobUid: 'job-uid', conditions };
+      const step = timeline({}, {}, stored);
+      expect(step(60, { job: aJob({ conditions: ['FailureTarget'] }), pods: running }).writes).toEqual([]);
+      expect(step(61, { job: aJob({ conditions: ['FailureTarget', 'Failed'] }) })).toMatchObject({
+        phase: 'Failed',
+        message: 'exited',
+      });
     });
 
     test('carries on from a success whose Job has since gone', () => {
