@@ -21,6 +21,10 @@ export default defineConfig(
     files: ['src/**'],
     rules: {
       complexity: ['error', { max: 20, variant: 'modified' }],
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        { name: '@kubernetes/client-node', allowTypeImports: true, message: 'Its index loads every generated API.' },
+      ],
       'max-lines': ['error', 300],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },

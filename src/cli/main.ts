@@ -1,8 +1,12 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { commands } from './commands.js';
 import { EXIT, report } from './output.js';
+
+// V8 would optimize undici's WebAssembly parser in the background, and each command would wait 0.2 s for that to exit.
+setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
 
 const program = new Command('projectrun')
   .description('Machine-learning runs on Kubernetes.')

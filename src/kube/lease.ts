@@ -38,13 +38,13 @@ export class LeaderElector {
     this.lost = new Promise((resolve) => (this.markLost = resolve));
   }
 
-  /** Resolves when leading, and goes on renewing. Rejects if the signal aborts, or the first attempt is forbidden. */
+  /** Resolves when leading, and goes on renewing. Rejects if the signal aborts, or the Lease is forbidden from the start. */
   async acquire(signal: AbortSignal): Promise<void> {
-    for (let first = true; ; first = false) {
+    for (;;) {
       signal.throwIfAborted();
       await this.claim().catch((error: unknown) => {
-        // Later it may be an API server that has just started, and has yet to load its roles.
-        if (first && hasStatus(error, 403, 404)) throw error;
+        // Once we have read the Lease, it may be an API server that has just started, and has yet to load its roles.
+        if (!this.seen && hasStatus(error, 403, 404)) throw error;
         this.report(error);
       });
       if (this.isLeading()) break;

@@ -116,11 +116,17 @@ test.concurrent('a Job that a deposed leader makes late is deleted on sight', ()
   }),
 );
 
-test.concurrent('a replica with no right to the Lease says so and exits', () =>
-  withRig(async (rig) => {
-    const replica = await rig.replica({ args: ['--leader-elect', '--leader-elect-namespace', rig.namespace.name] });
-    await replica.start({ ready: false });
-    expect((await replica.process.exited).exitCode).toBeGreaterThan(0);
-    expect(replica.log()).toMatch(/leases.*forbidden|may not .*leases/);
-  }),
+test.concurrent.for([0, 1])(
+  'a replica with no right to the Lease says so and exits, after %i failed requests',
+  (failures) =>
+    withRig(async (rig) => {
+      const replica = await rig.replica({ args: ['--leader-elect', '--leader-elect-namespace', rig.namespace.name] });
+      if (failures > 0) void replica.proxy.inject(calls('get', 'leases'), refuse(500));
+      await replica.start({ ready: false });
+      let exitCode;
+      void replica.process.exited.then((exit) => (exitCode = exit.exitCode));
+      await until('the replica to exit', () => exitCode !== undefined);
+      expect(exitCode).toBeGreaterThan(0);
+      expect(replica.log()).toMatch(/leases.*forbidden|may not .*leases/);
+    }),
 );
