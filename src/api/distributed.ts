@@ -14,7 +14,7 @@ export const torchSpec = z
     nodes: count('How many pods take part. Default: 1.', 1, 100_000),
     processesPerNode: count("How many processes each pod runs. Default: the main container's GPUs, else 1.", 1),
   })
-  .describe('Runs one pod per node, wired up for torchrun. Excludes retries.');
+  .describe('Runs one pod per node, wired up for torchrun.');
 
 const rayNode = {
   logicalResources: z

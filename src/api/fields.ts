@@ -35,6 +35,21 @@ export function duration(description: string): z.ZodString {
     .meta({ description, ...rules({ rule: `self.matches('${DURATION}')`, message: DURATION_ADVICE }) });
 }
 
+export function positiveDuration(description: string): z.ZodString {
+  const rule = `self.matches('${DURATION}') && self.matches('[1-9]')`;
+  return duration(description).meta({ description, ...rules({ rule, message: `${DURATION_ADVICE}, above 0` }) });
+}
+
+const QUANTITY_ADVICE = 'must be a quantity above 0, such as 64Gi or 500M';
+
+/** An amount as in a container's resources: a whole number, or a string with a unit. */
+export function quantity(description: string): z.ZodType<string | number, string | number> {
+  const rule = 'type(self) == int ? self > 0 : isQuantity(self) && sign(quantity(self)) > 0';
+  return z
+    .custom<string | number>((value) => typeof value === 'string' || Number.isInteger(value), QUANTITY_ADVICE)
+    .meta({ description, 'x-kubernetes-int-or-string': true, ...rules({ rule, message: QUANTITY_ADVICE }) });
+}
+
 export function text(description: string): z.ZodOptional<z.ZodString> {
   return z.string().optional().describe(description);
 }

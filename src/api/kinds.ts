@@ -66,6 +66,11 @@ export function hasEnded(phase: Phase | undefined): boolean {
   return phase === 'Succeeded' || phase === 'Failed' || phase === 'Cancelled';
 }
 
+/** The number of the attempt that is under way, or comes next. */
+export function attemptNumberOf({ recovery }: RunStatus): number {
+  return recovery?.attempt ?? 1;
+}
+
 export interface RunViewer extends Stored {
   spec: ViewerSpec;
   status?: ViewerStatus;

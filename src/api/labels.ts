@@ -4,6 +4,10 @@ export const RUN_LABEL = 'projectrun.dev/run';
 export const RUN_UID_LABEL = 'projectrun.dev/run-uid';
 /** Every child has it, and the operator watches only what has it. */
 export const ROLE_LABEL = 'projectrun.dev/role';
+/** On a run's main Jobs and their pods: the number of the attempt. */
+export const ATTEMPT_LABEL = 'projectrun.dev/attempt';
+/** On the same, from the second Job on: how many Jobs came before. Not every restart counts as an attempt. */
+export const RESTART_ANNOTATION = 'projectrun.dev/restart';
 /** The MLflow server that a run's `tracking.experimentId` is an ID of, where that may not be the operator's. */
 export const EXPERIMENT_SERVER_ANNOTATION = 'projectrun.dev/experiment-server';
 

@@ -7,10 +7,12 @@ import {
   localRef,
   MUTABLE,
   passthrough,
+  positiveDuration,
   rules,
   scalars,
   type Rule,
 } from './fields.js';
+import { recoverySpec } from './recovery.js';
 import { buildSpec, sourceSpec } from './source.js';
 import { trackingSpec } from './tracking.js';
 import { tensorboardSpec } from './viewer.js';
@@ -22,7 +24,6 @@ export const exclusions = [
   { field: 'ray', other: 'torch', why: 'choose one way to distribute the run' },
 ] as const;
 
-export const TORCH_RETRIES = 'torch excludes retries: a Job would restart only the rank that failed';
 export const BUILD_NEEDS_SOURCE = 'build needs source: the code to build';
 
 const projectSpec = z
@@ -53,7 +54,13 @@ const templateFields = {
   tracking: trackingSpec.optional(),
   torch: torchSpec.optional(),
   tensorboard: tensorboardSpec.optional().meta(MUTABLE),
-  retries: count("Further attempts after a failure. Default: the Job template's backoffLimit, else 0."),
+  retries: count(
+    "Further attempts after a failure. With torch, all ranks start again. Default: the Job template's backoffLimit, except with torch; else 0.",
+  ),
+  recovery: recoverySpec.optional().meta(MUTABLE),
+  silenceTimeout: positiveDuration('Longest time with no output from any pod. The attempt then fails as NoOutput.')
+    .optional()
+    .meta(MUTABLE),
   timeout: duration('Longest time running, over all attempts. Time spent waiting or suspended does not count.')
     .optional()
     .meta(MUTABLE),
@@ -89,15 +96,12 @@ const runFields = {
 };
 
 function conflictRules(fields: object): Rule[] {
-  return [
-    ...exclusions
-      .filter(({ field }) => field in fields)
-      .map(({ field, other, why }) => ({
-        rule: `!(has(self.${field}) && has(self.${other}))`,
-        message: `${field} excludes ${other}: ${why}`,
-      })),
-    { rule: '!(has(self.torch) && has(self.retries) && self.retries > 0)', message: TORCH_RETRIES },
-  ];
+  return exclusions
+    .filter(({ field }) => field in fields)
+    .map(({ field, other, why }) => ({
+      rule: `!(has(self.${field}) && has(self.${other}))`,
+      message: `${field} excludes ${other}: ${why}`,
+    }));
 }
 
 export const templateSpec = z

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { rayStatus, torchStatus } from './distributed.js';
 import { conditions, count, observedGeneration, passthrough, text, time } from './fields.js';
+import { history, recoveryStatus } from './recovery.js';
 import type { RunSpec } from './run-spec.js';
 import { buildStatus, sourceStatus } from './source.js';
 import { trackingStatus } from './tracking.js';
@@ -15,7 +16,7 @@ export const runStatus = z
       .describe('Where the run stands. Succeeded, Failed and Cancelled never change.'),
     reason: text('Why, in one word. An open set.'),
     message: text('Why, for people.'),
-    jobName: text("The name of the run's one Job, once it exists."),
+    jobName: text("The name of the current attempt's Job, once it exists."),
     jobUid: text('The UID of that Job.'),
     specDigest: text('A hash of the fields that the Job was made from, to tell an edit that the API server missed.'),
     image: text('The image that really ran, by digest.'),
@@ -26,13 +27,17 @@ export const runStatus = z
     runningUntil: time('When a pod last stopped running.'),
     waitingSince: time('Since when startTimeout counts, while it does.'),
     attempts: count('How many attempts have begun.'),
+    history,
+    recovery: recoveryStatus.optional(),
     exitCode: z.int().optional().describe("The exit code of the container that decided the run's ending."),
     logTail: text('The last 4 KiB of its log, on any ending but success.'),
     warnings: z
       .array(z.string())
       .optional()
       .describe('What was written and not applied, and troubles that do not stop the run.'),
-    conditions: conditions.describe("The Job's conditions; Finished; Ready, Reconciling and Stalled; and Tracked."),
+    conditions: conditions.describe(
+      "The Job's conditions; Finishing and Finished; Ready, Reconciling and Stalled; and Tracked.",
+    ),
     resolvedSpec: passthrough<RunSpec>(
       'The spec merged with its ProjectRunTemplate, kept against later edits.',
     ).optional(),

@@ -68,7 +68,10 @@ export function createOnce(
 }
 
 export function withRecordFinalizer<M extends Manifest>(manifest: M): M {
-  return { ...manifest, metadata: { ...manifest.metadata, finalizers: [RECORD_FINALIZER] } };
+  return {
+    ...manifest,
+    metadata: { ...manifest.metadata, finalizers: [...(manifest.metadata.finalizers ?? []), RECORD_FINALIZER] },
+  };
 }
 
 /** Takes the finalizer off a recorded child, and deletes a stray. */

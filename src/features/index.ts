@@ -2,6 +2,7 @@ import type { Feature, FeatureContext } from '../kinds/run/feature.js';
 import { buildFeature } from './build/feature.js';
 import { projectFeature } from './project/feature.js';
 import { rayFeature } from './ray/feature.js';
+import { silenceFeature } from './silence/feature.js';
 import { configMapFeature } from './source/config-map.js';
 import { defaultBuilderImage, defaultGitImage } from './source/fetcher.js';
 import { gitFeature } from './source/git.js';
@@ -23,6 +24,7 @@ export function allFeatures(context: FeatureContext): Feature[] {
     trackingFeature(context),
     // A viewer outlives the account and the files of Ray's autoscaler, so it must not see them.
     tensorboardFeature,
+    silenceFeature(context),
     // Workers copy the finished pod.
     rayFeature,
     torchFeature,

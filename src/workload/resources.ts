@@ -11,18 +11,25 @@ interface Hardware {
 export function hardwareOf(resources: Resources | undefined): Hardware {
   const amounts = Object.entries({ ...resources?.requests, ...resources?.limits });
   const total = (names: RegExp): number | undefined => {
-    const sum = amounts.reduce((sum, [name, amount]) => sum + (names.test(name) ? quantity(amount) : 0), 0);
+    const sum = amounts.reduce((sum, [name, amount]) => sum + (names.test(name) ? amountOf(amount) : 0), 0);
     return sum > 0 ? Math.ceil(sum) : undefined;
   };
   return { cpus: total(/^cpu$/), gpus: total(/\/(gpu|gpu\.shared|mig-.*)$/), bytes: total(/^memory$/) };
 }
 
 /** The client library's reader of quantities is not exported, and throws on `1.5Gi`. */
-function quantity(amount: string | number): number {
-  const [, digits = amount, prefix, binary] = /^(.*)([numkKMGTPE])(i?)$/.exec(String(amount)) ?? [];
+export function amountOf(amount: string | number): number {
+  const [, digits = amount, prefix, binary] = /^(.*)([numkKMGTPE])(i?)$/.exec(String(amount).trim()) ?? [];
   if (prefix === undefined) return Number(digits);
   const power = 'num KMGTPE'.indexOf(prefix === 'k' ? 'K' : prefix) - 3;
   return power < 0 ? Number(digits) / 1000 ** -power : Number(digits) * (binary ? 1024 : 1000) ** power;
+}
+
+/** Bytes as a quantity, in the largest unit that is exact. */
+export function bytesAsQuantity(bytes: number): string {
+  const whole = Math.ceil(bytes);
+  const unit = ['Ti', 'Gi', 'T', 'G', 'Mi', 'M', 'Ki', 'k'].find((each) => whole % amountOf(`1${each}`) === 0) ?? '';
+  return `${whole / amountOf(`1${unit}`)}${unit}`;
 }
 
 /** Resources for an init container that change neither the size nor the quality of service of a pod with these. */

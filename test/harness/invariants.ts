@@ -25,6 +25,12 @@ function statusRules(run: any) {
     'any other ending shows as Failed': !ended || succeeded || isTrue('Failed'),
     'Complete and Failed exclude each other': !(isTrue('Complete') && isTrue('Failed')),
     'only a success shows as Complete': succeeded || !isTrue('Complete'),
+    'a run that goes on shows no failure':
+      ended || status.phase === 'Stopping' || !(isTrue('Failed') || isTrue('FailureTarget')),
+    'the history is in order': (status.history ?? []).every(
+      ({ attempt }: any, index: number) =>
+        attempt > (status.history[index - 1]?.attempt ?? 0) && attempt <= status.attempts,
+    ),
     'a running run names its Job': status.phase !== 'Running' || Boolean(status.jobName),
     'only an ending other than success keeps a log tail': !succeeded || !status.logTail,
     'the log tail is at most 4 KiB': Buffer.byteLength(status.logTail ?? '') <= 4096,
@@ -36,7 +42,11 @@ function transitionRules(before: any, after: any) {
   return {
     'an ending is final': !ENDINGS.includes(before.phase) || ['phase', 'reason', 'finishTime'].every(kept),
     'Stopping leads only to an ending': before.phase !== 'Stopping' || ['Stopping', ...ENDINGS].includes(after.phase),
-    'the Job keeps its name': kept('jobName'),
+    'the Job changes only after a restart': kept('jobName') || before.recovery?.restartTime !== undefined,
+    'nothing that was used comes back': ['restarts', 'retriesUsed', 'interruptionsUsed'].every(
+      (count) => (after.recovery?.[count] ?? 0) >= (before.recovery?.[count] ?? 0),
+    ),
+    'attempts never goes back': (after.attempts ?? 0) >= (before.attempts ?? 0),
     'startTime is set once': kept('startTime'),
     'observedGeneration never goes back': after.observedGeneration >= before.observedGeneration,
   };

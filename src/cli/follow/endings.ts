@@ -1,8 +1,9 @@
-import { hasEnded, projectRuns, type ProjectRun } from '../../api/kinds.js';
+import { attemptNumberOf, hasEnded, projectRuns, type ProjectRun } from '../../api/kinds.js';
 import { CANCEL_ANNOTATION } from '../../api/labels.js';
 import { hasStatus } from '../../kube/errors.js';
 import { CliError, EXIT } from '../output.js';
 import type { Session } from '../session.js';
+import { RestartLines } from './restarts.js';
 import { isOver, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 /** Prints each run's ending as it comes, and returns the runs as they ended. */
@@ -17,13 +18,17 @@ export async function awaitEndings(
 
   const watcher = new Watcher(session);
   const going = runs.filter(({ status }) => !hasEnded(status?.phase));
+  const restarts = new Map<WatchedRun, RestartLines>();
   const left: Set<WatchedRun> = new Set(
     watchRuns(watcher, going, (watched) => {
+      restarts.get(watched)?.tellNew();
       if (!isOver(watched) || !left.delete(watched)) return;
       ended.push(watched.run);
       console.log(stateOf(watched));
     }),
   );
+  for (const watched of left)
+    restarts.set(watched, new RestartLines(watched, attemptNumberOf(watched.run.status ?? {}) - 1));
   try {
     await watcher.until(() => left.size === 0, timeout);
   } finally {

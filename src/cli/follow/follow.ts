@@ -6,6 +6,7 @@ import { CliError, EXIT, say } from '../output.js';
 import type { Session } from '../session.js';
 import { LogPrinter } from './log-printer.js';
 import { printRest, streamLogs } from './logs.js';
+import { RestartLines } from './restarts.js';
 import { exitCodeOf, isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 const operatorTimeoutMs = 10_000;
@@ -18,7 +19,7 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
   process.exitCode = EXIT.unknown;
   const watcher = new Watcher(session);
   const [watched = { run, deleted: false }] = watchRuns(watcher, [run], progressPrinter());
-  const printer = new LogPrinter(session.client);
+  const printer = new LogPrinter(session.client, new RestartLines(watched));
   const silence = setTimeout(() => {
     if (!watched.run.status?.phase) say(`no operator has taken the run up yet: is one watching ${session.namespace}?`);
   }, operatorTimeoutMs);
@@ -31,7 +32,11 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
   };
   try {
     await streamLogs(watcher, watched, printer, {}).catch(withoutLogs);
-    await watcher.until(() => isOver(watched));
+    // Where the logs cannot be read, nothing else tells of restarts.
+    while (!isOver(watched)) {
+      printer.restarts.tellNew();
+      await watcher.until(() => isOver(watched) || printer.restarts.hasNew);
+    }
     if (watched.run.status?.jobName) await printRest(session, watched.run, printer, {}).catch(withoutLogs);
     else sayHelpersTail(watched.run);
     await awaitTracking(watcher, watched);

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
+import { ATTEMPT_LABEL } from '../../api/labels.js';
 import type { RunStatus } from '../../api/run-status.js';
 import type { KubeClient } from '../../kube/client.js';
 import { hasStatus } from '../../kube/errors.js';
@@ -8,6 +9,7 @@ import { printable } from '../../workload/diagnosis/messages.js';
 import { INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
 import { mainNameOf } from '../../workload/pod.js';
 import { CliError, say } from '../output.js';
+import type { RestartLines } from './restarts.js';
 
 const recentBytes = 16 * 1024;
 
@@ -26,7 +28,12 @@ export class LogPrinter {
   private readonly finished = new Set<string>();
   private recent = '';
 
-  constructor(private readonly client: KubeClient) {}
+  private attempt = 0;
+
+  constructor(
+    private readonly client: KubeClient,
+    readonly restarts: RestartLines,
+  ) {}
 
   get hasRead(): boolean {
     return this.begun.size > 0;
@@ -51,8 +58,7 @@ export class LogPrinter {
         signal: following,
         timeoutMs: follow ? 300_000 : 60_000,
       });
-      if (this.hasRead && !this.begun.has(id)) say(`--- next attempt, in pod ${pod.metadata.name} ---`);
-      this.begun.add(id);
+      this.begin(id, pod);
       this.cursors.set(pod.metadata.uid, cursor);
       // The container may have restarted unseen, so that this is the next attempt's log. The cursor drops repeats.
       if (!previous && pod.spec.restartPolicy === 'OnFailure') {
@@ -78,6 +84,16 @@ export class LogPrinter {
     console.log(tail);
   }
 
+  private begin(id: string, pod: Pod): void {
+    if (this.begun.has(id)) return;
+    const attempt = attemptOfPod(pod);
+    // After a resume, or a retry within one Job.
+    if (attempt === this.attempt) say(`--- starting again, in pod ${pod.metadata.name} ---`);
+    this.restarts.tellBefore(attempt);
+    this.attempt = attempt;
+    this.begun.add(id);
+  }
+
   private async copy(log: Readable, cursor: LogCursor): Promise<void> {
     for await (const text of cursor.newText(log.setEncoding('latin1'))) await this.write(text);
   }
@@ -94,7 +110,7 @@ export interface LogChoice {
   container?: string;
 }
 
-/** One start of a container. A retry is a new pod or, under `restartPolicy: OnFailure`, a restart. */
+/** One start of a container: in a new pod or, under `restartPolicy: OnFailure`, in place. */
 export interface ContainerRun {
   id: string;
   pod: Pod;
@@ -110,8 +126,12 @@ export function containerRunsOf(pods: Iterable<Pod>, { rank = 0, container }: Lo
     metadata.creationTimestamp + (status?.phase === 'Failed' ? '0' : '1');
   return [...pods]
     .filter((pod) => Number(pod.metadata.annotations?.[INDEX_ANNOTATION] ?? 0) === rank)
-    .sort((a, b) => order(a).localeCompare(order(b)))
+    .sort((a, b) => attemptOfPod(a) - attemptOfPod(b) || order(a).localeCompare(order(b)))
     .flatMap((pod) => containerRunsIn(pod, container ?? mainNameOf(pod)));
+}
+
+export function attemptOfPod({ metadata }: Pod): number {
+  return Number(metadata.labels?.[ATTEMPT_LABEL] ?? 1);
 }
 
 function containerRunsIn(pod: Pod, container: string): ContainerRun[] {

@@ -1,10 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { hasEnded, type ProjectRun } from '../../api/kinds.js';
 import { ROLE_LABEL, RUN_UID_LABEL } from '../../api/labels.js';
 import { hasStatus, messageOf } from '../../kube/errors.js';
 import { pods, type Query } from '../../kube/resources.js';
 import { CliError, say } from '../output.js';
 import { getRun, type Session } from '../session.js';
-import { containerRunsOf, LogPrinter, type LogChoice } from './log-printer.js';
+import { attemptOfPod, containerRunsOf, LogPrinter, type LogChoice } from './log-printer.js';
+import { RestartLines } from './restarts.js';
 import { isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 function podsOf({ metadata }: ProjectRun): Query {
@@ -20,20 +22,32 @@ export async function streamLogs(
 ): Promise<void> {
   await watcher.checkAccess(pods);
   const store = watcher.watch(pods, podsOf(watched.run));
+  const listing = { isDone: false };
+  void store.synced.then(() => {
+    listing.isDone = true;
+    watcher.wake();
+  });
   const unfinished = (): ReturnType<typeof containerRunsOf> =>
     printer.unfinished(containerRunsOf(store.values(), choice));
-  // A stream from a node that has died would stay open after the run.
-  const over = new AbortController();
-  const abort = (): void => over.abort();
-  watcher.until(() => isOver(watched)).then(() => setTimeout(abort, 2000).unref(), abort);
-
   let failures = 0;
   for (;;) {
-    await watcher.until(() => isOver(watched) || unfinished().length > 0);
+    await watcher.until(
+      () => isOver(watched) || unfinished().length > 0 || (listing.isDone && printer.restarts.hasNew),
+    );
+    if (isOver(watched)) return;
     const [attempt] = unfinished();
-    if (!attempt || isOver(watched)) return;
+    if (!attempt) {
+      printer.restarts.tellNew();
+      continue;
+    }
+    const isOvertaken = (): boolean =>
+      !attempt.ended && unfinished().some(({ pod }) => attemptOfPod(pod) > attemptOfPod(attempt.pod));
     try {
-      await printer.print(attempt, over.signal);
+      await whileWanted(
+        watcher,
+        () => isOver(watched) || isOvertaken(),
+        (signal) => printer.print(attempt, signal),
+      );
       failures = 0;
     } catch (error) {
       if (hasStatus(error, 403)) throw error;
@@ -43,6 +57,26 @@ export async function streamLogs(
     }
     await watcher.until(() => isOver(watched) || unfinished()[0]?.pod !== attempt.pod, 1000);
   }
+}
+
+/** A stream from a node that has died stays open, so it is cut soon after it is past, unless it only waits for our reader. */
+async function whileWanted(
+  watcher: Watcher,
+  isPast: () => boolean,
+  read: (signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const [cut, reading] = [new AbortController(), { isDone: false }];
+  const cutWhenPast = async (): Promise<void> => {
+    await watcher.until(() => reading.isDone || isPast());
+    do await sleep(2000, undefined, { ref: false });
+    while (!reading.isDone && process.stdout.writableNeedDrain);
+  };
+  const abort = (): void => cut.abort();
+  cutWhenPast().then(abort, abort);
+  await read(cut.signal).finally(() => {
+    reading.isDone = true;
+    watcher.wake();
+  });
 }
 
 /** Prints what there is and has not been printed. It lists the pods afresh, as a watch may lag behind the run's. */
@@ -59,6 +93,7 @@ export async function printRest(
       say(`warning: cannot read the log of ${attempt.pod.metadata.name}: ${messageOf(error)}`);
     });
   }
+  printer.restarts.tellNew();
   if (run.status && !(printer.hasRead && (choice.container ?? choice.rank) !== undefined))
     printer.printTail(run.status);
 }
@@ -68,14 +103,12 @@ export async function showLogs(
   name: string,
   options: LogChoice & { follow?: boolean },
 ): Promise<void> {
-  let watched: WatchedRun = { run: await getRun(session, name), deleted: false };
-  checkRank(watched.run, options);
-  const printer = new LogPrinter(session.client);
-  if (options.follow && !isOver(watched)) {
-    const watcher = new Watcher(session);
-    [watched = watched] = watchRuns(watcher, [watched.run], progressPrinter());
-    await streamLogs(watcher, watched, printer, options).finally(() => watcher.close());
-  }
+  const found: WatchedRun = { run: await getRun(session, name), deleted: false };
+  checkRank(found.run, options);
+  const watcher = options.follow && !isOver(found) ? new Watcher(session) : undefined;
+  const [watched = found] = watcher ? watchRuns(watcher, [found.run], progressPrinter()) : [];
+  const printer = new LogPrinter(session.client, new RestartLines(watched));
+  if (watcher) await streamLogs(watcher, watched, printer, options).finally(() => watcher.close());
   const { run } = watched;
   await printRest(session, run, printer, options);
   if (printer.hasRead || run.status?.logTail) return;

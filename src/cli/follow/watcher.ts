@@ -6,6 +6,7 @@ import type { KubeObject } from '../../kube/objects.js';
 import { reflect, type RestartCause } from '../../kube/reflector.js';
 import type { Query, Resource } from '../../kube/resources.js';
 import { Store, type StoreOptions } from '../../kube/store.js';
+import { millis } from '../../workload/diagnosis/containers.js';
 import { oneLine } from '../../workload/diagnosis/messages.js';
 import { CliError, EXIT, say } from '../output.js';
 import type { Session } from '../session.js';
@@ -147,12 +148,19 @@ export function exitCodeOf(runs: ProjectRun[]): number {
   return runs.every(({ status }) => status?.phase === 'Succeeded') ? EXIT.succeeded : EXIT.failed;
 }
 
+const LONG_WAIT_MS = 20_000;
+
 /** Prints each warning and address once, and each change of state except the ending. */
 export function progressPrinter(): (watched: WatchedRun) => void {
   const printed = new Set<string>();
   let lastState: string | undefined;
+  let later: NodeJS.Timeout | undefined;
+  const tell = (state: string, reason: string | undefined): void => {
+    if (state !== lastState && !(reason === 'Starting' && printed.has(state))) say(state);
+    printed.add((lastState = state));
+  };
   return (watched) => {
-    const { phase, reason, warnings = [], tracking, tensorboard } = watched.run.status ?? {};
+    const { phase, reason, warnings = [], tracking, tensorboard, recovery } = watched.run.status ?? {};
     const { name, namespace } = watched.run.metadata;
     const lines = warnings.map((warning) => `warning: ${warning}`);
     if (tracking?.url) lines.push(`MLflow: ${tracking.url}`);
@@ -162,10 +170,13 @@ export function progressPrinter(): (watched: WatchedRun) => void {
       printed.add(line);
       say(line);
     }
+    clearTimeout(later);
     if (!phase || hasEnded(phase) || watched.deleted) return;
     // While all is well, further words would only break into the program's output.
     const state = reason === 'Running' ? `${name}: Running` : stateOf(watched);
-    if (state !== lastState && !(reason === 'Starting' && printed.has(state))) say(state);
-    printed.add((lastState = state));
+    // A restart has its one line. What the next attempt waits for is told only if that lasts.
+    const isRestarting = recovery && !recovery.startTime && (phase === 'Running' || phase === 'Pending');
+    if (!isRestarting) tell(state, reason);
+    else if (millis(recovery.restartTime) <= Date.now()) later = setTimeout(tell, LONG_WAIT_MS, state, reason).unref();
   };
 }

@@ -20,7 +20,8 @@ export const projectFeature: Feature = {
     }
     const text = mlprojectOf({ spec, status });
     keep(run.metadata.uid, text, spec.project?.entryPoint);
-    if (status.jobUid === undefined && stage !== 'stopping') await readAhead(text, spec.project?.entryPoint);
+    const needsJob = status.jobUid === undefined || status.recovery?.restartTime !== undefined;
+    if (needsJob && stage !== 'stopping') await readAhead(text, spec.project?.entryPoint);
   },
 
   forget: (run) => release(run.metadata.uid),

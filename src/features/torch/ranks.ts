@@ -1,13 +1,15 @@
 import { isIP } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { knownPodsOf } from '../../kinds/run/attempt.js';
 import type { RunState } from '../../kinds/run/feature.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Job, Pod } from '../../kube/objects.js';
-import { containersOf, millis } from '../../workload/diagnosis/containers.js';
+import { containersOf, hasMainStarted, isActive, millis } from '../../workload/diagnosis/containers.js';
 import { failureCondition, whyFailed, whyPodDidNotFinish, whyPodFailed } from '../../workload/diagnosis/failure.js';
 import { interruptionOf } from '../../workload/diagnosis/interruption.js';
 import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
-import { falseSuccess, finishedByItself, INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
+import { isStranded } from '../../workload/diagnosis/node-loss.js';
+import { awaitsCount, falseSuccess, finishedByItself, INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
 import { whyPodWaits } from '../../workload/diagnosis/waiting.js';
 import { mainNameOf } from '../../workload/pod.js';
 
@@ -15,18 +17,32 @@ import { mainNameOf } from '../../workload/pod.js';
 export async function findFailedRank(state: RunState, client: KubeClient): Promise<number | undefined> {
   const { stage, status, attempt } = state;
   const { job } = attempt;
-  if (stage === 'suspended') return undefined;
+  if (stage === 'suspended' || stage === 'restarting') return undefined;
   if (stage !== 'active' || !job || status.torch) return status.torch?.failedRank;
 
-  const pods = newestOfEachRank([...attempt.deleted.pods, ...attempt.pods]);
+  const pods = newestOfEachRank(knownPodsOf(attempt));
   const failedBy = failureCondition(job.status?.conditions);
   if (failedBy?.reason === 'DeadlineExceeded') return undefined;
   const interrupted = !failedBy && falseSuccess(job, attempt.pods);
-  if (interrupted) return rankOf(interrupted.pod);
+  const lost = interrupted ? interrupted.pod : !failedBy && strandedRank(state);
+  if (lost) return rankOf(lost);
   // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.
   if (!failedBy && (job.spec.suspend === true || !attempt.pods.some(failureOf))) return undefined;
-  const pod = firstDeleted(pods) ?? (await firstToFail(pods, logReader(client))) ?? (failedBy && blamedBy(job, pods));
+  const pod =
+    firstDeleted(pods, job) ?? (await firstToFail(pods, logReader(client))) ?? (failedBy && blamedBy(job, pods));
   return pod && rankOf(pod);
+}
+
+/** A pod on a lost node never fails, so its Job would leave the other ranks holding their GPUs. */
+function strandedRank({ stage, attempt: { pods }, now }: RunState): Pod | undefined {
+  if (stage !== 'active' || !pods.some((pod) => isActive(pod) && hasMainStarted(pod))) return undefined;
+  // One that a suspension deleted is no longer counted by its Job.
+  return pods.find((pod) => isStranded(pod, now) && awaitsCount(pod));
+}
+
+export function lostRank(state: RunState): Failure | undefined {
+  const pod = strandedRank(state);
+  return pod && whyPodDidNotFinish(pod, mainNameOf(pod));
 }
 
 function blamedBy(job: Job, pods: Pod[]): Pod | undefined {
@@ -40,7 +56,8 @@ export function nameFailedRank(failure: Failure, state: RunState): Failure {
   const pods = newestOfEachRank(state.attempt.pods);
   const pod = pods.find((each) => rankOf(each) === rank);
   const isBlamed = pod !== undefined && pod.metadata.name === failure.culprit?.pod;
-  const deletion = pod && pod === firstDeleted(pods) ? whyPodDidNotFinish(pod, mainNameOf(pod)) : undefined;
+  const deletion =
+    pod && pod === firstDeleted(pods, state.attempt.job) ? whyPodDidNotFinish(pod, mainNameOf(pod)) : undefined;
   // It may have been stopped, with the others, before it had exited.
   const unfinished = {
     reason: failure.reason,
@@ -119,13 +136,15 @@ export async function firstToFail(
 }
 
 /** The pod that was deleted or evicted before any had failed, and before the Job deleted the rest. */
-export function firstDeleted(pods: readonly Pod[]): Pod | undefined {
+export function firstDeleted(pods: readonly Pod[], job?: Job): Pod | undefined {
   const askedAt = (pod: Pod): number => interruptionOf(pod, mainNameOf(pod))?.at ?? Infinity;
   const firstExit = Math.min(...pods.filter((pod) => askedAt(pod) === Infinity && failureOf(pod)).map(exitTime));
   // The Job deletes the rest only once that pod has ended.
   const endedAt = (pod: Pod): number => exitTime(pod) || Number.MAX_SAFE_INTEGER;
+  // Times are in whole seconds, and a peer can fail within that of the deletion. The Job's own deletions come with its verdict.
+  const verdictAt = millis(failureCondition(job?.status?.conditions)?.lastTransitionTime) || Infinity;
   return pods
-    .filter((pod) => askedAt(pod) < firstExit)
+    .filter((pod) => askedAt(pod) < firstExit || (askedAt(pod) === firstExit && firstExit < verdictAt))
     .sort((a, b) => askedAt(a) - askedAt(b) || endedAt(a) - endedAt(b))[0];
 }
 

@@ -35,6 +35,8 @@ export function planUntrackable({ run, status }: TrackedState, cause: WaitReason
   const recorded = hasEnded(status.phase) && isSettled(status);
   return {
     failure: status.jobName === undefined && !hasEnded(status.phase) ? cause : undefined,
+    // A further attempt would not know where to record.
+    waitingFor: cause,
     conditions: () => (recorded ? [] : [condition(TRACKED, false, cause.reason, cause.message)]),
     actions: removeFinalizer(projectRuns, run, TRACKING_FINALIZER),
   };

@@ -1,9 +1,11 @@
 import { hasEnded, type ProjectRun } from '../../api/kinds.js';
+import { RESTART_ANNOTATION } from '../../api/labels.js';
+import type { RunStatus } from '../../api/run-status.js';
 import { childName } from '../../controller/children.js';
-import { findChild, type Child } from '../../controller/create-once.js';
+import { findChild, type Child, type ChildRecord } from '../../controller/create-once.js';
 import type { Cache } from '../../kube/cache.js';
 import { findTrue } from '../../kube/conditions.js';
-import { isDeleting, isLive, type Job, type JobCondition, type Pod } from '../../kube/objects.js';
+import { isDeleting, isLive, type Job, type JobCondition, type KubeObject, type Pod } from '../../kube/objects.js';
 import { jobs, pods as podResource } from '../../kube/resources.js';
 import { exitAndLogOf, failureCondition, whyFailed } from '../../workload/diagnosis/failure.js';
 import { withStopEvents } from '../../workload/diagnosis/interruption.js';
@@ -20,6 +22,8 @@ export interface Attempt {
   pods: readonly Pod[];
   /** The last state of the Job and of its pods, where they are gone. */
   deleted: DeletedObjects;
+  /** Its ending is stored, and a next Job is to follow it. */
+  isOver?: boolean;
 }
 
 export interface DeletedObjects {
@@ -31,14 +35,43 @@ export interface DeletedObjects {
 export type Ending =
   | { result: 'Succeeded'; isFinal: boolean; finishTime?: string }
   | { result: 'Failed'; isFinal: boolean; finishTime?: string; failure: Failure }
-  /** A pod was stopped from outside and exited with 0, which its Job takes for a success. */
-  | { result: 'Interrupted'; failure: Failure }
+  /** It has failed, and its Job does not know: an interrupted pod exited with 0, or the program hangs. */
+  | { result: 'Aborted'; failure: Failure }
   /** The Job was deleted before it had a result. */
   | { result: 'Lost'; failure: Failure };
 
+/** The name of the Job that the run has or is to get. It follows from the stored count of restarts. */
+export function jobNameOf(run: ProjectRun, { recovery }: RunStatus): string {
+  return childName(run, recovery && String(recovery.restarts + 1));
+}
+
+export function attemptStartOf({ recovery, startTime }: RunStatus): string | undefined {
+  return recovery ? recovery.startTime : startTime;
+}
+
+/** How many Jobs came before this Job, or before that of this pod. */
+export function restartOf({ metadata }: KubeObject): number {
+  return Number(metadata.annotations?.[RESTART_ANNOTATION] ?? 0);
+}
+
+/** Between two attempts this is the one that is over, until the next Job exists. */
 export function currentAttempt(run: ProjectRun, cache: Cache, deleted: DeletedObjects): Attempt {
-  const { jobName = childName(run), jobUid: recorded, phase } = run.status ?? {};
-  const child = findChild(jobs, run, { name: jobName, uid: recorded, isWanted: !hasEnded(phase) }, cache);
+  const { status = {} } = run;
+  const isWanted = !hasEnded(status.phase);
+  const recorded = attemptOf(
+    run,
+    { name: status.jobName ?? childName(run), uid: status.jobUid, isWanted },
+    cache,
+    deleted,
+  );
+  if (status.recovery?.restartTime === undefined) return recorded;
+  const next = attemptOf(run, { name: jobNameOf(run, status), isWanted }, cache, { pods: [] });
+  return next.job ? next : { ...recorded, isOver: true };
+}
+
+function attemptOf(run: ProjectRun, record: ChildRecord, cache: Cache, deleted: DeletedObjects): Attempt {
+  const { name: jobName, uid: recorded } = record;
+  const child = findChild(jobs, run, record, cache);
   const job = child.object;
   const jobUid = recorded ?? job?.metadata.uid;
   if (jobUid === undefined || child.isOrphaned) return { jobName, child, job, pods: [], deleted };
@@ -75,9 +108,8 @@ export function endingOf(attempt: Attempt, hasSucceeded: boolean): Ending | unde
   const interrupted = job && !hasFailed(job) && falseSuccess(job, pods);
   if (interrupted) {
     const { reason, message, pod } = interrupted;
-    const note = job.spec.backoffLimit === 0 ? '' : '; it exited with code 0, which a Job does not retry';
-    const failure = { reason, message: message + note, ...exitAndLogOf(pod, mainNameOf(pod)) };
-    return isLost ? lost() : { result: 'Interrupted', failure };
+    const failure = { reason, message, ...exitAndLogOf(pod, mainNameOf(pod)) };
+    return isLost ? lost() : { result: 'Aborted', failure };
   }
   const isComplete = findTrue(conditions, 'Complete') !== undefined;
   if (isComplete || hasSucceeded || findTrue(conditions, 'SuccessCriteriaMet')) {
@@ -109,6 +141,20 @@ export function hasFailed(job: Job): boolean {
   return failureCondition(conditionsOf(job)) !== undefined;
 }
 
+/** Whether the Job has failed, or has counted enough failures that it will. */
+export function isFailing(job: Job): boolean {
+  return hasFailed(job) || countedFailuresOf(job) > (job.spec.backoffLimit ?? Infinity);
+}
+
+export function countedFailuresOf({ status }: Job): number {
+  return (status?.failed ?? 0) + (status?.uncountedTerminatedPods?.failed?.length ?? 0);
+}
+
+/** The attempt's pods, with those that are gone. */
+export function knownPodsOf({ pods, deleted }: Attempt): Pod[] {
+  return [...deleted.pods, ...pods];
+}
+
 /** How many failures count against the Job's `backoffLimit`. The Job's own count lags behind its pods. */
 export function failuresOf(job: Job, pods: readonly Pod[]): number {
   const failedPods = pods.filter((pod) => pod.status?.phase === 'Failed' && !pod.metadata.deletionTimestamp).length;
@@ -116,7 +162,7 @@ export function failuresOf(job: Job, pods: readonly Pod[]): number {
   return Math.max(job.status?.failed ?? 0, failedPods) + restarts;
 }
 
-/** What `status.attempts` shows. A Job with `retries` starts its pod again within one attempt, and each start counts. */
+/** What a Job adds to `status.attempts`: one, unless it is a Job that retries by itself. */
 export function triesOf(job: Job, pods: readonly Pod[]): number {
   const isTrying = pods.some((pod) => pod.status?.phase !== 'Failed' && !pod.metadata.deletionTimestamp);
   const current = isTrying || (job.status?.succeeded ?? 0) > 0 ? 1 : 0;

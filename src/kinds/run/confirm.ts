@@ -11,8 +11,9 @@ import { awaitsCount, finishedByItself, successesOf } from '../../workload/diagn
 import { mainNameOf } from '../../workload/pod.js';
 import { currentAttempt, type Attempt } from './attempt.js';
 import { childLabels } from './children.js';
+import type { Decision } from './decide.js';
 import type { RunMemory } from './memory.js';
-import type { ReconcileState } from './state.js';
+import { endsAttempt, type ReconcileState } from './state.js';
 
 // The cache may be behind. These are the reads from the API server that come before a step which cannot be undone.
 
@@ -46,19 +47,28 @@ export async function observeAttempt(
 }
 
 /** Refreshes the cache where the next status rests on something that it may have wrong. Returns whether it did. */
-export async function confirmEnding(state: ReconcileState, { phase }: RunStatus, cluster: Cluster): Promise<boolean> {
-  // A stop or a failure rests on what is missing, or on what pods say.
-  const isStop = phase !== state.status.phase && (phase === 'Stopping' || (hasEnded(phase) && phase !== 'Succeeded'));
-  if (isStop) await refreshChildren(state, cluster);
+export async function confirmEnding(state: ReconcileState, next: RunStatus, cluster: Cluster): Promise<boolean> {
+  // A stop, a failure or a restart rests on what is missing, or on what pods say.
+  if (endsAttempt(state.status, next) && next.phase !== 'Succeeded') await refreshChildren(state, cluster);
   else if (hasUnseenSuccess(state)) await refreshPods(state.run, cluster);
   else return false;
+  return true;
+}
+
+/** Before the next Job is created, looks for pods of the last one that the cache has yet to show. Returns whether it did. */
+export async function confirmRestart(state: ReconcileState, { groups }: Decision, cluster: Cluster): Promise<boolean> {
+  const createsJob = groups.some(({ actions }) =>
+    actions.some(({ verb, resource }) => verb === 'create' && resource === jobs),
+  );
+  if (!state.attempt.isOver || !createsJob) return false;
+  await refreshPods(state.run, cluster);
   return true;
 }
 
 /** Whether the Job claims a success that its pods do not show. Jobs and pods are watched apart, so either can lag. */
 function hasUnseenSuccess({ status, attempt }: ReconcileState): boolean {
   const job = attempt.job ?? attempt.deleted.job;
-  if (!job || status.phase === 'Stopping' || hasEnded(status.phase)) return false;
+  if (!job || attempt.isOver || status.phase === 'Stopping' || hasEnded(status.phase)) return false;
   const { conditions } = job.status ?? {};
   const hasSucceeded = findTrue(conditions, 'SuccessCriteriaMet') ?? findTrue(conditions, 'Complete');
   return hasSucceeded !== undefined && attempt.pods.filter(finishedByItself).length < successesOf(job);
@@ -71,8 +81,8 @@ async function refreshChildren({ run, spec, status, attempt }: ReconcileState, c
   if (job && isOwnedBy(job, uid) && job.metadata.labels?.[ROLE_LABEL] === undefined) {
     await cluster.perform(update(jobs, job, { metadata: { labels: childLabels(run, 'main') } }));
   }
-  // The reply to the creation of its prepare Job may have been lost.
-  if (!job && spec.source) await cluster.refreshAll(jobs, namespace, `${RUN_UID_LABEL}=${uid}`);
+  // The reply to the creation of its prepare Job, or of its next Job, may have been lost.
+  if ((!job && spec.source) || status.recovery) await cluster.refreshAll(jobs, namespace, `${RUN_UID_LABEL}=${uid}`);
   if (job ?? status.phase) await refreshPods(run, cluster);
 }
 

@@ -1,17 +1,22 @@
-import { hasEnded, projectRuns } from '../../api/kinds.js';
+import { hasEnded } from '../../api/kinds.js';
 import type { RunStatus } from '../../api/run-status.js';
-import { createOnce, releaseChild } from '../../controller/create-once.js';
+import { releaseChild } from '../../controller/create-once.js';
 import { remove, type Action } from '../../kube/actions.js';
-import { hasFinalizer, isDeleting, sameJson } from '../../kube/objects.js';
+import { hasFinalizer, isDeleting } from '../../kube/objects.js';
 import { jobs } from '../../kube/resources.js';
+import { mayRun, millis } from '../../workload/diagnosis/containers.js';
 import { withMemoryKills } from '../../workload/diagnosis/failure.js';
-import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
-import { explainError } from '../../workload/diagnosis/refusal.js';
-import { endingOf, type Ending } from './attempt.js';
-import type { Feature, FeatureStatus, Plan } from './feature.js';
+import type { Failure } from '../../workload/diagnosis/messages.js';
+import { nextOverdueAt, whyNodeLost } from '../../workload/diagnosis/node-loss.js';
+import { endingOf, knownPodsOf, type Ending } from './attempt.js';
+import { earlierJobActions } from './earlier-jobs.js';
+import type { Feature } from './feature.js';
 import { podFinalizerActions } from './pod-finalizer.js';
-import { progress, SUSPENDED } from './progress.js';
+import { backingOff, prepare, prepareAgain } from './prepare.js';
+import { progress, retrying } from './progress.js';
+import { isFalseStart, judgeFailure } from './restart.js';
 import {
+  endsAttempt,
   expiryOf,
   finishingOf,
   pending,
@@ -24,7 +29,7 @@ import {
 } from './state.js';
 import { factsOf, statusAfter } from './status.js';
 import { beginStop, finishStop } from './stop.js';
-import { withDeadlines, type RunningTime } from './timing.js';
+import { withDeadlines } from './timing.js';
 
 /** Writes that are done in order, and stop at the first that fails. */
 export interface ActionGroup {
@@ -47,54 +52,92 @@ export interface Decision {
 export function decide(state: ReconcileState): Decision {
   const facts = factsOf(state);
   const transition = nextTransition(state, facts);
+  const status = statusAfter(transition, facts, state);
   const wakeTimes = state.features.flatMap(({ plan }) => plan.wakeAt ?? []).filter((time) => time > state.now);
   return {
-    status: statusAfter(transition, facts, state),
-    groups: actionsFor(transition, state),
+    status,
+    groups: actionsFor(transition, state, endsAttempt(state.status, status)),
     culprit: transition.culprit,
     againAt: Math.min(transition.againAt ?? Infinity, ...wakeTimes),
   };
 }
 
 /** The lifecycle, in order of precedence: a stored ending, the attempt's ending, a reason to stop, progress. */
-function nextTransition(state: ReconcileState, time: RunningTime): Transition {
+function nextTransition(state: ReconcileState, facts: RunStatus): Transition {
   const { status, attempt } = state;
   if (hasEnded(status.phase)) return afterEnd(state);
   if (status.phase === 'Stopping') return finishStop(state);
 
-  const ending = endingOf(attempt, finishingOf(status)?.reason === 'JobSucceeded');
-  if (ending) return afterAttempt(ending, state);
-  const cause = whyCancelled(state) ?? whyFeatureFailed(state);
+  const ending = attempt.isOver
+    ? undefined
+    : (endingOf(attempt, finishingOf(status)?.reason === 'JobSucceeded') ?? abortOf(state));
+  if (ending) return afterAttempt(ending, state, facts);
+  const cause = whyStopped(state);
   if (cause) return beginStop(state, cause);
-  return withDeadlines(attempt.job ? progress(state, attempt.job, time) : prepare(state), state, time);
+  if (attempt.isOver) return withDeadlines(prepareAgain(state, facts), state, facts);
+  return withDeadlines(attempt.job ? progress(state, attempt.job, facts) : prepare(state), state, facts);
 }
 
-/** What follows an attempt. Its own result wins over a cancel; an interruption and a lost Job do not. */
-function afterAttempt(ending: Ending, state: ReconcileState): Transition {
-  switch (ending.result) {
-    case 'Succeeded': {
-      if (!ending.isFinal)
-        return {
-          phase: 'Running',
-          reason: 'Running',
-          message: 'succeeded; waiting for its pods to end',
-          finishing: 'JobSucceeded',
-        };
-      const message = withMemoryKills('the run completed', state.attempt.pods);
-      const fields = { finishTime: ending.finishTime, exitCode: 0, logTail: undefined };
-      return { phase: 'Succeeded', reason: 'Completed', message, fields };
-    }
-    case 'Failed': {
-      const { reason, message, ...exit } = explainFailure(ending.failure, state);
-      if (ending.isFinal)
-        return withExit({ phase: 'Failed', reason, message, fields: { finishTime: ending.finishTime } }, exit);
-      return withExit({ phase: 'Stopping', reason, message, finishing: 'JobFailed' }, exit);
-    }
-    case 'Interrupted':
-      return beginStop(state, whyCancelled(state) ?? whyFeatureFailed(state) ?? explainFailure(ending.failure, state));
-    case 'Lost':
-      return beginStop(state, whyCancelled(state) ?? ending.failure);
+function abortOf(state: ReconcileState): Ending | undefined {
+  const failure = requiredFeatures(state).find(({ plan }) => plan.abort)?.plan.abort;
+  return failure && { result: 'Aborted', failure };
+}
+
+/** What follows an attempt. A Job's result that ends the run wins over a cancel. Nothing else does. */
+function afterAttempt(ending: Ending, state: ReconcileState, facts: RunStatus): Transition {
+  if (ending.result === 'Succeeded') return afterSuccess(ending, state);
+  const cause = whyStopped(state);
+  if (ending.result === 'Lost') return beginStop(state, whyCancelled(state) ?? ending.failure);
+
+  const latest = { ...state, status: { ...state.status, ...facts } };
+  const explained = explainFailure(ending.failure, state);
+  const verdict = judgeFailure(explained, latest);
+  if ('failure' in verdict && ending.result === 'Failed') {
+    const { reason, message, ...exit } = verdict.failure;
+    const next = ending.isFinal
+      ? ({ phase: 'Failed', fields: { finishTime: ending.finishTime } } as const)
+      : ({ phase: 'Stopping', finishing: 'JobFailed' } as const);
+    return withExit({ ...next, reason, message }, exit);
   }
+  if (cause) return beginStop(state, cause);
+  if ('failure' in verdict) return beginStop(state, verdict.failure);
+
+  const { restart } = verdict;
+  const { attempt, cache, now, status } = state;
+  const isFree = isFalseStart(explained, latest);
+  // Another rank may yet start the program before it is stopped, and then the attempt counts.
+  if (isFree && ending.result === 'Failed' && attempt.pods.some(mayRun)) {
+    const stopping = { reason: 'Starting', message: `${explained.message}; the attempt's pods are stopping` };
+    const waiting = pending(whyNodeLost(attempt.pods, cache.warningOf, now) ?? stopping);
+    return withDeadlines({ ...waiting, againAt: nextOverdueAt(attempt.pods, now) }, state, facts);
+  }
+  const restartAt = millis(restart.recovery.restartTime);
+  const next = retrying(
+    { ...state, status: { ...status, ...restart } },
+    facts,
+    restartAt > now ? backingOff(restartAt) : undefined,
+  );
+  // `startTimeout` is all that bounds false starts, so it counts through them.
+  return withExit(
+    { ...next, fields: { ...restart, waitingSince: isFree ? status.waitingSince : undefined } },
+    explained,
+  );
+}
+
+function afterSuccess(
+  { isFinal, finishTime }: Ending & { result: 'Succeeded' },
+  { attempt }: ReconcileState,
+): Transition {
+  if (!isFinal) {
+    return {
+      phase: 'Running',
+      reason: 'Running',
+      message: 'succeeded; waiting for its pods to end',
+      finishing: 'JobSucceeded',
+    };
+  }
+  const message = withMemoryKills('the run completed', attempt.pods);
+  return { phase: 'Succeeded', reason: 'Completed', message, fields: { finishTime, exitCode: 0, logTail: undefined } };
 }
 
 function afterEnd({ spec, status, stage, attempt: { job } }: ReconcileState): Transition {
@@ -109,12 +152,12 @@ function whyCancelled({ run, isCancelled }: ReconcileState): Failure | undefined
   return isDeleted ? { reason: 'Cancelled', message: 'the ProjectRun was deleted' } : undefined;
 }
 
-function whyFeatureFailed(state: ReconcileState): Failure | undefined {
-  return requiredFeatures(state).find(({ plan }) => plan.failure)?.plan.failure;
+function whyStopped(state: ReconcileState): Failure | undefined {
+  return whyCancelled(state) ?? requiredFeatures(state).find(({ plan }) => plan.failure)?.plan.failure;
 }
 
 function explainFailure(cause: Failure, state: ReconcileState): Failure {
-  const attempt = { ...state.attempt, pods: [...state.attempt.deleted.pods, ...state.attempt.pods] };
+  const attempt = { ...state.attempt, pods: knownPodsOf(state.attempt) };
   const features = state.features.map(({ feature }) => feature);
   return state.features.reduce((failure, { feature, plan }) => {
     const planned = { ...state, attempt, status: { ...state.status, ...plan.status } };
@@ -122,53 +165,12 @@ function explainFailure(cause: Failure, state: ReconcileState): Failure {
   }, cause);
 }
 
-/** Leads a run that has no Job to the point of creating it. */
-function prepare(state: ReconcileState): Transition {
-  const { run, spec, status, unresolved } = state;
-  const starting = (message: string, actions?: Action[]): Transition =>
-    pending({ reason: 'Starting', message }, actions);
-  const blockedBy = ({ reason, message, fatal }: WaitReason): Transition =>
-    fatal ? beginStop(state, { reason, message }) : pending({ reason, message });
-  const required = requiredFeatures(state);
-  const errors = [state.error, ...required.map(({ error }) => error)].filter((error) => error !== undefined);
-  const waits = [...errors.map(explainError), ...required.flatMap(({ plan }) => plan.waitingFor ?? [])];
-  const wait = waits.find(({ fatal }) => fatal) ?? waits[0];
-
-  if (wait?.fatal) return blockedBy(wait);
-  if (unresolved?.merged)
-    return {
-      ...(spec.suspend ? SUSPENDED : starting('applying the template')),
-      fields: { resolvedSpec: unresolved.merged },
-    };
-  if (spec.suspend) return SUSPENDED;
-  if (wait) return blockedBy(wait);
-  if (unresolved) {
-    const message = `ProjectRunTemplate "${run.spec.templateRef?.name ?? ''}" does not exist in this namespace`;
-    return pending({ reason: 'WaitingForTemplate', message });
-  }
-  if (!required.every(({ plan }) => isApplied(plan, status))) return starting('getting ready to start');
-  try {
-    return starting('creating the Job', [
-      createOnce(jobs, state.desiredJob().job, { resource: projectRuns, object: run }),
-    ]);
-  } catch (error) {
-    return blockedBy(explainError({ error }));
-  }
-}
-
-/** Whether a plan's actions are done and its status is stored. The feature's part of the Job depends on both. */
-function isApplied(plan: Plan, status: FeatureStatus): boolean {
-  const entries = Object.entries(plan.status ?? {}) as [keyof FeatureStatus, unknown][];
-  return !plan.actions?.length && entries.every(([key, value]) => sameJson(value, status[key]));
-}
-
-function actionsFor({ phase, actions = [] }: Transition, state: ReconcileState): ActionGroup[] {
-  // The plans were made for the stored stage. A run that is about to stop starts nothing more.
-  const isAboutToStop = phase !== state.status.phase && (phase === 'Stopping' || hasEnded(phase));
+/** The plans were made for the stored stage. An attempt that is about to end starts nothing more. */
+function actionsFor({ actions = [] }: Transition, state: ReconcileState, isAboutToEnd: boolean): ActionGroup[] {
   const ofFeatures = state.features.map(({ feature, plan }) => ({ feature, actions: plan.actions ?? [] }));
   return [
-    { actions: [...actions, ...releaseChild(jobs, state.attempt.child)] },
-    { actions: podFinalizerActions(state, isAboutToStop) },
-    ...(isAboutToStop ? [] : ofFeatures),
+    { actions: [...actions, ...releaseChild(jobs, state.attempt.child), ...earlierJobActions(state)] },
+    { actions: podFinalizerActions(state, isAboutToEnd) },
+    ...(isAboutToEnd ? [] : ofFeatures),
   ].filter((group) => group.actions.length > 0);
 }

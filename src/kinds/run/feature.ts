@@ -17,12 +17,13 @@ import type { Attempt } from './attempt.js';
  *
  * - `preparing`: it has no Job yet.
  * - `active`: its Job exists.
+ * - `restarting`: its attempt is over, and it has yet to get its next Job.
  * - `suspended`: it is paused, with or without a Job, and should have no pods running.
  * - `stopping`: it ends once its pods are gone.
  * - `ended`: its last phase is stored. Nothing of it should keep running.
  * - `expired`: its time to live is over too, and its children should go.
  */
-export type Stage = 'preparing' | 'active' | 'suspended' | 'stopping' | 'ended' | 'expired';
+export type Stage = 'preparing' | 'active' | 'restarting' | 'suspended' | 'stopping' | 'ended' | 'expired';
 
 /** What the Job is made from. With no cluster, as in `projectrun render`, `status` and `cache` are empty. */
 export interface RunInput {
@@ -54,6 +55,8 @@ export interface Plan {
   waitingFor?: WaitReason;
   /** Fails the run. It passes through `Stopping` while it has pods, and keeps the culprit's log tail. */
   failure?: Failure;
+  /** Ends the attempt whose Job is running. The run starts again if a budget allows it. */
+  abort?: Failure;
   /** Each key given replaces the stored one, and `undefined` removes it. Keys not given stay. */
   status?: FeatureStatus;
   /** Conditions to go with the status about to be written. Each replaces the stored one of its type; others stay. */
@@ -63,7 +66,7 @@ export interface Plan {
   actions?: Action[];
   /** A Job that the feature will make once another has done its part. It is checked before anything is made. */
   laterJob?: () => JobManifest;
-  /** The feature's own pods that a stopping run must see gone before it ends. */
+  /** The feature's own pods that must be gone before a stopping run ends, and have stopped before the next attempt. */
   pods?: readonly Pod[];
   /** When to plan again, in milliseconds since the epoch, though nothing changes. */
   wakeAt?: number;

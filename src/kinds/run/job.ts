@@ -4,6 +4,8 @@ import { InvalidSpec } from '../../api/values.js';
 import { sameJson, type Container, type Metadata } from '../../kube/objects.js';
 import { mergeEnv } from '../../workload/env.js';
 import { DEFAULT_CONTAINER, mainContainerOf, type Draft, type JobManifest } from '../../workload/pod.js';
+import { fitToAttempt } from './attempt-job.js';
+import { whyMaxMemoryIsUseless } from './budget.js';
 import { childLabels, childMetadata } from './children.js';
 import type { Feature, RunInput } from './feature.js';
 import {
@@ -13,7 +15,7 @@ import {
   withoutReserved,
   type JobTemplate,
 } from './job-template.js';
-import { checkSpec } from './spec.js';
+import { checkSpec, wasEdited } from './spec.js';
 
 /** The run's Job, with the changes of these features. Throws `InvalidSpec`. */
 export function draftJob(input: RunInput, features: Feature[]): Draft {
@@ -28,6 +30,15 @@ export function checkRun(input: RunInput, features: Feature[], job = (): Draft =
   for (const feature of features) if (!feature.optional) feature.check?.(input);
   if (features.length > 0) job();
   else if (input.spec.jobTemplate) draftJob(input, []);
+  const fault = maxMemoryFault(input);
+  if (fault) throw new InvalidSpec(fault);
+}
+
+/** It refuses a new run. One that has started gets a warning, since an edit must not end it. */
+export function maxMemoryFault(input: RunInput): string | undefined {
+  // An edited spec may make no Job at all.
+  if (input.spec.recovery?.maxMemory === undefined || wasEdited(input.run, input.status)) return undefined;
+  return whyMaxMemoryIsUseless(baseDraft(input), input.spec);
 }
 
 /** The Job to create. Throws `InvalidSpec`. */
@@ -39,13 +50,7 @@ export function makeJob(input: RunInput, features: Feature[]): Draft {
       `spec.image: container "${main.name}" has no image; set spec.image, or one in spec.jobTemplate`,
     );
   }
-  // The Job controller counts a restart in place only once it has happened.
-  if (pod.restartPolicy === 'OnFailure' && job.spec.backoffLimit === 0) {
-    pod.restartPolicy = 'Never';
-    draft.warnings.push(
-      'spec.jobTemplate: restartPolicy is Never, since OnFailure would run the program again with no retries',
-    );
-  }
+  fitToAttempt(draft, input);
   // Stated, so that neither an injected sidecar nor `kubectl logs` changes which container is meant.
   const { metadata } = job.spec.template;
   if (main.name !== 'main' || pod.containers.length > 1 || metadata.annotations?.[DEFAULT_CONTAINER]) {

@@ -20,7 +20,7 @@ import { expiryOf } from './state.js';
 const definitions: Definition[] = [
   {
     resource: projectRuns,
-    description: 'One run of a program, as a Job that is made once and never again.',
+    description: 'One run of a program. It starts again only within the budgets that its spec gives.',
     shortNames: ['prun'],
     spec: runSpec,
     isImmutable: true,

@@ -36,7 +36,7 @@ export async function observe(run: ProjectRun, context: RunContext, earlier?: Re
     cache,
     attempt,
     now,
-    stage: stageOf(spec, status, attempt.job !== undefined, now),
+    stage: stageOf(spec, status, attempt, now),
     isCancelled: asksToCancel(run) || memory.isCancelled(run),
     features: [],
     featureNames: context.features.map(({ name }) => name),

@@ -4,11 +4,12 @@ import type { Cleanup } from '../../controller/kind.js';
 import { addFinalizer, removeFinalizer, type Action } from '../../kube/actions.js';
 import { isDeleting, type Pod } from '../../kube/objects.js';
 import { pods as podResource } from '../../kube/resources.js';
-import { isActive } from '../../workload/diagnosis/containers.js';
+import { isActive, mayRun } from '../../workload/diagnosis/containers.js';
 import { hasPodFinalizer, interruptionOf } from '../../workload/diagnosis/interruption.js';
 import { awaitsCount } from '../../workload/diagnosis/success.js';
 import { lingeringSidecar } from '../../workload/diagnosis/waiting.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
+import { isFailing, restartOf, type Attempt } from './attempt.js';
 import type { ReconcileState } from './state.js';
 
 /** Further pods wait for the next reconcile, so that a cancel is not held up. */
@@ -18,16 +19,19 @@ const MOST_AT_ONCE = 50;
  * A deleted pod is gone within seconds, and only the pod shows that it was interrupted. So a main pod is held by a
  * finalizer for as long as the run's ending may depend on it, and no longer: a held pod holds up a drain.
  */
-export function podFinalizerActions(state: ReconcileState, isAboutToStop: boolean): Action[] {
+export function podFinalizerActions(state: ReconcileState, isAboutToEnd: boolean): Action[] {
   const { run, status, attempt, cache } = state;
   const { pods } = attempt;
   const isDecided = status.phase === 'Stopping' || hasEnded(status.phase);
-  if (isAboutToStop && !isDecided) return [];
+  if (isAboutToEnd && !isDecided) return [];
 
   const own = new Set(pods.map(({ metadata }) => metadata.uid));
-  // The pods of a stray or orphaned Job. Before a Job is recorded they are left alone: the cache may just lack it so far.
-  const others = isDecided || status.jobUid || isDeleting(run) ? cache.ownedBy(podResource, run.metadata.uid) : [];
-  const needed = new Set(isDecided ? [] : pods.filter(mayDecideEnding));
+  // The pods of an earlier, stray or orphaned Job. Until a Job is recorded its pods are left alone: the cache may just lack it.
+  const recorded = (status.recovery?.restarts ?? 0) - Number(status.recovery?.restartTime !== undefined);
+  const isPast = (pod: Pod): boolean =>
+    isDecided || isDeleting(run) || (status.jobUid !== undefined && restartOf(pod) <= recorded);
+  const others = cache.ownedBy(podResource, run.metadata.uid).filter(isPast);
+  const needed = new Set(isDecided ? [] : neededPods(attempt));
   const released = [...pods.filter((pod) => !needed.has(pod)), ...others.filter((pod) => !own.has(pod.metadata.uid))];
   // The Job's template brings the finalizer, except in a Job that 0.1.0 made, and after `projectrun release`.
   // A pod that has lost the run's label is released as abandoned, and stays so.
@@ -37,6 +41,12 @@ export function podFinalizerActions(state: ReconcileState, isAboutToStop: boolea
     ...released.flatMap((pod) => removeFinalizer(podResource, pod, POD_FINALIZER)),
     ...unheld.flatMap((pod) => addFinalizer(podResource, pod, POD_FINALIZER)),
   ].slice(0, MOST_AT_ONCE);
+}
+
+function neededPods({ job, pods, isOver }: Attempt): readonly Pod[] {
+  // Even a pod that is deleted by force must be seen to stop before the next attempt.
+  if (isOver) return pods.filter(mayRun);
+  return job && isFailing(job) ? pods : pods.filter(mayDecideEnding);
 }
 
 function mayDecideEnding(pod: Pod): boolean {

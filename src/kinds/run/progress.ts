@@ -1,16 +1,21 @@
+import type { RunSpec } from '../../api/run-spec.js';
+import type { Phase } from '../../api/run-status.js';
 import { update, type Action } from '../../kube/actions.js';
 import { isDeleting, isLive, type Job, type Pod } from '../../kube/objects.js';
 import { jobs } from '../../kube/resources.js';
-import { newestFirst, podCondition } from '../../workload/diagnosis/containers.js';
+import { hasMainStarted, newestFirst, podCondition } from '../../workload/diagnosis/containers.js';
 import { whyPodDidNotFinish } from '../../workload/diagnosis/failure.js';
 import { keepDetail, type Failure, type WaitReason } from '../../workload/diagnosis/messages.js';
+import { nextOverdueAt, whyNodeLost, whyStuck } from '../../workload/diagnosis/node-loss.js';
 import { awaitsCount } from '../../workload/diagnosis/success.js';
 import { lingeringSidecar, whyWaiting } from '../../workload/diagnosis/waiting.js';
 import { mainNameOf } from '../../workload/pod.js';
-import { failuresOf, type Attempt } from './attempt.js';
+import { countedFailuresOf, failuresOf, restartOf, type Attempt } from './attempt.js';
+import { withBudget } from './budget.js';
 import { kueueQueue } from './job.js';
+import { templateJobSpec } from './spec.js';
 import { pending, stateFor, unchanged, withExit, type ReconcileState, type Transition } from './state.js';
-import { beginStop, overdueAt, whyStuck } from './stop.js';
+import { beginStop } from './stop.js';
 import { hasStarted, type RunningTime } from './timing.js';
 
 /** The `backoffLimit` of a Job that has a limit for each index. */
@@ -29,31 +34,61 @@ export const SUSPENDED: Transition = {
 export function progress(state: ReconcileState, job: Job, time: RunningTime): Transition {
   const suspended = suspension(state, job);
   if (suspended) return suspended;
-  const { status, attempt } = state;
+  const { attempt, cache, now } = state;
   const wait = explainWait(state, job);
   if (wait?.fatal) return beginStop(state, { reason: wait.reason, message: wait.message });
 
+  const lost = whyNodeLost(attempt.pods, cache.warningOf, now);
+  const transition = lost ? { ...lost, phase: phaseOf(state, time) } : report(state, job, time, wait);
+  return attempt.pods.some(isDeleting) ? { ...transition, againAt: nextOverdueAt(attempt.pods, now) } : transition;
+}
+
+function phaseOf(state: ReconcileState, time: RunningTime): Phase {
+  return hasStarted(state, time) ? 'Running' : 'Pending';
+}
+
+/** A run between a restart and the start of its program. */
+export function retrying(state: ReconcileState, time: RunningTime, wait: WaitReason | undefined): Transition {
+  const phase = phaseOf(state, time);
+  const isOwnReason = wait && (phase === 'Pending' ? wait.reason !== 'Starting' : wait.reason === 'NodeLost');
+  const cause = withBudget(state.status.recovery?.message ?? '', state);
+  return {
+    phase,
+    reason: isOwnReason ? wait.reason : 'Retrying',
+    message: wait ? `${cause}; the next waits: ${wait.message}` : cause,
+  };
+}
+
+function report(state: ReconcileState, job: Job, time: RunningTime, wait: WaitReason | undefined): Transition {
+  const { status, attempt } = state;
   const sidecar = attempt.pods.map((pod) => lingeringSidecar(pod, mainNameOf(pod))).find(Boolean);
   if (sidecar) return { phase: 'Running', reason: sidecar.reason, message: sidecar.message };
 
   if (wait?.reason === 'Queued' && time.runningSince === undefined) return pending(wait);
 
-  const isUnderWay = hasStarted(state, time);
   const failure = lastFailure(attempt, job);
-  if (!failure) {
-    if (!isUnderWay) return pending(wait ?? { reason: 'Starting', message: 'waiting for the pod to start' });
-    const isBetween = time.runningSince === undefined && wait !== undefined;
-    const message = wait
-      ? `${isBetween ? 'the pod is being replaced' : 'running, but not on every pod'}: ${wait.message}`
-      : 'running';
-    return { phase: 'Running', reason: isBetween ? 'Retrying' : 'Running', message };
-  }
-
-  const transition = afterFailure(failure, wait, attempt, job, isUnderWay);
+  if (!failure) return withoutFailure(state, time, wait);
+  const transition = afterFailure(failure, wait, attempt, job, hasStarted(state, time));
   // The log is read when a failure is first reported, since its pod may be gone by the time the Job ends.
   return transition.message === status.message ? transition : withExit(transition, failure);
 }
 
+function withoutFailure(state: ReconcileState, time: RunningTime, wait: WaitReason | undefined): Transition {
+  const { recovery } = state.status;
+  if (recovery && !recovery.startTime && !state.attempt.pods.some(hasMainStarted)) return retrying(state, time, wait);
+  if (!hasStarted(state, time)) return pending(wait ?? { reason: 'Starting', message: 'waiting for the pod to start' });
+  if (wait && time.runningSince === undefined) {
+    return { phase: 'Running', reason: 'Retrying', message: `the pod is being replaced: ${wait.message}` };
+  }
+  const running = recovery ? withBudget(`running attempt ${recovery.attempt}; ${recovery.message}`, state) : 'running';
+  return {
+    phase: 'Running',
+    reason: 'Running',
+    message: wait ? `running, but not on every pod: ${wait.message}` : running,
+  };
+}
+
+/** A pod has failed, and the Job either replaces it by itself or has yet to give its verdict. */
 function afterFailure(
   failure: Failure,
   wait: WaitReason | undefined,
@@ -68,7 +103,7 @@ function afterFailure(
   const isReplaced = parallelism === 1 && (wait !== undefined || pods.some(isOther));
   const willRetry = failed <= backoffLimit || isReplaced;
   const isCounted = failed <= backoffLimit && backoffLimit < NO_LIMIT;
-  const which = isCounted ? `attempt ${failed} of ${backoffLimit + 1}` : 'an earlier pod';
+  const which = isCounted && restartOf(job) === 0 ? `attempt ${failed} of ${backoffLimit + 1}` : 'an earlier pod';
   const then = wait ? `; the next waits: ${wait.message}` : '';
   const message = willRetry ? `${which} failed: ${failure.message}${then}` : failure.message;
   if (!isUnderWay) return pending({ reason: wait?.reason ?? 'Starting', message });
@@ -87,8 +122,8 @@ function explainWait(state: ReconcileState, job: Job): WaitReason | undefined {
 
 function lastFailure({ pods, deleted }: Attempt, job: Job): Failure | undefined {
   // A pod that a suspension deleted may have exited with an error. Only the Job's count tells that from a failure.
-  const counted = (job.status?.failed ?? 0) + (job.status?.uncountedTerminatedPods?.failed?.length ?? 0);
-  const lostOne = counted > pods.filter((pod) => !isDeleting(pod) && pod.status?.phase === 'Failed').length;
+  const lostOne =
+    countedFailuresOf(job) > pods.filter((pod) => !isDeleting(pod) && pod.status?.phase === 'Failed').length;
   const isSuspect = (pod: Pod): boolean =>
     lostOne || !isDeleting(pod) || awaitsCount(pod) || podCondition(pod, 'DisruptionTarget') !== undefined;
   for (const pod of newestFirst([...pods, ...deleted.pods].filter(isSuspect))) {
@@ -106,16 +141,17 @@ function suspension({ spec, status, attempt: { pods }, now }: ReconcileState, jo
       ? pending({ reason: 'Queued', message: `waiting for Kueue to admit the Job from queue "${queue}"` })
       : undefined;
   }
-  if (!job.spec.suspend) return spec.suspend ? { ...unchanged(status), actions: [setSuspended(job, true)] } : undefined;
+  if (!job.spec.suspend)
+    return spec.suspend ? { ...unchanged(status), actions: [setSuspended(job, true, spec)] } : undefined;
   const live = pods.filter(isLive);
   if (status.phase !== 'Suspended' && live.length > 0) {
     const obstacle = live.map((pod) => whyStuck(pod, now)).find(Boolean) ?? 'waiting for its pods to stop';
-    const againAt = Math.min(...live.map(overdueAt).filter((time) => time > now));
+    const againAt = nextOverdueAt(live, now);
     return { ...unchanged(status), message: `suspending: ${obstacle}`, againAt };
   }
   // Even a suspension that is taken back at once is stored first: `startTimeout` counts from its end.
   if (!spec.suspend && job.metadata.annotations?.[SUSPENDED_BY_US]) {
-    return status.phase === 'Suspended' ? { ...SUSPENDED, actions: [setSuspended(job, false)] } : SUSPENDED;
+    return status.phase === 'Suspended' ? { ...SUSPENDED, actions: [setSuspended(job, false, spec)] } : SUSPENDED;
   }
   return spec.suspend
     ? SUSPENDED
@@ -127,9 +163,13 @@ export function suspensionWarnings({ spec, attempt: { job }, stage }: ReconcileS
   return isIgnored ? ['spec.suspend is not applied, since Kueue manages the Job; deactivate its Workload instead'] : [];
 }
 
-function setSuspended(job: Job, suspend: boolean): Action {
+/** A Job's deadline starts again at a resume, so one that earlier attempts had shortened is made whole. */
+function setSuspended(job: Job, suspend: boolean, spec: RunSpec): Action {
   return update(jobs, job, {
     metadata: { annotations: { [SUSPENDED_BY_US]: suspend ? 'true' : null } },
-    spec: { suspend },
+    spec: {
+      suspend,
+      ...(restartOf(job) > 0 && { activeDeadlineSeconds: templateJobSpec(spec).activeDeadlineSeconds }),
+    },
   });
 }

@@ -6,7 +6,7 @@ import { ApiError, ConflictError, messageOf } from '../../kube/errors.js';
 import type { Log } from '../../kube/reporting.js';
 import { readTail } from '../../workload/diagnosis/log-tail.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
-import { confirmEnding } from './confirm.js';
+import { confirmEnding, confirmRestart } from './confirm.js';
 import { decide, type ActionGroup, type Decision } from './decide.js';
 import type { Feature } from './feature.js';
 import { observe, type RunContext } from './observe.js';
@@ -22,6 +22,10 @@ export async function reconcileRun(run: ProjectRun, context: RunContext): Promis
   let state = await observe(run, context);
   let decision = decide(state);
 
+  if (await confirmRestart(state, decision, cluster)) {
+    state = await observeAgain(state, new Map(), context);
+    decision = decide(state);
+  }
   const errors = await act(decision.groups, cluster);
   if (decision.groups.length > 0) {
     state = await observeAgain(state, errors, context);
@@ -41,6 +45,7 @@ export async function reconcileRun(run: ProjectRun, context: RunContext): Promis
   await cluster.writeStatus(projectRuns, state.run, status);
   // The pods that a suspension stopped must not be blamed for a later failure.
   if (hasEnded(status.phase) || isSuspendedOrQueued(status)) memory.forgetDeleted(status.jobUid);
+  if (status.jobUid !== state.status.jobUid) memory.forgetDeleted(state.status.jobUid);
   return resultOf(state, decision, log);
 }
 

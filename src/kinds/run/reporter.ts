@@ -5,6 +5,8 @@ import { childName } from '../../controller/children.js';
 import type { Runtime } from '../../controller/kind.js';
 import { counter, histogram, scraped } from '../../controller/metrics.js';
 import type { EventText } from '../../kube/reporting.js';
+import { withBudget } from './budget.js';
+import { effectiveSpec } from './spec.js';
 
 const startBuckets = [1, 2, 5, 10, 30, 60, 120, 300, 900, 3600, 14_400, 86_400];
 const durationBuckets = [1, 10, 60, 300, 900, 3600, 14_400, 43_200, 86_400, 259_200, 604_800];
@@ -15,9 +17,11 @@ const usualEndings = {
   Cancelled: ['Cancelled'],
   Failed: [
     ...['InvalidSpec', 'NonZeroExit', 'OOMKilled', 'Evicted', 'StartError', 'TimedOut', 'StartTimedOut'],
-    ...['PodDeleted', 'ProbeFailed', 'JobDeleted', 'SourceFailed', 'BuildFailed', 'TrackingNotConfigured'],
+    ...['PodDeleted', 'ProbeFailed', 'NoOutput', 'JobDeleted', 'SourceFailed', 'BuildFailed', 'TrackingNotConfigured'],
   ],
 };
+
+const usualRestarts = ['Evicted', 'PodDeleted', 'OOMKilled', 'NonZeroExit', 'NoOutput'];
 
 const maxReasons = 64;
 
@@ -30,10 +34,11 @@ function reasonLabels(): (reason: string) => string {
   };
 }
 
-/** The metrics of runs, and what is logged and recorded as they start and end. */
+/** The metrics of runs, and what is logged and recorded as they start, restart and end. */
 export class RunReporter {
   private readonly reasonLabel = reasonLabels();
   private readonly ended = counter('runs_ended', 'Runs that ended.', ['phase', 'reason']);
+  private readonly restarts = counter('run_restarts', 'Times that a run started again.', ['cause']);
   private readonly start = histogram(
     'run_start',
     'Time from the creation of a run to its first running pod.',
@@ -53,10 +58,12 @@ export class RunReporter {
       this.duration.zero({ phase });
       for (const reason of reasons) this.ended.inc({ phase, reason: this.reasonLabel(reason) }, 0);
     }
+    for (const cause of usualRestarts) this.restarts.inc({ cause: this.reasonLabel(cause) }, 0);
     // A standby has the same runs in its cache. It reports none, so that a plain sum() is right.
     const runs = (): Iterable<ProjectRun> => (runtime.isLeading() ? runtime.cache.all(projectRuns) : []);
     this.metrics = [
       this.ended,
+      this.restarts,
       this.start,
       this.duration,
       scraped('projectrun_runs', 'Runs that exist, as the leader sees them.', ['namespace', 'phase'], (metric) => {
@@ -73,7 +80,7 @@ export class RunReporter {
   /** Call it when the cache sees the change, and not after the write, whose reply may be lost. */
   onStatusChange(before: RunStatus, run: ProjectRun): void {
     const { namespace, name, creationTimestamp } = run.metadata;
-    const { phase, reason = '', message = '', startTime, runningSeconds, jobName = '' } = run.status ?? {};
+    const { phase, reason = '', message = '', startTime, runningSeconds, jobName = '', recovery } = run.status ?? {};
     if (phase === undefined || !this.runtime.isLeading()) return;
     if (phase !== before.phase || reason !== before.reason) {
       this.runtime.log[reason === 'Starting' ? 'debug' : 'info'](message, { namespace, name, phase, reason });
@@ -82,6 +89,11 @@ export class RunReporter {
     if (startTime !== undefined && before.startTime === undefined) {
       this.start.observe(Math.max(0, Date.parse(startTime) - Date.parse(creationTimestamp)) / 1000);
       this.record(run, 'started', { type: 'Normal', reason: 'Started', message: `Job "${jobName}" is running` });
+    }
+    if (recovery && recovery.restarts !== before.recovery?.restarts) {
+      this.restarts.inc({ cause: this.reasonLabel(recovery.reason) });
+      const message = withBudget(recovery.message, { spec: effectiveSpec(run), status: { recovery } });
+      this.record(run, `restart-${recovery.restarts}`, { type: 'Warning', reason: 'Restarting', message });
     }
     if (hasEnded(phase) && !hasEnded(before.phase)) {
       this.ended.inc({ phase, reason: this.reasonLabel(reason) });

@@ -1,15 +1,32 @@
 import type { ProjectRun } from '../../api/kinds.js';
 import { shortHash } from '../../api/labels.js';
-import { BUILD_NEEDS_SOURCE, exclusions, TORCH_RETRIES, type RunSpec, type TemplateSpec } from '../../api/run-spec.js';
+import { BUILD_NEEDS_SOURCE, exclusions, type RunSpec, type TemplateSpec } from '../../api/run-spec.js';
+import type { RunStatus } from '../../api/run-status.js';
 import { checkQuantities, InvalidSpec } from '../../api/values.js';
+import { isMapping, type Mapping } from '../../kube/objects.js';
 import { mergeEnv } from '../../workload/env.js';
 
 /** etcd holds 1.5 MiB an object, which must fit the spec, kubectl's copy of it, and the merged copy in status. */
 const LARGEST_SPEC_BYTES = 384 * 1024;
 
+/** What may be edited on a run, and `ray`, which is never a template's. */
+const LIVE_FIELDS = new Set<string>([
+  'cancel',
+  'suspend',
+  'timeout',
+  'startTimeout',
+  'silenceTimeout',
+  'ttlAfterFinished',
+  'recovery',
+  'tensorboard',
+  'ray',
+] satisfies (keyof RunSpec)[]);
+
 /** What is kept with the run. Its own editable fields stay out, so that removing one brings back the template's. */
 export function mergeTemplate(template: TemplateSpec, run: RunSpec): RunSpec {
-  const { cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray, templateRef, ...own } = run;
+  const own: RunSpec = Object.fromEntries(
+    Object.entries(run).filter(([key]) => !LIVE_FIELDS.has(key) && key !== 'templateRef'),
+  );
   const merged: RunSpec = { ...template, ...own };
   if (template.env && own.env) merged.env = mergeEnv(template.env, own.env);
   if (template.project && own.project) {
@@ -31,9 +48,8 @@ export function mergeTemplate(template: TemplateSpec, run: RunSpec): RunSpec {
 /** The spec to act on: the kept merge, if there is a template, under the run's editable fields as they are now. */
 export function effectiveSpec({ spec, status }: Pick<ProjectRun, 'spec' | 'status'>): RunSpec {
   if (!status?.resolvedSpec) return spec;
-  const { cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray } = spec;
-  const live = Object.entries({ cancel, suspend, timeout, startTimeout, ttlAfterFinished, tensorboard, ray });
-  return { ...status.resolvedSpec, ...Object.fromEntries(live.filter(([, value]) => value !== undefined)) };
+  const live = Object.entries(spec).filter(([key]) => LIVE_FIELDS.has(key));
+  return { ...status.resolvedSpec, ...Object.fromEntries(live) };
 }
 
 /**
@@ -68,6 +84,16 @@ export function specDigest({
   return shortHash(JSON.stringify(set.sort(([a], [b]) => (a < b ? -1 : 1))));
 }
 
+/** Whether the spec was edited in a way that the API server should have refused. */
+export function wasEdited({ metadata, spec }: ProjectRun, { specDigest: stored }: RunStatus): boolean {
+  return metadata.generation !== 1 && stored !== undefined && stored !== specDigest(spec);
+}
+
+/** The Job template's `spec`, unchecked. */
+export function templateJobSpec({ jobTemplate }: RunSpec): Mapping {
+  return isMapping(jobTemplate?.spec) ? jobTemplate.spec : {};
+}
+
 /** The rules between fields, which the CRD cannot apply across a run and its template. Throws `InvalidSpec`. */
 export function checkSpec(spec: RunSpec): void {
   const bytes = Buffer.byteLength(JSON.stringify(spec));
@@ -80,6 +106,5 @@ export function checkSpec(spec: RunSpec): void {
   checkQuantities({ resources, jobTemplate, build, ray }, 'spec');
   const clash = exclusions.find(({ field, other }) => spec[field] && spec[other]);
   if (clash) throw new InvalidSpec(`spec.${clash.field} excludes ${clash.other}: ${clash.why}`);
-  if (spec.torch && spec.retries) throw new InvalidSpec(`spec.${TORCH_RETRIES}`);
   if (spec.build && !spec.source) throw new InvalidSpec(`spec.${BUILD_NEEDS_SOURCE}`);
 }

@@ -4,10 +4,13 @@ import type { Phase, RunStatus } from '../../api/run-status.js';
 import { millisecondsOf } from '../../api/values.js';
 import type { Action, ActionError } from '../../kube/actions.js';
 import { condition, findTrue } from '../../kube/conditions.js';
+import type { Pod } from '../../kube/objects.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
 import type { Draft } from '../../workload/pod.js';
+import type { Attempt } from './attempt.js';
 import type { Feature, Plan, RunState, Stage } from './feature.js';
 import { draftJob } from './job.js';
+import { templateJobSpec } from './spec.js';
 
 /** Everything that a decision is made from. */
 export interface ReconcileState extends Omit<RunState, 'draft'> {
@@ -43,19 +46,30 @@ export function requiredFeatures({ features }: ReconcileState): FeatureResult[] 
   return features.filter(({ feature }) => !feature.optional);
 }
 
-export function stageOf(spec: RunSpec, status: RunStatus, hasJob: boolean, now: number): Stage {
+/** The features' own pods, such as Ray's workers. */
+export function featurePodsOf(state: ReconcileState): Pod[] {
+  return requiredFeatures(state).flatMap(({ plan }) => plan.pods ?? []);
+}
+
+export function stageOf(spec: RunSpec, status: RunStatus, { job, isOver }: Attempt, now: number): Stage {
   if (hasEnded(status.phase)) return now >= expiryOf(spec, status) ? 'expired' : 'ended';
   if (status.phase === 'Stopping') return 'stopping';
-  if (hasJob || status.jobUid) return status.phase === 'Suspended' ? 'suspended' : 'active';
+  if (isOver) return spec.suspend ? 'suspended' : 'restarting';
+  if (job ?? status.jobUid) return status.phase === 'Suspended' ? 'suspended' : 'active';
   return spec.suspend ? 'suspended' : 'preparing';
 }
 
+/** Whether the next status stores an ending that cannot be taken back: of the run, or of an attempt before a restart. */
+export function endsAttempt(stored: RunStatus, { phase, recovery }: RunStatus): boolean {
+  if (recovery?.restarts !== stored.recovery?.restarts) return true;
+  return phase !== stored.phase && (phase === 'Stopping' || hasEnded(phase));
+}
+
 /** When a run's children go. */
-export function expiryOf({ ttlAfterFinished, jobTemplate }: RunSpec, { finishTime }: RunStatus): number {
+export function expiryOf(spec: RunSpec, { finishTime }: RunStatus): number {
   if (finishTime === undefined) return Infinity;
-  if (ttlAfterFinished !== undefined) return Date.parse(finishTime) + millisecondsOf(ttlAfterFinished);
-  const seconds = (jobTemplate?.spec as { ttlSecondsAfterFinished?: unknown } | null | undefined)
-    ?.ttlSecondsAfterFinished;
+  if (spec.ttlAfterFinished !== undefined) return Date.parse(finishTime) + millisecondsOf(spec.ttlAfterFinished);
+  const seconds = templateJobSpec(spec).ttlSecondsAfterFinished;
   return typeof seconds === 'number' ? Date.parse(finishTime) + seconds * 1000 : Infinity;
 }
 

@@ -1,22 +1,22 @@
-import { hasEnded } from '../../api/kinds.js';
+import { attemptNumberOf, hasEnded } from '../../api/kinds.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { condition, findTrue, kstatus, stamp, type Condition } from '../../kube/conditions.js';
 import { isLive, timestamp, type Job, type Pod } from '../../kube/objects.js';
 import { millis, newestFirst } from '../../workload/diagnosis/containers.js';
 import { withMemoryHint } from '../../workload/diagnosis/failure.js';
 import { oneLine, printable } from '../../workload/diagnosis/messages.js';
-import { explainError } from '../../workload/diagnosis/refusal.js';
 import { mainStatusOf } from '../../workload/pod.js';
 import { conditionsOf, triesOf } from './attempt.js';
-import { suspensionWarnings } from './progress.js';
+import { withAttemptEnded } from './history.js';
 import { specDigest } from './spec.js';
 import { finishingOf, type ReconcileState, type Transition } from './state.js';
-import { runningTimeOf } from './timing.js';
+import { firstStartOf, runningTimeOf } from './timing.js';
+import { warningsFor } from './warnings.js';
 
 const LONGEST_MESSAGE = 2048;
-const MOST_WARNINGS = 32;
 const DERIVED_CONDITIONS = new Set(['Finishing', 'Finished', 'Ready', 'Reconciling', 'Stalled']);
-const NOT_SUCCESSFUL = new Set<RunStatus['phase']>(['Stopping', 'Failed', 'Cancelled']);
+const OF_SUCCESS = ['SuccessCriteriaMet', 'Complete'];
+const OF_FAILURE = ['FailureTarget', 'Failed'];
 
 /** The whole status after a transition. */
 export function statusAfter(transition: Transition, facts: RunStatus, state: ReconcileState): RunStatus {
@@ -36,6 +36,11 @@ export function statusAfter(transition: Transition, facts: RunStatus, state: Rec
   if (hasEnded(phase) && !hasEnded(status.phase)) {
     next.finishTime ??= timestamp(now);
     Object.assign(next, factsOf(state, Date.parse(next.finishTime)));
+    next.recovery &&= { ...next.recovery, restartTime: undefined };
+  }
+  if (phase !== status.phase && (phase === 'Stopping' || hasEnded(phase)) && !state.attempt.isOver) {
+    const ending = { reason, message: cause, exitCode: next.exitCode, culprit: transition.culprit };
+    next.history = withAttemptEnded(next, state.attempt, ending, next.finishTime);
   }
   for (const { plan } of features) Object.assign(next, plan.status);
   next.conditions = conditionsFor(next, finishing ? [condition('Finishing', true, finishing, fit(cause))] : [], state);
@@ -55,7 +60,14 @@ export function factsOf({ run, status, attempt, now }: ReconcileState, endAt?: n
     hasEnded(status.phase) ? Date.parse(status.finishTime ?? timestamp(now)) : endAt,
   );
   facts.image = imageOf(known) ?? status.image;
-  facts.attempts = Math.max(status.attempts ?? 0, job ? triesOf(job, pods) : 0) || undefined;
+  const tries = job && !attempt.isOver ? attemptNumberOf(status) - 1 + triesOf(job, pods) : 0;
+  facts.attempts = Math.max(status.attempts ?? 0, tries) || undefined;
+  if (status.recovery && !attempt.isOver) {
+    const { recovery } = status;
+    facts.recovery = { ...recovery, restartTime: undefined, startTime: recovery.startTime ?? firstStartOf(known) };
+    // The last attempt's exit code says nothing of this one.
+    if (recovery.restartTime !== undefined) facts.exitCode = undefined;
+  }
   if (job) {
     facts.jobName = job.metadata.name;
     facts.jobUid = job.metadata.uid;
@@ -97,9 +109,8 @@ function conditionsFor(next: RunStatus, finishing: Condition[], state: Reconcile
     const mirrored = jobConditions(state);
     if (mirrored) byType.delete('Suspended');
     mirrored?.forEach(set);
-    // The Job takes an interrupted pod for a success.
-    if (NOT_SUCCESSFUL.has(phase)) for (const type of ['Complete', 'SuccessCriteriaMet']) byType.delete(type);
-    if (phase === 'Suspended' && !attempt.job) set(condition('Suspended', true, reason, message));
+    for (const type of disagreeing(phase, finishing[0]?.reason)) byType.delete(type);
+    if (phase === 'Suspended' && (!attempt.job || attempt.isOver)) set(condition('Suspended', true, reason, message));
   }
   if (hasEnded(phase) && findTrue([...byType.values()], 'Suspended')) set(condition('Suspended', false, reason));
   const isFailure = phase === 'Failed' || phase === 'Cancelled';
@@ -116,64 +127,20 @@ function conditionsFor(next: RunStatus, finishing: Condition[], state: Reconcile
   return stamp(conditions, status.conditions, run.metadata.generation, now);
 }
 
+/** A Job's verdict is not the run's if the run starts again, or if the Job took an interrupted pod for a success. */
+function disagreeing(phase: RunStatus['phase'], finishing: string | undefined): string[] {
+  return [
+    ...(phase === 'Succeeded' || finishing === 'JobSucceeded' ? [] : OF_SUCCESS),
+    ...(phase === 'Failed' || finishing === 'JobFailed' ? [] : OF_FAILURE),
+  ];
+}
+
 /** Undefined once we have stopped the Job, since what it concludes then is not the run's result. */
 function jobConditions(state: ReconcileState): Condition[] | undefined {
-  const { job, deleted, child } = state.attempt;
+  const { job, deleted, child, isOver } = state.attempt;
   if (finishingOf(state.status)?.reason === 'DeletingJob') return undefined;
+  if (isOver) return [];
   const known = job ?? deleted.job;
   if (!known) return child.state === 'absent' ? [] : undefined;
   return conditionsOf(known).map((each) => ({ ...each, message: each.message && oneLine(each.message) }));
-}
-
-/**
- * Each warning is listed under a key, as `KEY: text`. Those under `Job` or a feature's name are replaced at every
- * reconcile. The others, under the path of a field that was not applied, are written once when the Job is recorded.
- */
-function warningsFor(state: ReconcileState): string[] | undefined {
-  const { status, attempt, features, featureNames, error, stage } = state;
-  const stored = status.warnings ?? [];
-  const isReplaced = (warning: string): boolean =>
-    ['Job', ...featureNames].some((key) => warning.startsWith(`${key}: `));
-  const ofFields = attempt.child.state === 'unrecorded' ? unapplied(state) : stored.filter((each) => !isReplaced(each));
-
-  // Before the Job exists and while it stops, an error is in the run's message already.
-  const isInMessage = stage === 'preparing' || stage === 'stopping';
-  const ofJob = [
-    ...suspensionWarnings(state),
-    ...editWarnings(state),
-    ...(error?.action && !isInMessage ? [explainError(error).message] : []),
-  ];
-  const ofFeatures = features.flatMap(({ feature, plan, error: failed }) => {
-    const keyed = (text: string): string => `${feature.name}: ${text}`;
-    const errors = failed && (feature.optional ?? !isInMessage) ? [explainError(failed).message] : [];
-    const current = [...(plan.warnings ?? []), ...errors].map(keyed);
-    const latest = (key: string): string[] | string =>
-      [...current, ...stored].find((each) => each.startsWith(key)) ?? [];
-    return [...new Set([...(feature.lastingWarnings ?? []).map(keyed).flatMap(latest), ...current])];
-  });
-
-  const all = [...ofFields, ...ofJob.map((warning) => `Job: ${warning}`), ...ofFeatures];
-  return all.length > 0 ? all.slice(0, MOST_WARNINGS).map(oneLine) : undefined;
-}
-
-function editWarnings({ run, spec, status }: ReconcileState): string[] {
-  const isEdited = run.metadata.generation !== 1 && status.specDigest && status.specDigest !== specDigest(run.spec);
-  if (!isEdited) return [];
-  // These go on reading the spec after the Job is made.
-  const readers = [
-    spec.ray?.workerGroups?.length && 'Ray workers made since',
-    spec.tensorboard && 'the TensorBoard',
-    spec.tracking && 'the MLflow run',
-  ].filter(Boolean);
-  const effect = readers.length > 0 ? `which misses the Job but can reach ${readers.join(' and ')}` : 'to no effect';
-  return [`the spec was edited after the Job was made, ${effect}; undo the edit, or create a run under a new name`];
-}
-
-function unapplied({ desiredJob }: ReconcileState): string[] {
-  try {
-    return desiredJob().warnings;
-  } catch {
-    // The Job exists, and must be recorded even if it could no longer be built.
-    return [];
-  }
 }

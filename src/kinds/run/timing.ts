@@ -1,10 +1,11 @@
 import type { RunStatus } from '../../api/run-status.js';
 import { millisecondsOf } from '../../api/values.js';
 import { isLive, timestamp, type Pod } from '../../kube/objects.js';
-import { endedAt, isActive, millis, newestFirst } from '../../workload/diagnosis/containers.js';
+import { endedAt, hasMainStarted, isActive, mayRun, millis, newestFirst } from '../../workload/diagnosis/containers.js';
+import { interruptionOf } from '../../workload/diagnosis/interruption.js';
 import { isWorkDone } from '../../workload/diagnosis/success.js';
 import { whyWaiting } from '../../workload/diagnosis/waiting.js';
-import { mainStatusOf } from '../../workload/pod.js';
+import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
 import type { ReconcileState, Transition } from './state.js';
 import { beginStop } from './stop.js';
 
@@ -44,6 +45,12 @@ export function runningTimeOf(
     else time.runningUntil = timestamp(to);
   }
   return time;
+}
+
+/** When the main container first ran on any of these pods. */
+export function firstStartOf(pods: readonly Pod[]): string | undefined {
+  const first = Math.min(...pods.flatMap(spansOf).map(([from]) => from));
+  return first < Infinity ? timestamp(first) : undefined;
 }
 
 /** When the time spent running will reach the limit, if nothing stops. */
@@ -93,24 +100,35 @@ export function hasStarted({ status }: ReconcileState, time: RunningTime): boole
  * Since when the attempt has waited for its main container. The first counts from the run's creation or last resume.
  * A later one counts from when its pod is made or refused, since the Job's back-off before that is expected.
  */
-function waitingSince({ run, status, attempt, cache, now }: ReconcileState, time: RunningTime): string | undefined {
-  const { job, pods, deleted } = attempt;
-  if (time.runningSince !== undefined) return undefined;
+function waitingSince(state: ReconcileState, time: RunningTime): string | undefined {
+  const { run, status, attempt, cache, now } = state;
+  const { job, pods } = attempt;
+  if (time.runningSince !== undefined && !lacksRanks(state)) return undefined;
   if (isSuspendedOrQueued(status)) return timestamp(now);
   const stored = status.phase === undefined ? run.metadata.creationTimestamp : status.waitingSince;
-  const over = [...pods.filter((pod) => !isLive(pod)), ...deleted.pods];
+  const isFalseStart = (pod: Pod): boolean =>
+    !hasMainStarted(pod) && interruptionOf(pod, mainNameOf(pod)) !== undefined;
+  const over = [...pods.filter((pod) => !isLive(pod)), ...attempt.deleted.pods].filter((pod) => !isFalseStart(pod));
   if (millis(stored) > Math.max(millis(time.runningUntil), ...over.map(endedAt))) return stored;
 
+  if (attempt.isOver)
+    return millis(status.recovery?.restartTime) > now || pods.some(mayRun) ? undefined : timestamp(now);
   const next = newestFirst(pods).findLast((pod) => isActive(pod) && pod.status?.phase === 'Pending');
   if (next) return next.metadata.creationTimestamp;
   return !job || whyWaiting(job.metadata.uid, pods, cache.warningOf) ? timestamp(now) : undefined;
+}
+
+/** The ranks that run only wait for the others, so a torch run has not started until all have. */
+function lacksRanks({ spec, attempt }: ReconcileState): boolean {
+  const { job, pods, isOver } = attempt;
+  return spec.torch !== undefined && !isOver && pods.filter(hasMainStarted).length < (job?.spec.parallelism ?? 0);
 }
 
 /** Stops a run that is past `timeout` or `startTimeout`, or says when it will be. */
 export function withDeadlines(transition: Transition, state: ReconcileState, time: RunningTime): Transition {
   if (transition.phase !== 'Pending' && transition.phase !== 'Running') return transition;
   const { spec, attempt, now } = state;
-  if (attempt.job && isWorkDone(attempt.job, attempt.pods)) return transition;
+  if (attempt.job && !attempt.isOver && isWorkDone(attempt.job, attempt.pods)) return transition;
   const { timeout, startTimeout } = spec;
   const since = isSuspendedOrQueued(transition) ? undefined : waitingSince(state, time);
   const endAt = timeout === undefined ? Infinity : reachesAt(time, millisecondsOf(timeout));

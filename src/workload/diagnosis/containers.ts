@@ -1,4 +1,5 @@
-import type { Container, ContainerStatus, Pod } from '../../kube/objects.js';
+import { isDeleting, isLive, type Container, type ContainerStatus, type Pod } from '../../kube/objects.js';
+import { mainStatusOf } from '../pod.js';
 
 type PodStatus = NonNullable<Pod['status']>;
 export type Termination = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>;
@@ -49,6 +50,19 @@ export function podCondition(pod: Pod, type: string): NonNullable<PodStatus['con
 export function isActive(pod: Pod): boolean {
   const phase = pod.status?.phase;
   return phase !== 'Succeeded' && phase !== 'Failed' && !pod.metadata.deletionTimestamp;
+}
+
+/** Whether any of its containers runs, or may yet. A pod that is deleted before it has a node never gets one. */
+export function mayRun(pod: Pod): boolean {
+  return isLive(pod) && (pod.spec.nodeName !== undefined || !isDeleting(pod));
+}
+
+/** Whether the kubelet has reported a start of the main container. */
+export function hasMainStarted(pod: Pod): boolean {
+  const { state, lastState } = mainStatusOf(pod) ?? {};
+  // Of a container that ran and was lost, the kubelet says so in `lastState`.
+  if (state?.running ?? lastState?.terminated) return true;
+  return state?.terminated !== undefined && !isUnknownExit(state.terminated);
 }
 
 export function isReady(pod: Pod): boolean {

@@ -9,6 +9,8 @@ const CLOCK_SKEW_MS = 1000;
 /** How far the stopping of a pod's containers may overrun its grace period. */
 const OVERRUN_MS = 10_000;
 
+const BY_KUBELET = new Set<string | undefined>(['Evicted', 'NodeShutdown']);
+
 /** Something stopped a pod before its program had ended, so the exit code says nothing of the program's work. */
 export interface Interruption {
   reason: 'Evicted' | 'PodDeleted' | 'ProbeFailed';
@@ -30,7 +32,15 @@ export function interruptionOf(pod: Pod, mainContainer: string): Interruption | 
 
 function evictionOrDeletion(pod: Pod, exit: Termination | undefined): Interruption | undefined {
   const disruption = disruptionOf(pod);
-  const isByKubelet = pod.status?.reason === 'Evicted' || disruption?.reason === 'TerminationByKubelet';
+  const isByKubelet = BY_KUBELET.has(pod.status?.reason) || disruption?.reason === 'TerminationByKubelet';
+  // How the runtime reports a container that it finds dead after a reboot.
+  if (exit?.reason === 'Unknown' && exit.exitCode === 255) {
+    return {
+      reason: 'Evicted',
+      message: `the pod was lost when ${nodeOf(pod)} restarted`,
+      at: millis(exit.finishedAt) - 1,
+    };
+  }
   if (!isByKubelet && !wasCutShort(pod, exit)) return undefined;
 
   const known = [disruption?.lastTransitionTime, exit?.finishedAt].map((time) => (time ? millis(time) - 1 : Infinity));
@@ -41,6 +51,11 @@ function evictionOrDeletion(pod: Pod, exit: Termination | undefined): Interrupti
   const verb = disruption?.reason === 'PreemptionByScheduler' ? 'preempted on' : 'evicted from';
   const message = withDetail(`the pod was ${verb} ${nodeOf(pod)}`, pod.status?.message ?? disruption?.message);
   return { reason: 'Evicted', message, at };
+}
+
+/** Such an eviction is the program's own doing, and would happen again on any node. */
+export function exceededStorageLimit({ status }: Pod): boolean {
+  return status?.reason === 'Evicted' && /exceed(s|ed) (the|its) [a-z ]*limit/.test(status.message ?? '');
 }
 
 /** A pod that is stopped for its own storage limit or for a probe, and exits with 0, shows it only in an Event. */

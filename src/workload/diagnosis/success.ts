@@ -1,5 +1,5 @@
 import { findTrue } from '../../kube/conditions.js';
-import { isLive, type Job, type JobCondition, type Pod } from '../../kube/objects.js';
+import { hasFinalizer, isLive, type Job, type JobCondition, type Pod } from '../../kube/objects.js';
 import { mainNameOf } from '../pod.js';
 import { millis } from './containers.js';
 import { hasPodFinalizer, interruptionOf, type Interruption } from './interruption.js';
@@ -10,8 +10,8 @@ export const INDEX_ANNOTATION = 'batch.kubernetes.io/job-completion-index';
 const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
 
 /** The Job takes its finalizer off once it has counted a pod, and before it stops one for a suspension. */
-export function awaitsCount({ metadata }: Pod): boolean {
-  return metadata.finalizers?.includes(JOB_TRACKING) ?? false;
+export function awaitsCount(pod: Pod): boolean {
+  return hasFinalizer(pod, JOB_TRACKING);
 }
 
 export function finishedByItself(pod: Pod): boolean {

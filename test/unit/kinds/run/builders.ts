@@ -67,12 +67,22 @@ export function timeline(spec: any = {}, metadata: any = {}, status?: object) {
     Object.assign(run.spec, edit);
     const input = { run, spec: effectiveSpec(run), status: upgradeStatus(run.status ?? {}), cache: emptyCache };
     const states = run.status?.jobUid ? ['lost', 'present'] : ['absent', 'unrecorded'];
-    const child = { state: states[Number(job !== undefined)], object: job };
+    const isBetween = run.status?.recovery?.restartTime !== undefined;
+    const isNext = isBetween && job !== undefined && job.metadata.uid !== run.status.jobUid;
+    const child = { state: isNext ? 'unrecorded' : states[Number(job !== undefined)], object: job };
+    const attempt: any = {
+      jobName: 'train-1',
+      child,
+      job,
+      pods,
+      deleted,
+      ...(isBetween && !isNext && { isOver: true }),
+    };
     const decision = decide({
       ...input,
       now: ms(seconds),
-      stage: stageOf(input.spec, input.status, Boolean(job), ms(seconds)),
-      attempt: { jobName: 'train-1', child, job, pods, deleted },
+      stage: stageOf(input.spec, input.status, attempt, ms(seconds)),
+      attempt,
       isCancelled: asksToCancel(run),
       features: [],
       featureNames: [],

@@ -1,0 +1,52 @@
+import * as z from 'zod';
+import { count, quantity, text, time } from './fields.js';
+
+export const HISTORY_LENGTH = 20;
+
+export const recoverySpec = z
+  .strictObject({
+    interruptions: count(
+      'How often to start again after a preemption, an eviction, a lost node or a deleted pod, using no retry. Default: 0.',
+    ),
+    maxMemory: quantity(
+      "After running out of memory, start again with twice the main container's limit, up to this, using no retry.",
+    ).optional(),
+  })
+  .describe("Budgets for starting again after endings that are not the program's fault.");
+
+export const recoveryStatus = z
+  .object({
+    restarts: z.int().describe('How many Jobs have been followed by another.'),
+    attempt: z.int().describe('The number of the attempt that the last restart leads to.'),
+    reason: z.string().describe('The cause of the last restart, in one word.'),
+    message: z.string().describe('The cause of the last restart, for people.'),
+    restartTime: time('The earliest time for the next Job. Set only until that Job exists.'),
+    startTime: time('When a pod of this attempt first ran.'),
+    retriesUsed: count('How many of retries earlier Jobs have used.'),
+    interruptionsUsed: count('How many of recovery.interruptions they have used.'),
+    falseStarts: count('How many times in a row the run was interrupted before its program started.'),
+    memory: text("The main container's memory limit, once it has been raised."),
+    imageDigest: text('The digest that the image had in the first attempt, which later ones use.'),
+    activeDeadlineSeconds: count("What earlier Jobs have left of the Job template's activeDeadlineSeconds."),
+  })
+  .describe('What the run has used of its budgets, and what the next attempt needs. Absent until the first restart.');
+
+const endedAttempt = z.object({
+  attempt: z.int().describe('Its number, from 1.'),
+  jobName: z.string().describe('Its Job, which may be gone.'),
+  startTime: time('When a pod of it first ran.'),
+  finishTime: time('When it ended.'),
+  reason: z.string().describe('Why it ended, in one word.'),
+  message: z.string().describe('Why it ended, and what was left of the budget then.'),
+  exitCode: z.int().optional().describe('The exit code of the container that decided its ending.'),
+  node: text("That container's node."),
+  memory: text("The main container's memory limit."),
+});
+
+export const history = z
+  .array(endedAttempt)
+  .optional()
+  .describe(`The last ${HISTORY_LENGTH} attempts that ended, oldest first.`);
+
+export type RecoveryStatus = z.infer<typeof recoveryStatus>;
+export type EndedAttempt = z.infer<typeof endedAttempt>;

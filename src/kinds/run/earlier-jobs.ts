@@ -1,0 +1,33 @@
+import { hasEnded } from '../../api/kinds.js';
+import { RECORD_FINALIZER, ROLE_LABEL } from '../../api/labels.js';
+import { remove, removeFinalizer, type Action } from '../../kube/actions.js';
+import type { Job } from '../../kube/objects.js';
+import { jobs } from '../../kube/resources.js';
+import { hasFailed, restartOf } from './attempt.js';
+import { finishingOf, type ReconcileState } from './state.js';
+
+/** How many failed Jobs stay beside the current one, for the logs of their pods. */
+const JOBS_KEPT = 2;
+
+/** The run's main Jobs before the current one. A later one is never among them: status may be older than the cache. */
+export function earlierJobsOf({ run, status, attempt, cache }: ReconcileState): Job[] {
+  if (!status.recovery) return [];
+  const current = hasEnded(status.phase) ? Infinity : status.recovery.restarts - Number(attempt.isOver ?? false);
+  return cache
+    .ownedBy(jobs, run.metadata.uid)
+    .filter(({ metadata }) => metadata.labels?.[ROLE_LABEL] === 'main' && metadata.name !== attempt.jobName)
+    .filter((job) => job.metadata.namespace === run.metadata.namespace && restartOf(job) < current);
+}
+
+/** One that has not failed was made late, by a former leader, and goes at once. All go when the run is stopped. */
+export function earlierJobActions(state: ReconcileState): Action[] {
+  const { status, stage } = state;
+  const keepsNone = stage === 'expired' || finishingOf(status)?.reason === 'DeletingJob';
+  const isKept = (job: Job): boolean =>
+    !keepsNone && hasFailed(job) && restartOf(job) >= (status.recovery?.restarts ?? 0) - JOBS_KEPT;
+  return earlierJobsOf(state).flatMap((job) => [
+    // In the foreground, so that the Job shows for as long as its pods are there.
+    ...(isKept(job) ? [] : remove(jobs, job, 'Foreground')),
+    ...removeFinalizer(jobs, job, RECORD_FINALIZER),
+  ]);
+}
