@@ -273,7 +273,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 2147483647
-                  description: Runs one pod per node, wired up for torchrun. Excludes retries.
+                  description: Runs one pod per node, wired up for torchrun.
                 tensorboard:
                   type: object
                   properties:
@@ -293,10 +293,34 @@ spec:
                     - logdir
                   description: Asks for a TensorBoard. Runs that ask for the same one share a RunViewer.
                 retries:
-                  description: "Further attempts after a failure. Default: the Job template's backoffLimit, else 0."
+                  description: "Further attempts after a failure. With torch, all ranks start again. Default: the Job template's
+                    backoffLimit, except with torch; else 0."
                   type: integer
                   minimum: 0
                   maximum: 2147483647
+                recovery:
+                  type: object
+                  properties:
+                    interruptions:
+                      description: "How often to start again after a preemption, an eviction, a lost node or a deleted pod, using no retry.
+                        Default: 0."
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    maxMemory:
+                      description: After running out of memory, start again with twice the main container's limit, up to this, using no retry.
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : isQuantity(self) && sign(quantity(self)) > 0"
+                          message: must be a quantity above 0, such as 64Gi or 500M
+                  description: Budgets for starting again after endings that are not the program's fault.
+                silenceTimeout:
+                  type: string
+                  maxLength: 32
+                  description: Longest time with no output from any pod. The attempt then fails as NoOutput.
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
+                      message: must be a duration such as 90s, 1h30m or 7d, above 0
                 timeout:
                   type: string
                   maxLength: 32
@@ -326,5 +350,3 @@ spec:
                   message: "project excludes command: the entry point is the command"
                 - rule: "!(has(self.project) && has(self.args))"
                   message: "project excludes args: pass values in project.parameters"
-                - rule: "!(has(self.torch) && has(self.retries) && self.retries > 0)"
-                  message: "torch excludes retries: a Job would restart only the rank that failed"

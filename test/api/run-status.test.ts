@@ -42,6 +42,7 @@ describe.concurrent('status', () => {
       'projectrun.dev/run': 'followed',
       'projectrun.dev/run-uid': metadata.uid,
       'projectrun.dev/role': 'main',
+      'projectrun.dev/attempt': '1',
     };
     expect(job.metadata.labels).toEqual(labels);
     expect(pod.metadata.labels).toMatchObject(labels);

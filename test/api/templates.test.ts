@@ -28,7 +28,7 @@ test.concurrent('a run’s field replaces the template’s, and env merges by na
     env: expect.arrayContaining(env({ A: '1', B: '2', C: '2' })),
   });
   expect(container.resources.limits).toEqual({ memory: '2Gi' });
-  expect((await ns.jobs('merge'))[0].spec.backoffLimit).toBe(2);
+  expect((await ns.get('ProjectRun', 'merge')).status.resolvedSpec.retries).toBe(2);
 });
 
 test.concurrent('a run applied before its template waits, and one in another namespace is of no use', async () => {
@@ -71,15 +71,15 @@ test.concurrent('a run’s command drops the template’s project, and the rever
   expect(line).not.toMatch(/train|--fast/);
 });
 
-test.concurrent.for([
-  ['no-image', { command: ['train'] }, {}, /image/],
-  ['torch-retries', { ...base, retries: 2 }, { torch: { nodes: 2 } }, /retries/],
-] as const)('the merged spec is validated: %s', async ([name, defaults, own, message]) => {
-  await ns.create(template(name, defaults));
-  await ns.create(using(name, own));
-  const { status } = await ns.waitForRun(name, { phase: 'Failed', reason: 'InvalidSpec' });
-  expect(status.message).toMatch(message);
-});
+test.concurrent.for([['no-image', { command: ['train'] }, {}, /image/]] as const)(
+  'the merged spec is validated: %s',
+  async ([name, defaults, own, message]) => {
+    await ns.create(template(name, defaults));
+    await ns.create(using(name, own));
+    const { status } = await ns.waitForRun(name, { phase: 'Failed', reason: 'InvalidSpec' });
+    expect(status.message).toMatch(message);
+  },
+);
 
 test.concurrent.for(Object.entries({ cancel: true, suspend: true, ray: {}, templateRef: { name: 'x' } }))(
   'a template cannot hold %s',

@@ -102,7 +102,7 @@ describe.concurrent('startTimeout', () => {
     const second = await kubelet.nextPod('retried');
     const { status } = await ns.waitForRun('retried', { phase: 'Failed', reason: 'StartTimedOut' });
     expect(secondsBetween(second.metadata.creationTimestamp, status.finishTime)).toBeGreaterThanOrEqual(2);
-    expect(status.message).toContain('attempt 1 of 2 failed');
+    expect(status.message).toContain('attempt 1 failed');
   });
 
   test.for([false, true])('counts from the last resume (ran before: %s)', async (ranBefore) => {

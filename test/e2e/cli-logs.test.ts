@@ -14,7 +14,7 @@ test.concurrent('logs -f goes on across a retry, and logs prints the same afterw
   const names = (await ns.pods('retried')).map(({ metadata }) => metadata.name);
   expect(names).toHaveLength(2);
   expect(followed).toMatchObject({ exitCode: 0, stdout: names.join('\n') });
-  expect(followed.stderr).toContain(`next attempt, in pod ${names[1]}`);
+  expect(followed.stderr).toContain('--- retried: attempt 1 ended (NonZeroExit)');
   expect((await ns.cli(['logs', 'retried'])).stdout).toBe(followed.stdout);
 });
 

@@ -42,11 +42,15 @@ describe.concurrent.for(INTERRUPTIONS)('a program that exits with 0 on SIGTERM f
     await failsAs(ns, name, reason);
   });
 
-  test('with retries', async () => {
+  test('once it has used its retries', async () => {
     const name = named('retries');
-    const [pod] = await training(shellRun(name, SAVES_AND_EXITS, { ...patient, retries: 2 }));
-    await interrupt(pod);
-    expect((await failsAs(ns, name, reason)).message).toContain('which a Job does not retry');
+    const [first] = await training(shellRun(name, SAVES_AND_EXITS, { ...patient, retries: 1 }));
+    await interrupt(first);
+    const isNext = (pod: any) => pod.metadata.uid !== first.metadata.uid && pod.status.phase === 'Running';
+    const second = (await ns.waitForPods(name, (pods) => pods.some(isNext))).find(isNext);
+    await until('the trap', async () => (await ns.podLog(second)).includes('training'));
+    await interrupt(second);
+    expect(await failsAs(ns, name, reason)).toMatchObject({ attempts: 2 });
   });
 
   test('as one rank, which is named, and the others are stopped', async () => {

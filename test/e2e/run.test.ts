@@ -71,7 +71,6 @@ describe.concurrent('a run applied with kubectl', () => {
 
     expect(await ns.logs('job-template')).toBe('training on 100 rows at a rate of 0.01\n');
     const [job] = await ns.jobs('job-template');
-    expect(job.spec.backoffLimit).toBe(2);
     expect(job.spec.template.spec.containers[0].resources.limits).toEqual({ memory: '64Mi' });
   });
 

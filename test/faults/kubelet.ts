@@ -11,6 +11,13 @@ const SHUTDOWN_MS = 200;
 
 /** The script of a main container, which this kubelet acts out. */
 export const script = (seconds: number, exitCode = 0) => `sleep ${seconds}; exit ${exitCode}`;
+/** Each attempt before the last runs until it is stopped, or does what `before` says. The last one succeeds. */
+export const untilAttempt = (last: number, before = 'sleep infinity') =>
+  `[ $PROJECTRUN_ATTEMPT -ge ${last} ] && exit; ${before}`;
+/** Exits with 0 when it is told to stop. */
+export const SAVES = `trap 'exit 0' TERM; sleep infinity`;
+/** Is killed for memory while it has this limit. */
+export const needsMoreThan = (memory: string) => `allocate ${memory}; ${script(0.2)}`;
 export const ENDLESS = 'sleep infinity';
 /** It outlasts the seconds that a deleted Job is given to settle. */
 export const SLOW_TO_STOP = `trap 'sleep 5' TERM; ${ENDLESS}`;
@@ -22,6 +29,11 @@ function conductOf(pod: any) {
   const result = { prepare: hash.slice(0, 40), build: `sha256:${hash}` }[roleOf(pod)!];
   if (result)
     return { ms: 200, ...(containers.includes(BROKEN) ? { exitCode: 1, message: BROKEN } : { message: result }) };
+  const { env, resources } = pod.spec.containers[0];
+  const attempt = Number(env?.find(({ name }: any) => name === 'PROJECTRUN_ATTEMPT')?.value);
+  if (roleOf(pod) === 'main' && attempt >= Number(/-ge (\d+)/.exec(containers)?.[1])) return { ms: 200 };
+  if (containers.includes(`allocate ${resources?.limits?.memory};`))
+    return { ms: 200, exitCode: 137, reason: 'OOMKilled' };
   const [, seconds, exitCode] = /sleep ([\d.]+); exit (\d+)/.exec(containers) ?? [];
   return seconds && roleOf(pod) === 'main' ? { ms: Number(seconds) * 1000, exitCode: Number(exitCode) } : undefined;
 }
@@ -46,8 +58,10 @@ export function runPods(namespace: Namespace, record: Record, onError: (error: u
     });
     if (!pod) return;
     const shutdownMs = JSON.stringify(pod.spec.containers).includes(SLOW_TO_STOP) ? 5000 : SHUTDOWN_MS;
-    if (await deletion(life, conduct?.ms)) await new Promise((resolve) => setTimeout(resolve, shutdownMs));
-    else await kubelet.finish(pod, conduct);
+    if (await deletion(life, conduct?.ms)) {
+      await new Promise((resolve) => setTimeout(resolve, shutdownMs));
+      if (JSON.stringify(pod.spec.containers).includes(SAVES)) await kubelet.finish(pod);
+    } else await kubelet.finish(pod, conduct);
     await deletion(life);
     await kubelet.remove(pod);
   }

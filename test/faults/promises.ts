@@ -1,6 +1,6 @@
 import { condition } from '../harness/builders.js';
 import { brokenInvariants, ENDINGS } from '../harness/invariants.js';
-import { type Life, type Record, type Trace, versionOf } from './record.js';
+import { type Life, type Record, roleOf, type Trace, versionOf } from './record.js';
 
 const holds = (object: any, type: string) => condition(object, type)?.status === 'True';
 const hasEnded = (pod: any) => ['Succeeded', 'Failed'].includes(pod.status.phase);
@@ -16,7 +16,7 @@ function endingRules(trace: Trace, ending: any) {
   const at = versionOf(ending);
   const { phase, reason } = ending.status;
   const jobs = trace.all('Job', 'main');
-  const jobHeld = (type: string) => jobs.some((job) => before(job, at).some((each) => holds(each, type)));
+  const jobHeld = (type: string) => jobs.slice(-1).some((job) => before(job, at).some((each) => holds(each, type)));
   const wasDeleted = (life: Life, version: number) => life.goneAt < version || before(life, version).some(isDeleting);
   const finishedByItself = (pod: Life) =>
     before(pod, at).some((each) => each.status.phase === 'Succeeded' && !isDeleting(each));
@@ -33,21 +33,55 @@ function endingRules(trace: Trace, ending: any) {
   return {
     'a run succeeds only after its Job did': phase !== 'Succeeded' || jobHeld('SuccessCriteriaMet'),
     'a run succeeds only if its program finished by itself':
-      phase !== 'Succeeded' || trace.all('Pod', 'main').some(finishedByItself),
+      phase !== 'Succeeded' || jobs.slice(-1).some((job) => podsOf(trace, job).some(finishedByItself)),
     'a run fails for its exit code only after its Job did': reason !== 'NonZeroExit' || jobHeld('FailureTarget'),
     'a run fails as JobDeleted only if its Job was': reason !== 'JobDeleted' || jobs.some((job) => wasDeleted(job, at)),
     'no pod runs once a run has ended': !trace.all('Pod', wasStopped ? undefined : 'main').some(runsOn),
     // A Job that failed by itself is kept, with its pods.
     'no pod is left when a stopped run ends':
-      !wasStopped || jobHeld('FailureTarget') || !trace.all('Pod').some((pod) => pod.at(at) && !isLate(pod)),
+      !wasStopped ||
+      (phase === 'Failed' && jobHeld('FailureTarget')) ||
+      !trace.all('Pod').some((pod) => pod.at(at) && !isLate(pod)),
   };
 }
 
-function startsAtMostAsAllowed(trace: Trace) {
-  const { retries = 0, torch } = trace.run.last?.spec ?? {};
+const jobUidOf = (pod: Life) => pod.versions[0].metadata.ownerReferences?.[0]?.uid;
+const podsOf = (trace: Trace, job: Life) =>
+  trace.all('Pod', 'main').filter((pod) => jobUidOf(pod) === job.last.metadata.uid);
+const hasStarted = (pod: Life) => pod.versions.some(isRunning);
+
+/** Counts every start of the program from the pods themselves. Nothing here relies on what status says was used. */
+function budgetRules(trace: Trace) {
+  const { retries = 0, recovery: { interruptions = 0, maxMemory } = {} as any, torch } = trace.run.last?.spec ?? {};
+  const jobs = trace.all('Job', 'main');
+  const started = jobs.filter((job) => podsOf(trace, job).some(hasStarted));
+  const followed = started.filter((job) => job !== jobs.at(-1));
+  const wasInterrupted = (job: Life) =>
+    podsOf(trace, job).some((pod) => pod.versions.some((each) => isRunning(each) && isDeleting(each)));
+  const memoryOf = (job?: Life) => job?.last.spec.template.spec.containers[0].resources.limits?.memory;
+  const grew = (job: Life) =>
+    maxMemory && memoryOf(job) !== maxMemory && memoryOf(jobs[jobs.indexOf(job) + 1]) !== memoryOf(job);
+  const charged = followed.filter((job) => !grew(job));
   const suspensions = trace.run.versions.filter((run, index, all) => run.spec.suspend && !all[index - 1]?.spec.suspend);
-  const started = trace.all('Pod', 'main').filter((pod) => pod.versions.some(isRunning));
-  return started.length <= (torch?.nodes ?? 1) * (1 + retries + suspensions.length);
+  const isAlone = (job: Life) =>
+    !trace
+      .all('Pod')
+      .some(
+        (pod) => roleOf(pod.last) !== 'prepare' && pod.at(madeAt(job))?.spec.nodeName && !hasEnded(pod.at(madeAt(job))),
+      );
+  return {
+    'no Job is made twice': new Set(jobs.map((job) => job.last.metadata.name)).size === jobs.length,
+    'no Job follows one whose program never ran': followed.length === Math.max(0, jobs.length - 1),
+    'a run starts again only within its budgets':
+      charged.length - Math.min(interruptions, charged.filter(wasInterrupted).length) <= retries,
+    'a Job starts its program once, and again at a resume': jobs.every(
+      (job) => podsOf(trace, job).filter(hasStarted).length <= (torch?.nodes ?? 1) * (1 + suspensions.length),
+    ),
+    'attempts are numbered in turn': jobs.every(
+      (job, index) => job.last.metadata.labels['projectrun.dev/attempt'] === String(index + 1),
+    ),
+    'no Job is made while a pod of the last attempt may run': jobs.slice(1).every(isAlone),
+  };
 }
 
 function isSuspendedOnlyWhenStill(trace: Trace) {
@@ -85,8 +119,7 @@ function brokenInHistory(trace: Trace) {
   return [
     ...versions.flatMap((run, index) => brokenInvariants(run, versions[index - 1])),
     ...broken({
-      'a run makes at most one Job': trace.all('Job', 'main').length <= 1,
-      'a program starts no more often than its spec allows': startsAtMostAsAllowed(trace),
+      ...budgetRules(trace),
       'a run is Suspended only once its pods have stopped': isSuspendedOnlyWhenStill(trace),
       'there are never more workers than were asked for': hasNoWorkerTooMany(trace),
       'the commit is pinned once, and is what runs': isPinned(trace, (status) => status?.source?.commit, commitOf),
@@ -106,6 +139,7 @@ function leftOver(trace: Trace) {
   return broken({
     'no pod is left running': present(trace.all('Pod')).every(hasEnded),
     'no Job is left unfinished': jobs.every((job) => holds(job, 'Complete') || holds(job, 'Failed')),
+    'Jobs do not pile up': present(trace.all('Job', 'main')).length <= 3,
     'no Job keeps a finalizer': jobs.every((job) => !job.metadata.finalizers),
     'no pod keeps a finalizer': present(trace.all('Pod')).every((pod) => !pod.metadata.finalizers),
     'no run keeps a finalizer': !trace.run.last?.metadata.finalizers || trace.run.gone,

@@ -1,6 +1,8 @@
+import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shellRun } from '../harness/builders.js';
-import { BROKEN, ENDLESS, script } from './kubelet.js';
+import { evict } from '../support/interruptions.js';
+import { BROKEN, ENDLESS, needsMoreThan, SAVES, script, untilAttempt } from './kubelet.js';
 import type { Trace } from './record.js';
 import type { Rig } from './rig.js';
 
@@ -27,6 +29,22 @@ const isCancelled =
     await run.ends(CANCELLED);
   };
 
+/** Evicts or deletes a pod of each attempt in turn, once all of them run. */
+const isInterrupted =
+  (times: number, ending: string, text: string, spec: any): Story =>
+  async (rig, name, dice) => {
+    const run = await rig.submit(shellRun(name, text, spec));
+    for (let attempt = 1; attempt <= times; attempt++) {
+      const running = (trace: Trace) =>
+        trace.running().filter(({ last }) => last.metadata.labels['projectrun.dev/attempt'] === String(attempt));
+      const pods = await run.until((trace) => running(trace).length === (spec.torch?.nodes ?? 1) && running(trace));
+      const { last: pod } = pods[Math.floor(dice * 100) % pods.length]!;
+      await (attempt % 2 === 1 ? evict(rig.namespace, pod) : rig.namespace.delete('Pod', pod.metadata.name));
+    }
+    await run.ends(ending);
+    assert.equal(run.trace.status.attempts, times + Number(ending === SUCCEEDED), String(run.trace));
+  };
+
 async function code(rig: Rig, name: string, text = name) {
   await rig.namespace.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { 'train.py': text } });
   return { configMap: { name } };
@@ -39,6 +57,32 @@ export const stories = {
   'times-out': ends('Failed/TimedOut', ENDLESS, { timeout: '1s' }),
   'cancelled-at-once': isCancelled(() => true),
   'cancelled-running': isCancelled((trace) => trace.status.phase === 'Running'),
+
+  interrupted: isInterrupted(2, SUCCEEDED, untilAttempt(3), { recovery: { interruptions: 2 }, source: git('git') }),
+  'interrupted-and-saves': isInterrupted(2, SUCCEEDED, untilAttempt(3, SAVES), {
+    retries: 1,
+    recovery: { interruptions: 1 },
+  }),
+  'interrupted-too-often': isInterrupted(2, 'Failed/PodDeleted', ENDLESS, { recovery: { interruptions: 1 } }),
+  'rank-interrupted': isInterrupted(1, SUCCEEDED, untilAttempt(2), {
+    torch: { nodes: 2 },
+    recovery: { interruptions: 1 },
+  }),
+  'head-interrupted': isInterrupted(1, SUCCEEDED, untilAttempt(2), { ray, recovery: { interruptions: 1 } }),
+  'fails-twice': ends('Failed/NonZeroExit', script(0.2, 3), { retries: 1, recovery: { interruptions: 5 } }),
+  'needs-memory': ends(SUCCEEDED, needsMoreThan('1Gi'), {
+    resources: { limits: { memory: '1Gi' } },
+    recovery: { maxMemory: '2Gi' },
+  }),
+
+  async 'cancelled-between'(rig, name, dice) {
+    const run = await rig.submit(shellRun(name, ENDLESS, { recovery: { interruptions: 1 } }));
+    await evict(rig.namespace, (await run.until((trace) => trace.running()[0])).last);
+    await run.until((trace) => trace.status.recovery);
+    await sleep(dice * 100);
+    await run.edit({ cancel: true });
+    await run.ends(CANCELLED);
+  },
 
   async 'cancel-races'(rig, name, dice) {
     const run = await rig.submit(shellRun(name, script(0.5)));

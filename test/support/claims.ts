@@ -20,7 +20,7 @@ export async function provideVolume(ns, claimName) {
     kind: 'PersistentVolume',
     metadata: { name, ownerReferences: [{ apiVersion: 'v1', kind: 'Namespace', name: ns.name, uid: metadata.uid }] },
     spec: {
-      accessModes,
+      accessModes: [...accessModes, 'ReadWriteMany'],
       capacity: size,
       claimRef: { namespace: ns.name, name: claimName },
       hostPath: { path: `/var/lib/kubelet/test-volumes/${name}`, type: 'DirectoryOrCreate' },

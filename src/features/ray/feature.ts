@@ -2,10 +2,13 @@ import type { WorkerGroup } from '../../api/distributed.js';
 import { InvalidSpec } from '../../api/values.js';
 import { watchLabelled } from '../../controller/children.js';
 import { owned } from '../../controller/kind.js';
+import { jobNameOf } from '../../kinds/run/attempt.js';
 import { configMapWatch, planDependents } from '../../kinds/run/children.js';
 import type { Feature, Plan, RunState } from '../../kinds/run/feature.js';
+import { remove } from '../../kube/actions.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ApiError } from '../../kube/errors.js';
+import type { Service } from '../../kube/objects.js';
 import { networkPolicies, pods, serviceAccounts, services } from '../../kube/resources.js';
 import { withDetail, type WaitReason } from '../../workload/diagnosis/messages.js';
 import { whyRefused } from '../../workload/diagnosis/refusal.js';
@@ -45,13 +48,17 @@ export const rayFeature: Feature<Refusals> = {
 };
 
 function planCluster(state: RunState, refusals: Refusals): Plan {
-  const { run, now, spec, status } = state;
+  const { now, spec, status } = state;
   const head = headOf(state);
   const groups = groupsOf(state);
   const workerPods = workerPodsOf(state);
   const exchange = spec.ray?.autoscale ? exchangeOf(state, groups) : undefined;
   const autoscaler = spec.ray && exchange ? [exchange.dependent, ...autoscalerOf(state, spec.ray)] : [];
-  const dependents = planDependents(state, [...networkOf(run), ...autoscaler], [...state.attempt.pods, ...workerPods]);
+  const dependents = planDependents(
+    state,
+    [...networkOf(state), ...autoscaler],
+    [...state.attempt.pods, ...workerPods],
+  );
 
   const decided = groups.map((group) => {
     const next = decideRoster(state, group, head.state, exchange?.request);
@@ -65,9 +72,10 @@ function planCluster(state: RunState, refusals: Refusals): Plan {
 
   return {
     waitingFor: dependents.waitingFor,
-    status: { ray: { address: headAddress(run), ...head.identity, acknowledged, workerGroups: reports } },
+    status: { ray: { address: headAddress(state), ...head.identity, acknowledged, workerGroups: reports } },
     actions: [
       ...groups.flatMap((group) => deletions(group, head.state, now)),
+      ...formerServices(state).flatMap((service) => remove(services, service)),
       ...(dependents.actions ?? []),
       ...(exchange?.actions ?? []),
       ...decided.flatMap(({ created }) => created),
@@ -81,6 +89,13 @@ function planCluster(state: RunState, refusals: Refusals): Plan {
     // Nothing tells us when a quota has room again.
     retry: dependents.retry ?? (head.state === 'same' && refusals.size > 0),
   };
+}
+
+function formerServices({ run, status, cache }: RunState): Service[] {
+  const current = jobNameOf(run, status);
+  return status.recovery
+    ? cache.ownedBy(services, run.metadata.uid).filter(({ metadata }) => metadata.name !== current)
+    : [];
 }
 
 function outOfBounds(group: WorkerGroup): string[] {
@@ -128,7 +143,7 @@ async function refusalOf(
   // One that is yet to be built, or to be read from the project.
   draft.main.image ??= 'unknown';
   try {
-    await client.create(pods, workerPod(state.run, draft, group.spec, group.nameOf(index)), {
+    await client.create(pods, workerPod(state, draft, group.spec, group.nameOf(index)), {
       query: { dryRun: 'All' },
     });
     return undefined;

@@ -1,9 +1,10 @@
 import type { RayNode } from '../../api/distributed.js';
 import { RUN_UID_LABEL } from '../../api/labels.js';
 import { InvalidSpec } from '../../api/values.js';
-import { childName } from '../../controller/children.js';
+import { jobNameOf } from '../../kinds/run/attempt.js';
 import { childMetadata, headlessService, type Dependent } from '../../kinds/run/children.js';
-import type { Container, KubeObject, PodSpec } from '../../kube/objects.js';
+import type { RunInput } from '../../kinds/run/feature.js';
+import type { Container, PodSpec } from '../../kube/objects.js';
 import { networkPolicies } from '../../kube/resources.js';
 import { mergeEnv } from '../../workload/env.js';
 import { isMounted, literal, mount, mountSharedMemory } from '../../workload/pod.js';
@@ -81,17 +82,18 @@ export function runRay(pod: PodSpec, container: Container, script: string, addre
   if (pod.hostNetwork) pod.dnsPolicy ??= 'ClusterFirstWithHostNet';
 }
 
-export function headAddress(run: KubeObject): string {
-  return `${childName(run)}.${run.metadata.namespace}.svc:${GCS_PORT}`;
+/** The head's Service has its Job's name. So no worker of a later attempt is sent to a former head by a cache of DNS. */
+export function headAddress({ run, status }: RunInput): string {
+  return `${jobNameOf(run, status)}.${run.metadata.namespace}.svc:${GCS_PORT}`;
 }
 
 /** Ray's ports run code for whoever reaches them, so only the run's own pods may. */
-export function networkOf(run: KubeObject): Dependent[] {
+export function networkOf({ run, status }: RunInput): Dependent[] {
   const podSelector = { matchLabels: { [RUN_UID_LABEL]: run.metadata.uid } };
   const spec = { podSelector, policyTypes: ['Ingress'], ingress: [{ from: [{ podSelector }] }] };
   return [
     { resource: networkPolicies, metadata: childMetadata(run, 'main'), body: () => ({ spec }) },
-    headlessService(run, [
+    headlessService(run, jobNameOf(run, status), [
       { name: 'gcs', port: GCS_PORT },
       { name: 'dashboard', port: 8265 },
     ]),

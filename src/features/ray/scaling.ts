@@ -1,5 +1,4 @@
 import { MAX_LISTED_PODS, type GroupStatus } from '../../api/distributed.js';
-import { markAttempt } from '../../kinds/run/attempt-job.js';
 import type { RunState } from '../../kinds/run/feature.js';
 import { create, remove, type Action } from '../../kube/actions.js';
 import { timestamp } from '../../kube/objects.js';
@@ -45,9 +44,7 @@ export function creations(state: RunState, group: Group, next: Roster): Action[]
   return missingWorkers(group, state.now)
     .filter((index) => staying.has(index))
     .slice(0, CREATIONS_PER_ROUND)
-    .map((index) =>
-      create(pods, workerPod(state.run, markAttempt(state.draft(), state), group.spec, group.nameOf(index))),
-    );
+    .map((index) => create(pods, workerPod(state, state.draft(), group.spec, group.nameOf(index))));
 }
 
 /** Pods that are off the stored roster. A dead one stays until its replacement is due, for the sake of its log. */

@@ -1,7 +1,9 @@
 import { GROUP_LABEL, type WorkerGroup } from '../../api/distributed.js';
 import { InvalidSpec } from '../../api/values.js';
 import { childName } from '../../controller/children.js';
+import { markAttempt } from '../../kinds/run/attempt-job.js';
 import { childMetadata } from '../../kinds/run/children.js';
+import type { RunInput } from '../../kinds/run/feature.js';
 import type { Container, KubeObject, Manifest } from '../../kube/objects.js';
 import { overlay } from '../../workload/overlay.js';
 import { DEFAULT_CONTAINER, FETCHER, type Draft, type PodTemplate } from '../../workload/pod.js';
@@ -45,21 +47,21 @@ export function groupTemplate(draft: Draft, group: WorkerGroup): { template: Pod
   return { template: template as PodTemplate, main };
 }
 
-export function workerPod(run: KubeObject, draft: Draft, group: WorkerGroup, name: string): Manifest {
-  const { template, main } = groupTemplate(draft, group);
+export function workerPod(input: RunInput, draft: Draft, group: WorkerGroup, name: string): Manifest {
+  const { template, main } = groupTemplate(markAttempt(draft, input), group);
   // A mismatch of versions is left to `ray start`, which says so.
   const script = `until ray health-check --address="$RAY_ADDRESS" --skip-version-check >/dev/null 2>&1 & wait $!; do
   echo "waiting for Ray's head at $RAY_ADDRESS"; sleep 1
 done
 exec ray start --block --address="$RAY_ADDRESS" --node-manager-port=${RAYLET_PORT} ${startFlags(offerOf(main, group, group.name), group)}`;
-  runRay(template.spec, main, script, headAddress(run));
+  runRay(template.spec, main, script, headAddress(input));
 
   // The raylet listens once it has joined. `ray start --block` outlives one that exits with code 0.
   const tcpSocket = { port: RAYLET_PORT };
   main.startupProbe ??= { tcpSocket, periodSeconds: 1, failureThreshold: 2 ** 31 - 1 };
   main.livenessProbe ??= { tcpSocket, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6 };
 
-  const ours = childMetadata(run, 'worker');
+  const ours = childMetadata(input.run, 'worker');
   const theirs = template.metadata as Partial<PodTemplate['metadata']> | undefined;
   const labels = { ...theirs?.labels, ...ours.labels, [GROUP_LABEL]: group.name };
   const annotations = { ...theirs?.annotations, [DEFAULT_CONTAINER]: main.name };

@@ -21,7 +21,7 @@ export const torchFeature: Feature<number | undefined> = {
   mutateJob: mutateTorchJob,
   observe: findFailedRank,
   plan: (state, failedRank) => ({
-    ...planDependents(state, [headlessService(state.run)], state.attempt.pods),
+    ...planDependents(state, [headlessService(state.run, childName(state.run))], state.attempt.pods),
     abort: lostRank(state),
     status: { torch: failedRank === undefined ? undefined : { failedRank } },
   }),

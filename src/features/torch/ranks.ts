@@ -23,14 +23,18 @@ export async function findFailedRank(state: RunState, client: KubeClient): Promi
   const pods = newestOfEachRank(knownPodsOf(attempt));
   const failedBy = failureCondition(job.status?.conditions);
   if (failedBy?.reason === 'DeadlineExceeded') return undefined;
-  const interrupted = !failedBy && falseSuccess(job, attempt.pods);
-  const lost = interrupted ? interrupted.pod : !failedBy && strandedRank(state);
+  const lost = !failedBy && unknownToJob(job, state);
   if (lost) return rankOf(lost);
   // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.
   if (!failedBy && (job.spec.suspend === true || !attempt.pods.some(failureOf))) return undefined;
   const pod =
     firstDeleted(pods, job) ?? (await firstToFail(pods, logReader(client))) ?? (failedBy && blamedBy(job, pods));
   return pod && rankOf(pod);
+}
+
+/** An interrupted rank that its Job will not fail for. */
+function unknownToJob(job: Job, state: RunState): Pod | undefined {
+  return falseSuccess(job, state.attempt.pods)?.pod ?? strandedRank(state);
 }
 
 /** A pod on a lost node never fails, so its Job would leave the other ranks holding their GPUs. */
@@ -136,7 +140,7 @@ export async function firstToFail(
 }
 
 /** The pod that was deleted or evicted before any had failed, and before the Job deleted the rest. */
-export function firstDeleted(pods: readonly Pod[], job?: Job): Pod | undefined {
+export function firstDeleted(pods: readonly Pod[], job: Job | undefined): Pod | undefined {
   const askedAt = (pod: Pod): number => interruptionOf(pod, mainNameOf(pod))?.at ?? Infinity;
   const firstExit = Math.min(...pods.filter((pod) => askedAt(pod) === Infinity && failureOf(pod)).map(exitTime));
   // The Job deletes the rest only once that pod has ended.

@@ -62,7 +62,7 @@ export function planDependents(state: RunState, dependents: Dependent[], pods: r
 }
 
 /** Gives the main Job's pods names in DNS, from before they are ready: they must meet to become so. */
-export function headlessService(run: KubeObject, ports?: { name: string; port: number }[]): Dependent {
+export function headlessService(run: KubeObject, name: string, ports?: { name: string; port: number }[]): Dependent {
   const spec = { clusterIP: 'None', publishNotReadyAddresses: true, selector: childLabels(run, 'main'), ports };
-  return { resource: services, metadata: childMetadata(run, 'main'), body: () => ({ spec }) };
+  return { resource: services, metadata: { ...childMetadata(run, 'main'), name }, body: () => ({ spec }) };
 }

@@ -58,19 +58,10 @@ function isApplied(plan: Plan, status: FeatureStatus): boolean {
 
 /** Leads a run whose attempt is over to its next Job: it stops the last one, waits for its pods, and backs off. */
 export function prepareAgain(state: ReconcileState, time: RunningTime): Transition {
-  const { run, spec, status, attempt, cache, now } = state;
+  const { run, spec, status, now } = state;
   const waiting = (wait?: WaitReason): Transition => retrying(state, time, wait);
-  const { job } = attempt;
-  const live = [...attempt.pods, ...featurePodsOf(state)].filter(mayRun);
-  // A Job that has failed stops its own pods, and is kept to be looked at.
-  const actions = job && hasFailed(job) && !isDeleting(job) ? [] : deletions(attempt);
-  const settlesAt = job && (hasFailed(job) || endCondition(job)) ? now : noMorePodsAt(state);
-  if (live.length > 0 || actions.length > 0 || settlesAt > now) {
-    const againAt = Math.min(nextOverdueAt(live, now), settlesAt > now ? settlesAt : Infinity);
-    const lost = whyNodeLost(live, cache.warningOf, now);
-    const message = state.error ? explainError(state.error).message : "the last attempt's pods are stopping";
-    return { ...waiting(lost ?? { reason: 'Retrying', message }), actions, againAt };
-  }
+  const stopping = stopLastAttempt(state, time);
+  if (stopping) return stopping;
 
   // As in one Job, its deadline starts again at a resume.
   const recovery = status.recovery && { ...status.recovery, activeDeadlineSeconds: undefined };
@@ -87,6 +78,22 @@ export function prepareAgain(state: ReconcileState, time: RunningTime): Transiti
   return next.phase === 'Pending'
     ? { ...waiting(next.actions && !state.error ? undefined : next), actions: next.actions }
     : next;
+}
+
+/** Undefined once no pod of it runs, or ever will. */
+function stopLastAttempt(state: ReconcileState, time: RunningTime): Transition | undefined {
+  const { attempt, cache, error, now } = state;
+  const { job } = attempt;
+  const live = [...attempt.pods, ...featurePodsOf(state)].filter(mayRun);
+  // A Job that has failed stops its own pods, and is kept to be looked at.
+  const actions = job && hasFailed(job) && !isDeleting(job) ? [] : deletions(attempt);
+  const settlesAt = job && (hasFailed(job) || endCondition(job)) ? now : noMorePodsAt(state);
+  if (live.length === 0 && actions.length === 0 && settlesAt <= now) return undefined;
+
+  const message = error ? explainError(error).message : "the last attempt's pods are stopping";
+  const wait = whyNodeLost(live, cache.warningOf, now) ?? { reason: 'Retrying', message };
+  const againAt = Math.min(nextOverdueAt(live, now), settlesAt > now ? settlesAt : Infinity);
+  return { ...retrying(state, time, wait), actions, againAt };
 }
 
 export function backingOff(until: number): WaitReason {

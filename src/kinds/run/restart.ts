@@ -45,7 +45,8 @@ export function judgeFailure(failure: Failure, state: ReconcileState): Verdict {
   const entry = { ...failure, message: withBudget(detail, { spec, status: { recovery } }) };
   const history = cost === 'nothing' ? status.history : withAttemptEnded(status, attempt, entry, timestamp(finishedAt));
 
-  const restartAt = finishedAt + delayOf(cost, recovery, history);
+  // A pod that never ran does not say when it ended.
+  const restartAt = (cost === 'nothing' ? now : finishedAt) + delayOf(cost, recovery, history);
   const activeDeadlineSeconds = deadlineLeft(attempt, Math.max(now, restartAt));
   if (activeDeadlineSeconds === 0) {
     const message = `${failure.message}; the Job template's activeDeadlineSeconds leaves no time for another attempt`;

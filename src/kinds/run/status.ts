@@ -110,7 +110,7 @@ function conditionsFor(next: RunStatus, finishing: Condition[], state: Reconcile
     if (mirrored) byType.delete('Suspended');
     mirrored?.forEach(set);
     for (const type of disagreeing(phase, finishing[0]?.reason)) byType.delete(type);
-    if (phase === 'Suspended' && (!attempt.job || attempt.isOver)) set(condition('Suspended', true, reason, message));
+    if (phase === 'Suspended' && !byType.has('Suspended')) set(condition('Suspended', true, reason, message));
   }
   if (hasEnded(phase) && findTrue([...byType.values()], 'Suspended')) set(condition('Suspended', false, reason));
   const isFailure = phase === 'Failed' || phase === 'Cancelled';

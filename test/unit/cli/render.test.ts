@@ -16,11 +16,11 @@ function render(text: string) {
 }
 
 test('runs find their template in the file, and other kinds are passed over', () => {
-  const template = `${head('ProjectRunTemplate', 't')}spec: {image: img, retries: 2}\n`;
+  const template = `${head('ProjectRunTemplate', 't')}spec: {image: img, jobTemplate: {spec: {activeDeadlineSeconds: 2}}}\n`;
   const [draft, ...others] = render(
     [run('{templateRef: {name: t}, args: [x]}'), 'kind: ConfigMap\n', '', template].join('---\n'),
   );
-  expect(draft).toMatchObject({ main: { image: 'img', args: ['x'] }, job: { spec: { backoffLimit: 2 } } });
+  expect(draft).toMatchObject({ main: { image: 'img', args: ['x'] }, job: { spec: { activeDeadlineSeconds: 2 } } });
   expect(others).toEqual([]);
 });
 

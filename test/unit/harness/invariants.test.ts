@@ -26,7 +26,15 @@ test('a sound history breaks no rule', () => {
 test.each([
   ['an ending is final', failed(), succeeded()],
   ['Stopping leads only to an ending', running(), running({ phase: 'Stopping' })],
-  ['the Job keeps its name', running({ jobName: 'b' }), running()],
+  ['the Job changes only after a restart', running({ jobName: 'b' }), running()],
+  ['nothing that was used comes back', running(), running({ recovery: { retriesUsed: 1 } })],
+  ['attempts never goes back', running({ attempts: 1 }), running({ attempts: 2 })],
+  [
+    'a run that goes on shows no failure',
+    run({ phase: 'Running', reason: 'Retrying' }, 'Reconciling', 'Failed'),
+    undefined,
+  ],
+  ['the history is in order', running({ attempts: 2, history: [{ attempt: 1 }, { attempt: 1 }] }), undefined],
   ['startTime is set once', running({ startTime: 'later' }), running({ startTime: 'earlier' })],
   ['observedGeneration never goes back', running({ observedGeneration: 1 }), running()],
   ['observedGeneration is one that existed', running({ observedGeneration: 3 }), undefined],

@@ -79,7 +79,7 @@ test('references hold from the MLproject to a Ray worker', () => {
   expect(seen(draft.main.env)).toMatchObject({ O: 'r/id', P: 'project:job:template:run', N: '1' });
 
   const podTemplate = { spec: { containers: [{ name: 'main', env: env('W=w R=$(W) P=$(P):worker') }] } };
-  const worker: any = workerPod(input.run, draft, { name: 'cpu', podTemplate }, 'worker');
+  const worker: any = workerPod(input, draft, { name: 'cpu', podTemplate }, 'worker');
   const values = seen(worker.spec.containers[0].env);
   expect(values).toMatchObject({ O: 'w/id', P: 'project:job:template:run:worker', A: values.RAY_ADDRESS });
 });

@@ -48,7 +48,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: One run of a program, as a Job that is made once and never again.
+          description: One run of a program. It starts again only within the budgets that its spec gives.
           required:
             - spec
           properties:
@@ -330,7 +330,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 2147483647
-                  description: Runs one pod per node, wired up for torchrun. Excludes retries.
+                  description: Runs one pod per node, wired up for torchrun.
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: "cannot be changed: create a run under a new name"
@@ -353,13 +353,37 @@ spec:
                     - logdir
                   description: Asks for a TensorBoard. Runs that ask for the same one share a RunViewer.
                 retries:
-                  description: "Further attempts after a failure. Default: the Job template's backoffLimit, else 0."
+                  description: "Further attempts after a failure. With torch, all ranks start again. Default: the Job template's
+                    backoffLimit, except with torch; else 0."
                   type: integer
                   minimum: 0
                   maximum: 2147483647
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: "cannot be changed: create a run under a new name"
+                recovery:
+                  type: object
+                  properties:
+                    interruptions:
+                      description: "How often to start again after a preemption, an eviction, a lost node or a deleted pod, using no retry.
+                        Default: 0."
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    maxMemory:
+                      description: After running out of memory, start again with twice the main container's limit, up to this, using no retry.
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self > 0 : isQuantity(self) && sign(quantity(self)) > 0"
+                          message: must be a quantity above 0, such as 64Gi or 500M
+                  description: Budgets for starting again after endings that are not the program's fault.
+                silenceTimeout:
+                  type: string
+                  maxLength: 32
+                  description: Longest time with no output from any pod. The attempt then fails as NoOutput.
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
+                      message: must be a duration such as 90s, 1h30m or 7d, above 0
                 timeout:
                   type: string
                   maxLength: 32
@@ -550,8 +574,6 @@ spec:
                   message: "project excludes args: pass values in project.parameters"
                 - rule: "!(has(self.ray) && has(self.torch))"
                   message: "ray excludes torch: choose one way to distribute the run"
-                - rule: "!(has(self.torch) && has(self.retries) && self.retries > 0)"
-                  message: "torch excludes retries: a Job would restart only the rank that failed"
                 - rule: "!has(self.build) || has(self.source) || has(self.templateRef)"
                   message: "build needs source: the code to build"
                 - rule: has(self.image) || has(self.jobTemplate) || has(self.templateRef) || has(self.project) || has(self.build)
@@ -599,7 +621,7 @@ spec:
                   description: Why, for people.
                   type: string
                 jobName:
-                  description: The name of the run's one Job, once it exists.
+                  description: The name of the current attempt's Job, once it exists.
                   type: string
                 jobUid:
                   description: The UID of that Job.
@@ -640,6 +662,101 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 2147483647
+                history:
+                  description: The last 20 attempts that ended, oldest first.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      attempt:
+                        type: integer
+                        description: Its number, from 1.
+                      jobName:
+                        type: string
+                        description: Its Job, which may be gone.
+                      startTime:
+                        description: When a pod of it first ran.
+                        format: date-time
+                        type: string
+                      finishTime:
+                        description: When it ended.
+                        format: date-time
+                        type: string
+                      reason:
+                        type: string
+                        description: Why it ended, in one word.
+                      message:
+                        type: string
+                        description: Why it ended, and what was left of the budget then.
+                      exitCode:
+                        description: The exit code of the container that decided its ending.
+                        type: integer
+                      node:
+                        description: That container's node.
+                        type: string
+                      memory:
+                        description: The main container's memory limit.
+                        type: string
+                    required:
+                      - attempt
+                      - jobName
+                      - reason
+                      - message
+                recovery:
+                  type: object
+                  properties:
+                    restarts:
+                      type: integer
+                      description: How many Jobs have been followed by another.
+                    attempt:
+                      type: integer
+                      description: The number of the attempt that the last restart leads to.
+                    reason:
+                      type: string
+                      description: The cause of the last restart, in one word.
+                    message:
+                      type: string
+                      description: The cause of the last restart, for people.
+                    restartTime:
+                      description: The earliest time for the next Job. Set only until that Job exists.
+                      format: date-time
+                      type: string
+                    startTime:
+                      description: When a pod of this attempt first ran.
+                      format: date-time
+                      type: string
+                    retriesUsed:
+                      description: How many of retries earlier Jobs have used.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    interruptionsUsed:
+                      description: How many of recovery.interruptions they have used.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    falseStarts:
+                      description: How many times in a row the run was interrupted before its program started.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    memory:
+                      description: The main container's memory limit, once it has been raised.
+                      type: string
+                    imageDigest:
+                      description: The digest that the image had in the first attempt, which later ones use.
+                      type: string
+                    activeDeadlineSeconds:
+                      description: What earlier Jobs have left of the Job template's activeDeadlineSeconds.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                  required:
+                    - restarts
+                    - attempt
+                    - reason
+                    - message
+                  description: What the run has used of its budgets, and what the next attempt needs. Absent until the first restart.
                 exitCode:
                   description: The exit code of the container that decided the run's ending.
                   type: integer
@@ -652,7 +769,7 @@ spec:
                   items:
                     type: string
                 conditions:
-                  description: The Job's conditions; Finished; Ready, Reconciling and Stalled; and Tracked.
+                  description: The Job's conditions; Finishing and Finished; Ready, Reconciling and Stalled; and Tracked.
                   type: array
                   items:
                     type: object

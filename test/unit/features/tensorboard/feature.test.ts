@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { offlineRuntime } from '../../../../src/controller/kind.js';
 import { allFeatures } from '../../../../src/features/index.js';
 import { stateFor } from '../../../../src/kinds/run/state.js';
 import { FEATURE_NAME } from '../../../../src/kinds/viewer/spec.js';
@@ -8,7 +9,7 @@ const tensorboard = { logdir: 's3://logs' };
 function planOf(spec: object, status: object) {
   const run = { metadata: { name: 'train', namespace: 'ml', uid: 'u-1' }, spec };
   const view: any = { run, spec, status, cache: { get: () => undefined, ownedBy: () => [] }, now: 0 };
-  const context: any = { settings: {}, env: {} };
+  const context: any = { ...offlineRuntime, settings: {}, env: {} };
   const features = allFeatures(context).filter((feature) => feature.appliesTo(view));
   const viewer = features.find(({ name }) => name === FEATURE_NAME)!;
   return viewer.plan!(stateFor(viewer, features, view), undefined);

@@ -35,6 +35,9 @@ test('of a large run, few logs are read', async () => {
   expect(reads).toBe(8);
 });
 
+const failedAt = (seconds: number): any => ({
+  status: { conditions: [{ type: 'FailureTarget', status: 'True', lastTransitionTime: at(seconds) }] },
+});
 const deleted = (pod: any, askedAt: number) => ({
   ...pod,
   metadata: { ...pod.metadata, deletionTimestamp: at(askedAt + 30), deletionGracePeriodSeconds: 30 },
@@ -44,7 +47,12 @@ test.each([
   ['the earliest', [deleted(rank(0, ''), 7), deleted(rank(1, '', 6), 5)], '1'],
   ['the one that has ended, in a tie', [deleted(rank(0, ''), 5), deleted(rank(1, '', 5), 5)], '1'],
   ['blamed for the failures after it', [rank(0, lostSomeone, 6), deleted(rank(1, ''), 5)], '1'],
+  [
+    'blamed for a failure in the same second, before the verdict',
+    [rank(0, lostSomeone, 5), deleted(rank(1, ''), 5)],
+    '1',
+  ],
   ['not one that the Job stopped after a failure', [rank(0, crash, 6), deleted(rank(1, ''), 6)], undefined],
 ])('the first to be deleted is %s', (_, pods, name) => {
-  expect(firstDeleted(pods)?.metadata.name).toBe(name);
+  expect(firstDeleted(pods, failedAt(6))?.metadata.name).toBe(name);
 });

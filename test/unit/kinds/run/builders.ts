@@ -27,7 +27,7 @@ export function aJob({ conditions = [], spec = {}, status = {}, ...metadata }: a
   const listed = conditions.map((type: string) => ({
     type,
     status: 'True',
-    reason: 'Because',
+    reason: type.startsWith('Fail') ? 'BackoffLimitExceeded' : 'Because',
     lastTransitionTime: at(50),
   }));
   return {
@@ -38,11 +38,11 @@ export function aJob({ conditions = [], spec = {}, status = {}, ...metadata }: a
 }
 
 /** A pod whose main container has run since `from`, and until `to` if that is given. */
-export function aPod({ from, to, exitCode = 0, ...metadata }: any = {}): any {
+export function aPod({ from, to, exitCode = 0, reason, resources, ...metadata }: any = {}): any {
   const ran =
     to === undefined
       ? { running: { startedAt: at(from ?? 0) } }
-      : { terminated: { startedAt: at(from), finishedAt: at(to), exitCode } };
+      : { terminated: { startedAt: at(from), finishedAt: at(to), exitCode, reason } };
   const ending = exitCode === 0 ? 'Succeeded' : 'Failed';
   const main = { name: 'main', image: 'img', imageID: 'docker-pullable://img@sha256:abc', restartCount: 0, state: ran };
   return {
@@ -52,7 +52,7 @@ export function aPod({ from, to, exitCode = 0, ...metadata }: any = {}): any {
       ownerReferences: [{ uid: 'job-uid' }],
       ...metadata,
     },
-    spec: { nodeName: 'gpu-1', restartPolicy: 'Never', containers: [{ name: 'main' }] },
+    spec: { nodeName: 'gpu-1', restartPolicy: 'Never', containers: [{ name: 'main', image: 'img', resources }] },
     status:
       from === undefined
         ? { phase: 'Pending' }

@@ -11,6 +11,8 @@ import { aRun } from './builders.js';
 
 const make = (spec: any, metadata?: any) =>
   makeJob({ run: aRun(spec, metadata), spec, status: {}, cache: emptyCache }, []);
+const LABELS = { ...childLabels(aRun(), 'main'), 'projectrun.dev/attempt': '1' };
+const ATTEMPT = { name: 'PROJECTRUN_ATTEMPT', value: '1' };
 const withPod = (spec: any, metadata?: any) => ({ spec: { template: { metadata, spec } } });
 
 test('the smallest run makes a Job that never retries', () => {
@@ -20,7 +22,7 @@ test('the smallest run makes a Job that never retries', () => {
     podReplacementPolicy: 'Failed',
     template: { spec: { restartPolicy: 'Never' } },
   });
-  expect(main).toEqual({ name: 'main', image: 'img', command: ['go'] });
+  expect(main).toEqual({ name: 'main', image: 'img', command: ['go'], env: [ATTEMPT] });
   expect(job.metadata.ownerReferences).toMatchObject([{ kind: 'ProjectRun', uid: 'run-uid', controller: true }]);
   expect(warnings).toEqual([]);
 });
@@ -53,7 +55,7 @@ test("the run's fields go onto the main container, and what they displace is tol
     name: 'main',
     image: 'x',
     command: ['go'],
-    env: [{ name: 'A', value: '2' }, env[1], { name: 'C', value: '$(B)' }],
+    env: [ATTEMPT, { name: 'A', value: '2' }, env[1], { name: 'C', value: '$(B)' }],
   });
   expect(warnings).toEqual([expect.stringContaining('command, args')]);
 });
@@ -74,7 +76,7 @@ test.each([
     ...withPod({ containers: [container] }),
   };
   const { main, warnings } = make({ jobTemplate, image: 'img' });
-  expect(main).toEqual({ name: 'main', image: 'img' });
+  expect(main).toEqual({ name: 'main', image: 'img', env: [ATTEMPT] });
   expect(warnings).toEqual([]);
 });
 
@@ -83,7 +85,7 @@ test.each([['my_model'], ['My Model'], ['{my model}'], [''], ['a'.repeat(64)], [
   (name) => {
     const jobTemplate = withPod({ containers: [{ name }, { name: 'proxy' }], initContainers: [{ name: 'setup' }] });
     const { pod, main, warnings } = make({ jobTemplate, image: 'img' });
-    expect(main).toEqual({ name: 'main', image: 'img' });
+    expect(main).toEqual({ name: 'main', image: 'img', env: [ATTEMPT] });
     expect([...pod.containers, ...pod.initContainers!].map((each) => each.name)).toEqual(['main', 'proxy', 'setup']);
     expect(warnings).toEqual([expect.stringContaining('the first container is named "main"')]);
   },
@@ -127,6 +129,7 @@ test.each([
     name: 'a',
     image: 'img',
     command: ['go'],
+    env: [ATTEMPT],
   });
   expect(() => make({ jobTemplate, image: 'img' })).toThrow(/containers\[0\]\.command/);
 });
@@ -149,7 +152,7 @@ test('a Job read back from a cluster loses what is not its own, and keeps fields
       status: { succeeded: 1 },
     },
   });
-  const ours = { team: 'a', ...childLabels(aRun(), 'main') };
+  const ours = { team: 'a', ...LABELS };
   expect([job.metadata.labels, job.spec.template.metadata.labels]).toEqual([ours, ours]);
   expect(Object.keys(job.spec).sort()).toEqual([
     'activeDeadlineSeconds',
@@ -165,7 +168,7 @@ test('a Job read back from a cluster loses what is not its own, and keeps fields
 
 test("only the run's Kueue labels reach the Job, which then starts suspended", () => {
   const { job } = make({ image: 'x' }, { labels: { 'kueue.x-k8s.io/queue-name': 'q', team: 'a' } });
-  expect(job.metadata.labels).toEqual({ 'kueue.x-k8s.io/queue-name': 'q', ...childLabels(aRun(), 'main') });
+  expect(job.metadata.labels).toEqual({ 'kueue.x-k8s.io/queue-name': 'q', ...LABELS });
   expect(job.spec.suspend).toBe(true);
 });
 

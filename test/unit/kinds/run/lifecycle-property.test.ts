@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { brokenInvariants, ENDINGS } from '../../../harness/invariants.js';
-import { isLive, ModelCluster } from './model-cluster.js';
+import { isLive, jobUidOf, ModelCluster } from './model-cluster.js';
 import { MISHAPS } from './model-api.js';
 import { startOperator, WATCHED } from './model-operator.js';
 
@@ -13,11 +13,13 @@ const events: Record<string, [weight: number, Event]> = {
   uncancel: [2, (cluster) => cluster.edit({ cancel: false })],
   suspend: [1, (cluster) => cluster.edit({ suspend: true })],
   resume: [3, (cluster) => cluster.edit({ suspend: false })],
-  'delete the Job': [1, (cluster) => cluster.delete(cluster.job)],
-  'sync the Job': [16, (cluster) => cluster.syncJob()],
+  'delete the Job': [1, (cluster) => cluster.delete(cluster.jobs.at(-1))],
+  'sync the Job': [16, (cluster) => cluster.syncJobs()],
   'a pod starts': [8, (cluster) => cluster.startPod()],
   'a pod succeeds': [2, (cluster) => cluster.exitPod(0)],
   'a pod fails': [4, (cluster) => cluster.exitPod(1)],
+  'a pod is evicted': [3, (cluster) => cluster.evictPod(143)],
+  'a pod is evicted, and exits with 0': [2, (cluster) => cluster.evictPod(0)],
   'deleted pods go': [4, (cluster) => cluster.removeDeletedPods()],
   'time passes': [6, (cluster) => (cluster.seconds += 10)],
   restart: [2, async (cluster, operator) => Object.assign(operator, await startOperator(cluster))],
@@ -44,12 +46,34 @@ const anEvent = fc.oneof(
 const aSpec = fc.record(
   {
     retries: fc.nat(2),
+    recovery: fc.record({ interruptions: fc.nat(2) }),
     timeout: fc.constant('15s'),
     startTimeout: fc.constant('25s'),
     ttlAfterFinished: fc.constant('10s'),
   },
   { requiredKeys: [] },
 );
+
+function brokenBudgets({ run, jobs, jobsMade, pods, started, interrupted }: ModelCluster, spec: any) {
+  const { retries = 0, recovery: { interruptions = 0 } = {} } = spec;
+  const ran = jobsMade.filter(({ metadata }) => started.has(metadata.uid));
+  const followed = ran.filter((job) => job !== jobsMade.at(-1));
+  const numbers = ran.map(({ metadata }) => Number(metadata.labels['projectrun.dev/attempt']));
+  const rules = {
+    'no Job is made twice': new Set(jobsMade.map(({ metadata }) => metadata.name)).size === jobsMade.length,
+    'only the last Job has a pod that may run': pods
+      .filter(isLive)
+      .every((pod) => jobUidOf(pod) === jobsMade.at(-1).metadata.uid),
+    'restarts stay within the budgets': followed.length <= retries + interruptions,
+    'only an interruption uses its budget':
+      followed.filter(({ metadata }) => !interrupted.has(metadata.uid)).length <= retries,
+    'no attempt runs twice': new Set(numbers).size === numbers.length,
+    'a run fails only with no retry left':
+      !['NonZeroExit', 'Evicted'].includes(run.status?.reason) || (run.status.recovery?.retriesUsed ?? 0) === retries,
+    'Jobs do not pile up': jobs.filter(({ metadata }) => !metadata.deletionTimestamp).length <= 4,
+  };
+  return Object.keys(rules).filter((rule) => !rules[rule]);
+}
 
 /** Plays the events, checking after each, and then lets the run come to rest. */
 async function play(spec: any, names: string[]) {
@@ -63,29 +87,32 @@ async function play(spec: any, names: string[]) {
     cluster.commit();
     const { phase } = cluster.run.status ?? {};
     const broken = before.status === cluster.run.status ? [] : brokenInvariants(cluster.run, before);
-    if (cluster.jobsMade > 1) broken.push('a run makes at most one Job');
+    broken.push(...brokenBudgets(cluster, spec));
     if (ENDINGS.includes(phase) && cluster.pods.some(isLive)) broken.push('no pod is left when a run has ended');
     if (broken.length > 0) throw new Error(`After "${name}", broken: ${broken.join('; ')}`);
   };
 
   for (const name of [...names, 'resume']) await apply(name);
-  for (let round = 0; round < 14; round++) {
+  for (let round = 0; round < 30; round++) {
     for (const name of CALM) await apply(name);
     cluster.seconds += 3;
   }
   return { cluster, operator };
 }
 
-test('in any order of events a run makes at most one Job, ends for a true reason, and then rests', async () => {
+test('in any order of events a run keeps to its budgets, ends for a true reason, and then rests', async () => {
   const reasons = new Set<string>();
-  const property = fc.asyncProperty(aSpec, fc.array(anEvent, { maxLength: 120, size: 'max' }), async (spec, names) => {
+  let mostJobs = 0;
+  const property = fc.asyncProperty(aSpec, fc.array(anEvent, { maxLength: 200, size: 'max' }), async (spec, names) => {
     const { cluster, operator } = await play(spec, names);
     const { phase, reason } = cluster.run.status;
     const grounds: Record<string, unknown> = {
-      'Succeeded/Completed': cluster.holds('SuccessCriteriaMet'),
+      'Succeeded/Completed':
+        cluster.holds('SuccessCriteriaMet') && !cluster.interrupted.has(cluster.jobsMade.at(-1).metadata.uid),
       'Failed/NonZeroExit': cluster.holds('FailureTarget'),
       // The pods that would explain it went with the Job.
       'Failed/BackoffLimitExceeded': cluster.holds('FailureTarget') && names.includes('delete the Job'),
+      'Failed/Evicted': cluster.interrupted.has(cluster.jobsMade.at(-1)?.metadata.uid),
       'Failed/JobDeleted': names.includes('delete the Job'),
       'Failed/TimedOut': spec.timeout,
       'Failed/StartTimedOut': spec.startTimeout,
@@ -93,15 +120,17 @@ test('in any order of events a run makes at most one Job, ends for a true reason
     };
     expect(grounds[`${phase}/${reason}`], `${phase}/${reason}`).toBeTruthy();
     reasons.add(reason);
+    mostJobs = Math.max(mostJobs, cluster.jobsMade.length);
 
     await operator.catchUp(...WATCHED);
     expect(await operator.reconcile()).toMatchObject({ writes: 0, againAt: Infinity, retry: false, recheck: false });
     expect(cluster.pods.flatMap(({ metadata }) => metadata.finalizers ?? [])).toEqual([]);
-    expect(cluster.job?.metadata.finalizers).toBeUndefined();
-    if (spec.ttlAfterFinished) expect(cluster.job).toBeUndefined();
+    expect(cluster.jobs.flatMap(({ metadata }) => metadata.finalizers ?? [])).toEqual([]);
+    if (spec.ttlAfterFinished) expect(cluster.jobs).toEqual([]);
   });
   await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: 1000 });
 
-  const endings = ['Completed', 'NonZeroExit', 'JobDeleted', 'TimedOut', 'StartTimedOut', 'Cancelled'];
+  const endings = ['Completed', 'NonZeroExit', 'Evicted', 'JobDeleted', 'TimedOut', 'StartTimedOut', 'Cancelled'];
   expect([...reasons]).toEqual(expect.arrayContaining(endings));
+  expect(mostJobs).toBeGreaterThan(3);
 });

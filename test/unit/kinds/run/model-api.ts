@@ -45,17 +45,20 @@ export class ModelApi {
   find = (resource: any, ref: any) => this.read(() => this.stored(resource, ref));
   logs = () => Promise.reject(new ApiError(404, 'no log'));
 
-  create = (_: unknown, manifest: any) =>
+  create = (resource: any, manifest: any) =>
     this.write('actions', () => {
-      if (this.cluster.job) throw new ApiError(409, 'the Job already exists');
+      if (this.stored(resource, manifest.metadata)) throw new ApiError(409, 'the Job already exists');
       return this.cluster.createJob(copy(manifest));
     });
 
   replace = (resource: any, { metadata, status }: any) =>
     this.write('status', () => Object.assign(this.existing(resource, metadata, metadata), { status: copy(status) }));
 
-  delete = (resource: any, ref: any) =>
-    this.write('actions', () => this.cluster.delete(this.existing(resource, ref, { uid: ref.uid })));
+  delete = (resource: any, ref: any, propagation?: string) =>
+    this.write('actions', () => {
+      const object = this.existing(resource, ref, { uid: ref.uid });
+      this.cluster.delete(Object.assign(object, { isForeground: propagation === 'Foreground' }));
+    });
 
   /** The only JSON patch takes a finalizer off. A merge patch suspends a Job, or adds a finalizer. */
   patch = (resource: any, ref: any, patch: any) =>

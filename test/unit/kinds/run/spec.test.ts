@@ -35,7 +35,6 @@ test.each([
   [{ project, args: ['a'] }, /project excludes args/],
   [{ resources: { limits: { cpu: '0.5', memory: '2GB' } } }, /spec\.resources\.limits\.memory: "2GB"/],
   [{ jobTemplate: { volumes: [{ emptyDir: { sizeLimit: '1 Gi' } }] } }, /volumes\[0\]\.emptyDir\.sizeLimit/],
-  [{ torch: {}, retries: 1 }, /torch excludes retries/],
   [{ build: { repository: 'r' } }, /build needs source/],
   [{ args: ['x'.repeat(400 * 1024)] }, /over the limit of 384 KiB/],
 ])('a merged spec is refused (%#)', (spec, message) => {
