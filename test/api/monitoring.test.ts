@@ -69,6 +69,9 @@ beforeAll(async () => {
       await driveTo(ns, kubelet, phase.toLowerCase(), phase);
     }),
   );
+  const unstarted = await kubelet.nextPod('pending');
+  await kubelet.bind(unstarted);
+  await ns.delete('Pod', unstarted.metadata.name);
   proxy.cutWatches('pods');
   return async () => {
     await server.stop();

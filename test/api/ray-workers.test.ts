@@ -28,7 +28,8 @@ describe.concurrent('workers', () => {
     expect(special.spec.nodeSelector).toEqual({ pool: 'gpu' });
     const [container] = special.spec.containers;
     expect(container.image).toBe(head.spec.containers[0].image);
-    expect(container.env.slice(0, 3)).toEqual([
+    expect(container.env.slice(0, 4)).toEqual([
+      { name: 'PROJECTRUN_ATTEMPT', value: '1' },
       ...spec.env,
       { name: 'B', value: '2' },
       { name: 'RAY_ADDRESS', value: status.ray.address },

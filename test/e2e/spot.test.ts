@@ -4,7 +4,6 @@ import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { admin, BUSYBOX, NODE_NAME, ROOT, until, useNamespace } from '../harness/index.js';
 import { provideVolume } from '../support/claims.js';
-import '../support/distributed.tools.js';
 import { evict } from '../support/interruptions.js';
 
 const ns = useNamespace();
@@ -42,7 +41,7 @@ test(
     const [claim, code, run] = parseAllDocuments(readFileSync(join(ROOT, 'examples/spot.yaml'), 'utf8')).map((each) =>
       each.toJS(),
     );
-      await Promise.all([ns.create(claim), ns.create(code), provideVolume(ns, 'checkpoints')]);
+    await Promise.all([ns.create(claim), ns.create(code), provideVolume(ns, 'checkpoints')]);
 
     const env = [...run.spec.env, { name: 'SECONDS_PER_STEP', value: '0' }];
     await ns.create({ ...run, metadata: { name: 'undisturbed' }, spec: { ...run.spec, env } });

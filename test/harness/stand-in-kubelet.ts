@@ -16,9 +16,8 @@ const hasEnded = (pod: any) => ['Succeeded', 'Failed'].includes(pod.status.phase
 let addresses = 0;
 
 function containerStatus(container: any, state: object) {
-  const imageID = container.image.includes('@')
-    ? container.image
-    : `${container.image.replace(/:[^/]*$/, '')}@sha256:${sha256(container.image)}`;
+  const [name, digest = `sha256:${sha256(name)}`] = container.image.split('@');
+  const imageID = `${name.replace(/:[^/]*$/, '')}@${digest}`;
   const running = 'running' in state;
   return {
     name: container.name,
@@ -104,13 +103,15 @@ export function standInKubelet(namespace: Namespace, { confirmDeletions = true }
     async finish(pod: any, exit: Exit = {}) {
       if (!pod.spec.nodeName) await kubelet.bind(pod);
       // A deletion raises it, so it shows whether the kubelet knew of one when the containers ended.
-      const observedGeneration = (await namespace.get('Pod', pod.metadata.name))?.metadata.generation;
+      const current = await namespace.get('Pod', pod.metadata.name);
+      const observedGeneration = current?.metadata.generation;
+      const disruption = current?.status.conditions?.filter(({ type }: any) => type === 'DisruptionTarget') ?? [];
       const startTime = pod.status.startTime ?? now();
       return kubelet.setStatus(pod, {
         phase: exit.exitCode ? 'Failed' : 'Succeeded',
         observedGeneration,
         startTime,
-        conditions: conditions(false),
+        conditions: [...conditions(false), ...disruption],
         containerStatuses: pod.spec.containers.map((container: any) =>
           containerStatus(container, terminated(startTime, exit)),
         ),
