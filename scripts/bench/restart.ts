@@ -78,9 +78,9 @@ await inCluster('scripts/bench/restart.ts', { level: 'api', audit: false }, asyn
   try {
     // They alternate, so that a busy minute does not fall on one.
     for (let round = 1; round <= rounds; round++) {
-      for (const [index, each] of cases.entries()) {
-        for (const side of ['ours', 'bare'] as const)
-          each.seconds[side].push(await time(`${side}-${index}-${round}`, each[side]));
+      for (const [index, { ours, bare, seconds }] of cases.entries()) {
+        seconds.ours.push(await time(`run-${index}-${round}`, ours));
+        seconds.bare.push(await time(`job-${index}-${round}`, bare));
       }
     }
   } finally {

@@ -43,6 +43,29 @@ test.concurrent.for(['before', 'after'])('SIGKILL %s every kind of write breaks 
   }, ALL_RESTARTS_MS),
 );
 
+test.concurrent.for(['before', 'after'])(
+  'SIGKILL %s each write between two attempts skips none and doubles none',
+  (moment) =>
+    withRig(async (rig) => {
+      const replica = await rig.replica();
+      const stepOf = (call: Call) => {
+        const { metadata, status } =
+          call.verb === 'create' || call.verb === 'update' ? JSON.parse(call.body) : ({} as any);
+        const { restarts, restartTime } = status?.recovery ?? {};
+        return [kindOfWrite(call), call.name ?? metadata.name, restarts, restartTime && 'due'].join(' ');
+      };
+      const { seen, matches } = firstOfEach((call) => isWrite(call) && call.resource !== 'events' && stepOf(call));
+      const kill = () => replica.kill();
+      replica.proxy.always(matches, moment === 'before' ? kill : loseReply(kill));
+      void replica.supervise();
+
+      await tell(rig, ['interrupted-and-saves', 'needs-memory']);
+      const steps = [...seen];
+      expect(steps.filter((step) => step.startsWith('create jobs'))).toHaveLength(5);
+      expect(steps.filter((step) => step.endsWith('due')).length).toBeGreaterThanOrEqual(3);
+    }, ALL_RESTARTS_MS),
+);
+
 const eachWrite = (call: Call) =>
   isWrite(call) && [kindOfWrite(call), call.name ?? JSON.parse(call.body).metadata.name].join();
 

@@ -71,7 +71,7 @@ beforeAll(async () => {
   );
   const unstarted = await kubelet.nextPod('pending');
   await kubelet.bind(unstarted);
-  await ns.delete('Pod', unstarted.metadata.name);
+  await kubelet.remove(unstarted);
   proxy.cutWatches('pods');
   return async () => {
     await server.stop();

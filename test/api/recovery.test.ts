@@ -11,10 +11,10 @@ const slow = ns.others[0]!;
 const slowKubelet = standInKubelet(slow, { confirmDeletions: false });
 
 const variable = (pod: any, name: string) => pod.spec.containers[0].env.find((each: any) => each.name === name)?.value;
-const disruption = (reason: string) => ({ conditions: [{ type: 'DisruptionTarget', status: 'True', reason }] });
 
 async function loseNodeOf(pod: any) {
-  await slowKubelet.setStatus(pod, disruption('DeletionByTaintManager'));
+  const disruption = { type: 'DisruptionTarget', status: 'True', reason: 'DeletionByTaintManager' };
+  await slowKubelet.setStatus(pod, { conditions: [{ ...disruption, lastTransitionTime: new Date() }] });
   await slow.delete('Pod', pod.metadata.name);
 }
 

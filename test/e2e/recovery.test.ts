@@ -78,11 +78,9 @@ describe.concurrent('a run', () => {
     expect(record.status).toBe('FINISHED');
     const { stdout, stderr } = await following;
     expect(stdout).toBe(`1 0.5 ${runId}\n2 0.5 ${runId}`);
-    expect(
-      String(stderr)
-        .split('\n')
-        .filter((line) => line.includes('attempt')),
-    ).toEqual([expect.stringMatching(/^--- project: attempt 1 ended \(Evicted\): .*0 of 1 interruptions left ---$/)]);
+    expect(stderr.split('\n').filter((line) => line.includes('attempt'))).toEqual([
+      expect.stringMatching(/^--- project: attempt 1 ended \(Evicted\): .*0 of 1 interruptions left ---$/),
+    ]);
   });
 
   test('is waited for across attempts', async () => {

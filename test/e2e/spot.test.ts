@@ -26,7 +26,7 @@ async function preempt() {
 async function training(attempt: number) {
   const labels = { 'projectrun.dev/run': 'spot', 'projectrun.dev/attempt': String(attempt) };
   const areRunning = (pods: any[]) => pods.filter(({ status }) => status.phase === 'Running').length === 2;
-  const ranks = (await ns.waitForList('Pod', labels, areRunning, slow)) as any[];
+  const ranks = await ns.waitForList('Pod', labels, areRunning, slow);
   ranks.sort((a, b) => a.spec.hostname.localeCompare(b.spec.hostname));
   await until('a checkpoint', async () => (await ns.podLog(ranks[0])).includes('saved step'), slow);
   return ranks;
@@ -68,11 +68,9 @@ test(
     ]);
     const { stdout, stderr } = await following;
     expect(stdout).toContain(weights);
-    const resumedAfter = [...String(stdout).matchAll(/^attempt \d starts after step (\d+)$/gm)].map(([, step]) =>
-      Number(step),
-    );
+    const resumedAfter = [...stdout.matchAll(/^attempt \d starts after step (\d+)$/gm)].map(([, step]) => Number(step));
     expect(resumedAfter.map((step, index) => step > (resumedAfter[index - 1] ?? -1))).toEqual([true, true, true, true]);
-    expect(String(stderr).match(/^--- .*?\)/gm)).toEqual(
+    expect(stderr.match(/^--- .*?\)/gm)).toEqual(
       ['1 ended (Evicted)', '2 ended (PodDeleted)', '3 ended (Evicted)'].map((words) => `--- spot: attempt ${words}`),
     );
   },

@@ -4,7 +4,7 @@ import type { RunStatus } from '../../api/run-status.js';
 import { timestamp, type Job } from '../../kube/objects.js';
 import { endedAt, hasMainStarted, mayRun, millis } from '../../workload/diagnosis/containers.js';
 import { failureCondition } from '../../workload/diagnosis/failure.js';
-import { exceededStorageLimit } from '../../workload/diagnosis/interruption.js';
+import { exceededStorageLimit, INTERRUPTIONS } from '../../workload/diagnosis/interruption.js';
 import { printable, type Failure } from '../../workload/diagnosis/messages.js';
 import { successesOf } from '../../workload/diagnosis/success.js';
 import { mainContainerOf, mainNameOf } from '../../workload/pod.js';
@@ -22,8 +22,6 @@ const LONGEST_DELAY_MS = 360_000;
 /** An attempt that ran this long starts the back-off anew. */
 const HEALTHY_MS = 600_000;
 const FIRST_FALSE_START_DELAY_MS = 1_000;
-
-const INTERRUPTIONS = new Set(['Evicted', 'PodDeleted']);
 
 /** What a restart uses up. */
 type Cost = 'nothing' | 'interruption' | 'memory' | 'retry';

@@ -100,7 +100,7 @@ function imageOf(pods: readonly Pod[]): string | undefined {
 
 /** The one place where a status becomes conditions. */
 function conditionsFor(next: RunStatus, finishing: Condition[], state: ReconcileState): Condition[] {
-  const { run, status, attempt, features, now } = state;
+  const { run, status, features, now } = state;
   const { phase, reason = '', message } = next;
   const byType = new Map(status.conditions?.map((each) => [each.type, each]));
   const set = (each: Condition): void => void byType.set(each.type, each);

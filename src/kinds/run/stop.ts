@@ -5,6 +5,7 @@ import { isDeleting, type Pod } from '../../kube/objects.js';
 import { jobs, pods as podResource } from '../../kube/resources.js';
 import { newestFirst } from '../../workload/diagnosis/containers.js';
 import { exitAndLogOf } from '../../workload/diagnosis/failure.js';
+import { INTERRUPTIONS } from '../../workload/diagnosis/interruption.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
 import { isStranded, nextOverdueAt, whyStuck } from '../../workload/diagnosis/node-loss.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
@@ -44,7 +45,7 @@ export function beginStop(state: ReconcileState, cause: Failure): Transition {
 /** Carries a stored stop through. The run ends when nothing of it is left. */
 export function finishStop(state: ReconcileState): Transition {
   const { status, attempt } = state;
-  const reason = status.reason === 'NodeLost' ? 'Evicted' : (status.reason ?? 'Cancelled');
+  const { reason = 'Cancelled' } = (status.reason === 'NodeLost' ? status.history?.at(-1) : undefined) ?? status;
   const { reason: finishing = 'DeletingJob', message = '' } = finishingOf(status) ?? {};
   const transition = awaitPods(state, { phase: 'Stopping', reason, message, finishing }) ?? {
     phase: lastPhase(reason),
@@ -79,8 +80,8 @@ function awaitPods(state: ReconcileState, stopping: Transition): Transition | un
   const error = state.error ?? required.find((each) => each.error)?.error;
   const obstacle = error ? explainError(error).message : left.map((pod) => whyStuck(pod, now)).find(Boolean);
   const againAt = Math.min(nextOverdueAt(left, now), settlesAt > now ? settlesAt : Infinity);
-  // The eviction is not over until the node answers or is given up.
-  const isLost = stopping.reason === 'Evicted' && left.some((pod) => isStranded(pod, now));
+  // An interruption is not over until the node answers or is given up.
+  const isLost = INTERRUPTIONS.has(stopping.reason) && left.some((pod) => isStranded(pod, now));
   return { ...stopping, reason: isLost ? 'NodeLost' : stopping.reason, obstacle, actions, againAt };
 }
 

@@ -9,6 +9,9 @@ const CLOCK_SKEW_MS = 1000;
 /** How far the stopping of a pod's containers may overrun its grace period. */
 const OVERRUN_MS = 10_000;
 
+/** The reasons for which something other than the run stops a pod. */
+export const INTERRUPTIONS: ReadonlySet<string> = new Set(['Evicted', 'PodDeleted']);
+
 const BY_KUBELET = new Set<string | undefined>(['Evicted', 'NodeShutdown']);
 
 /** Something stopped a pod before its program had ended, so the exit code says nothing of the program's work. */
