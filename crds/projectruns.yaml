@@ -743,6 +743,9 @@ spec:
                     memory:
                       description: The main container's memory limit, once it has been raised.
                       type: string
+                    isOverQuota:
+                      description: Whether a quota has refused the next Job, so that no earlier one is kept.
+                      type: boolean
                     imageDigest:
                       description: The digest that the image had in the first attempt, which later ones use.
                       type: string

@@ -26,6 +26,10 @@ export const recoveryStatus = z
     interruptionsUsed: count('How many of recovery.interruptions they have used.'),
     falseStarts: count('How many times in a row the run was interrupted before its program started.'),
     memory: text("The main container's memory limit, once it has been raised."),
+    isOverQuota: z
+      .boolean()
+      .optional()
+      .describe('Whether a quota has refused the next Job, so that no earlier one is kept.'),
     imageDigest: text('The digest that the image had in the first attempt, which later ones use.'),
     activeDeadlineSeconds: count("What earlier Jobs have left of the Job template's activeDeadlineSeconds."),
   })

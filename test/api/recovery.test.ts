@@ -4,7 +4,7 @@ import { withPod } from '../support/claims.js';
 import { evict } from '../support/interruptions.js';
 import { rayCluster } from '../support/ray.js';
 
-const ns = useNamespace({ others: 1 });
+const ns = useNamespace({ others: 2 });
 const kubelet = standInKubelet(ns);
 /** Here a deleted pod runs on until the test says otherwise. */
 const slow = ns.others[0]!;
@@ -99,6 +99,22 @@ describe.concurrent('a run', () => {
     await admit(first);
     await kubelet.finish(await kubelet.start('queued'));
     await ns.waitForRun('queued', { phase: 'Succeeded', attempts: 2 });
+  });
+
+  test('gives up its earlier Jobs when a quota has no room for the next', async () => {
+    const tight = ns.others[1]!;
+    await tight.create({
+      apiVersion: 'v1',
+      kind: 'ResourceQuota',
+      metadata: { name: 'jobs' },
+      spec: { hard: { 'count/jobs.batch': 1 } },
+    });
+    await tight.waitFor('ResourceQuota', 'jobs', (quota) => quota.status?.used);
+    await tight.create(shellRun('crowded', 'train', { recovery: { interruptions: 1 } }));
+    const node = standInKubelet(tight);
+    await evict(tight, await node.start('crowded'));
+    await node.finish(await node.start('crowded'));
+    await tight.waitForRun('crowded', { phase: 'Succeeded', attempts: 2 });
   });
 
   test("follows its podFailurePolicy's FailJob, though it has retries", async () => {
@@ -208,6 +224,35 @@ describe.concurrent('on a lost node', () => {
     );
     await giveUp(lost);
     await slow.waitForRun(name, after);
+  });
+});
+
+describe.concurrent('a rank that fails before its peer shows why', () => {
+  const shutDown = {
+    conditions: [{ type: 'DisruptionTarget', status: 'True', reason: 'TerminationByKubelet' }],
+    phase: 'Failed',
+  };
+
+  test.for([
+    ['vanished', () => undefined, 'was lost with node "stand-in"'],
+    ['shut-down', (pod: any) => slowKubelet.setStatus(pod, shutDown), 'was evicted'],
+  ] as const)('is not blamed, and costs no retry: %s', async ([name, reveal, words]) => {
+    await slow.create(shellRun(name, 'train', { torch: { nodes: 2 }, retries: 1, recovery: { interruptions: 1 } }));
+    const ranks = [await slowKubelet.start(name), await slowKubelet.start(name)];
+    const [healthy, struck] = ranks.sort((a, b) => a.spec.hostname.localeCompare(b.spec.hostname));
+    await slowKubelet.finish(healthy, { exitCode: 1 });
+    await slow.waitForRun(name, { reason: 'Retrying', torch: { failedRank: 0 } });
+    await reveal(struck);
+    const { status } = await slow.waitForRun(name, (run) => run.status.recovery);
+    expect(status.recovery).toMatchObject({ reason: 'Evicted', interruptionsUsed: 1, retriesUsed: 0 });
+    expect(status.history[0].message).toContain(`rank 1 failed first: the pod ${words}`);
+  });
+
+  test('is blamed if the peer stops as it is told to', async () => {
+    await ns.create(shellRun('own-fault', 'train', { torch: { nodes: 2 }, recovery: { interruptions: 1 } }));
+    const [crashed] = [await kubelet.start('own-fault'), await kubelet.start('own-fault')];
+    await kubelet.finish(crashed, { exitCode: 1 });
+    await ns.waitForRun('own-fault', { phase: 'Failed', reason: 'NonZeroExit', exitCode: 1 });
   });
 });
 

@@ -18,6 +18,8 @@ export const untilAttempt = (last: number, before = 'sleep infinity') =>
 export const SAVES = `trap 'exit 0' TERM; sleep infinity`;
 /** Is killed for memory while it has this limit. */
 export const needsMoreThan = (memory: string) => `allocate ${memory}; ${script(0.2)}`;
+/** The pod of the first Job gets a node, and never starts. */
+export const SLOW_TO_START = `pull; ${script(0.2)}`;
 export const ENDLESS = 'sleep infinity';
 /** It outlasts the seconds that a deleted Job is given to settle. */
 export const SLOW_TO_STOP = `trap 'sleep 5' TERM; ${ENDLESS}`;
@@ -53,12 +55,17 @@ export function runPods(namespace: Namespace, record: Record, onError: (error: u
   async function run(life: Life) {
     const conduct = conductOf(life.last);
     // A pod that was deleted before it had a node cannot be bound, and needs no kubelet.
-    const pod = await kubelet.start(life.last).catch((error: unknown) => {
-      if (!(error instanceof ApiError && /is being (deleted|terminated)/.test(error.message))) throw error;
-    });
+    const isSlow =
+      JSON.stringify(life.last.spec).includes(SLOW_TO_START) &&
+      !life.last.metadata.annotations?.['projectrun.dev/restart'];
+    const pod = await (isSlow ? kubelet.bind(life.last).then(() => life.last) : kubelet.start(life.last)).catch(
+      (error: unknown) => {
+        if (!(error instanceof ApiError && /is being (deleted|terminated)/.test(error.message))) throw error;
+      },
+    );
     if (!pod) return;
     const shutdownMs = JSON.stringify(pod.spec.containers).includes(SLOW_TO_STOP) ? 5000 : SHUTDOWN_MS;
-    if (await deletion(life, conduct?.ms)) {
+    if (await deletion(life, isSlow ? undefined : conduct?.ms)) {
       await new Promise((resolve) => setTimeout(resolve, shutdownMs));
       if (JSON.stringify(pod.spec.containers).includes(SAVES)) await kubelet.finish(pod);
     } else await kubelet.finish(pod, conduct);

@@ -71,14 +71,18 @@ function budgetRules(trace: Trace) {
       );
   return {
     'no Job is made twice': new Set(jobs.map((job) => job.last.metadata.name)).size === jobs.length,
-    'no Job follows one whose program never ran': followed.length === Math.max(0, jobs.length - 1),
+    'a Job whose program never ran is followed only if its pod was deleted': jobs
+      .slice(0, -1)
+      .every((job) => started.includes(job) || podsOf(trace, job).some((pod) => pod.versions.some(isDeleting))),
     'a run starts again only within its budgets':
       charged.length - Math.min(interruptions, charged.filter(wasInterrupted).length) <= retries,
     'a Job starts its program once, and again at a resume': jobs.every(
       (job) => podsOf(trace, job).filter(hasStarted).length <= (torch?.nodes ?? 1) * (1 + suspensions.length),
     ),
     'attempts are numbered in turn': jobs.every(
-      (job, index) => job.last.metadata.labels['projectrun.dev/attempt'] === String(index + 1),
+      (job, index) =>
+        job.last.metadata.labels['projectrun.dev/attempt'] ===
+        String(1 + jobs.slice(0, index).filter((each) => started.includes(each)).length),
     ),
     'no Job is made while a pod of the last attempt may run': jobs.slice(1).every(isAlone),
   };

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shellRun } from '../harness/builders.js';
 import { evict } from '../support/interruptions.js';
-import { BROKEN, ENDLESS, needsMoreThan, SAVES, script, untilAttempt } from './kubelet.js';
+import { BROKEN, ENDLESS, needsMoreThan, SAVES, script, SLOW_TO_START, untilAttempt } from './kubelet.js';
 import type { Trace } from './record.js';
 import type { Rig } from './rig.js';
 
@@ -74,6 +74,13 @@ export const stories = {
     resources: { limits: { memory: '1Gi' } },
     recovery: { maxMemory: '2Gi' },
   }),
+
+  async 'interrupted-early'(rig, name) {
+    const run = await rig.submit(shellRun(name, SLOW_TO_START));
+    const pod = await run.until((trace) => trace.all('Pod').find(({ last }) => last.spec.nodeName));
+    await rig.namespace.delete('Pod', pod.last.metadata.name);
+    await run.ends(SUCCEEDED);
+  },
 
   async 'cancelled-between'(rig, name, dice) {
     const run = await rig.submit(shellRun(name, ENDLESS, { recovery: { interruptions: 1 } }));

@@ -175,8 +175,8 @@ export function progressPrinter(): (watched: WatchedRun) => void {
     // While all is well, further words would only break into the program's output.
     const state = reason === 'Running' ? `${name}: Running` : stateOf(watched);
     // A restart has its one line. What the next attempt waits for is told only if that lasts.
-    const isRestarting = recovery && !recovery.startTime && (phase === 'Running' || phase === 'Pending');
+    const isRestarting = reason === 'Retrying' || (recovery && !recovery.startTime && phase === 'Pending');
     if (!isRestarting) tell(state, reason);
-    else if (millis(recovery.restartTime) <= Date.now()) later = setTimeout(tell, LONG_WAIT_MS, state, reason).unref();
+    else if (millis(recovery?.restartTime) <= Date.now()) later = setTimeout(tell, LONG_WAIT_MS, state, reason).unref();
   };
 }

@@ -6,15 +6,19 @@ import { allow, pods } from '../../kube/resources.js';
 import { endedAt, hasMainStarted, isActive, millis, newestFirst } from '../../workload/diagnosis/containers.js';
 import { exitAndLogOf } from '../../workload/diagnosis/failure.js';
 import { withDetail } from '../../workload/diagnosis/messages.js';
+import { successesOf } from '../../workload/diagnosis/success.js';
 import { mergeEnv } from '../../workload/env.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
 import { workerPodsOf } from '../ray/group.js';
-import { Listener, type Heard } from './listener.js';
+import { Listener, type Heard, type LogState } from './listener.js';
 
 /** After a log could not be read. */
 const RETRY_MS = 15_000;
+/** While one log cannot be read, the others may go on. So an older read does not prove silence. */
+const FRESH_MS = 30_000;
+const FIRST_REREAD_MS = 2_000;
 
-/** `silenceTimeout`: ends an attempt that has stopped printing. A log is read once at its start, and then only when the time would be up. */
+/** `silenceTimeout`: ends an attempt that has stopped printing. A log is read until its first output, and then only when the time would be up. */
 export function silenceFeature(runtime: Runtime): Feature<Plan> {
   const listener = new Listener(runtime);
   return {
@@ -37,35 +41,47 @@ export function silenceFeature(runtime: Runtime): Feature<Plan> {
 }
 
 /** What to do about the output heard so far, and whose logs must be read to know more. */
-export function judgeSilence(state: RunState, { at, logs }: Heard): { plan: Plan; unread: Pod[] } {
-  const { spec, stage, attempt, now } = state;
+function judgeSilence(state: RunState, { at, logs }: Heard): { plan: Plan; unread: Pod[] } {
+  const { spec, attempt, now } = state;
   const { silenceTimeout = '' } = spec;
-  // Ranks are silent while they wait for one that has yet to start, and a pod that is being stopped has its grace period.
-  const isSteady = attempt.pods.every((pod) => !isLive(pod) || (isActive(pod) && hasMainStarted(pod)));
-  const lacksPods = spec.torch !== undefined && attempt.pods.length < (attempt.job?.spec.parallelism ?? 0);
-  if (stage !== 'active' || !isSteady || lacksPods || !attempt.pods.some(isRunning)) return { plan: {}, unread: [] };
+  if (!isAtWork(state)) return { plan: {}, unread: [] };
 
   const running = [...newestFirst(attempt.pods), ...workerPodsOf(state)].filter(isRunning);
   const changedAt = attempt.pods.map((pod) => millis(mainStatusOf(pod)?.state?.running?.startedAt) || endedAt(pod));
   const deadline = Math.max(at, ...changedAt) + millisecondsOf(silenceTimeout);
-  const isUp = deadline <= now;
-  const unknown = running.filter((pod) => (logs.get(pod.metadata.uid)?.readAt ?? -Infinity) < (isUp ? deadline : 0));
-  if (isUp && unknown.length === 0) {
-    const [pod] = running;
+  const provesSilence = (pod: Pod): boolean =>
+    (logs.get(pod.metadata.uid)?.readAt ?? 0) >= Math.max(deadline, now - FRESH_MS);
+  const [first] = running;
+  if (first && running.every(provesSilence)) {
     const message = `no pod has printed anything for its silenceTimeout of ${silenceTimeout}`;
-    return {
-      plan: { abort: { reason: 'NoOutput', message, ...(pod && exitAndLogOf(pod, mainNameOf(pod))) } },
-      unread: [],
-    };
+    return { plan: { abort: { reason: 'NoOutput', message, ...exitAndLogOf(first, mainNameOf(first)) } }, unread: [] };
   }
 
-  const retryAt = (pod: Pod): number => (logs.get(pod.metadata.uid)?.failure?.at ?? -Infinity) + RETRY_MS;
-  const warnings = (isUp ? unknown : []).flatMap(({ metadata: { uid, name } }) => {
+  const unknown = running.filter((pod) => !provesSilence(pod));
+  const dueAt = (pod: Pod): number => nextReadAt(logs.get(pod.metadata.uid), deadline);
+  const warnings = (deadline <= now ? unknown : []).flatMap(({ metadata: { uid, name } }) => {
     const failure = logs.get(uid)?.failure;
     return failure ? withDetail(`not enforced while the log of pod "${name}" cannot be read`, failure.message) : [];
   });
-  const wakeAt = Math.min(...[deadline, ...unknown.map(retryAt)].filter((time) => time > now));
-  return { plan: { warnings: warnings.slice(0, 1), wakeAt }, unread: unknown.filter((pod) => retryAt(pod) <= now) };
+  const wakeAt = Math.min(...unknown.map(dueAt).filter((time) => time > now));
+  return { plan: { warnings: warnings.slice(0, 1), wakeAt }, unread: unknown.filter((pod) => dueAt(pod) <= now) };
+}
+
+/** Ranks are silent while they wait for one that has yet to start, and a pod that is being stopped has its grace period. */
+function isAtWork({ spec, stage, attempt: { job, pods } }: RunState): boolean {
+  if (stage !== 'active' || !job || !pods.some(isRunning)) return false;
+  const live = pods.filter(isLive);
+  const lacksRanks = spec.torch !== undefined && live.length + successesOf(job) < (job.spec.parallelism ?? 0);
+  return !lacksRanks && live.every((pod) => isActive(pod) && hasMainStarted(pod));
+}
+
+function nextReadAt({ readAt, emptySince, failure }: LogState = {}, deadline: number): number {
+  if (failure) return failure.at + RETRY_MS;
+  if (readAt === undefined) return 0;
+  // Only by seeing its first output can we later tell a log that was rotated from one that has always been empty.
+  return emptySince === undefined
+    ? deadline
+    : Math.min(deadline, readAt + Math.max(FIRST_REREAD_MS, (readAt - emptySince) / 2));
 }
 
 function isRunning(pod: Pod): boolean {

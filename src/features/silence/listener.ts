@@ -22,10 +22,11 @@ export interface Heard {
   logs: Map<string, LogState>;
 }
 
-interface LogState {
+export interface LogState {
   /** When the last read that succeeded began. */
   readAt?: number;
-  isEmpty?: boolean;
+  /** When it was first found empty, if it still is. */
+  emptySince?: number;
   failure?: { at: number; message: string };
 }
 
@@ -87,9 +88,9 @@ export class Listener {
     try {
       const printedAt = await lastOutputOf(pod, client);
       // The kubelet serves only the newest file of a log, so one that is found empty may just have been rotated.
-      const latest = printedAt ?? (before?.isEmpty ? 0 : readAt);
-      heard.at = Math.max(heard.at, Math.min(latest, this.runtime.now()));
-      heard.logs.set(uid, { readAt, isEmpty: printedAt === undefined });
+      const emptySince = printedAt === undefined ? (before?.emptySince ?? readAt) : undefined;
+      heard.at = Math.max(heard.at, Math.min(printedAt ?? emptySince ?? 0, this.runtime.now()));
+      heard.logs.set(uid, { readAt, emptySince });
     } catch (error) {
       const message = stableRuntimeText(messageOf(error));
       heard.logs.set(uid, { ...before, failure: { at: this.runtime.now(), message } });

@@ -6,9 +6,9 @@ import type { KubeClient } from '../../kube/client.js';
 import type { Job, Pod } from '../../kube/objects.js';
 import { containersOf, hasMainStarted, isActive, millis } from '../../workload/diagnosis/containers.js';
 import { failureCondition, whyFailed, whyPodDidNotFinish, whyPodFailed } from '../../workload/diagnosis/failure.js';
-import { interruptionOf } from '../../workload/diagnosis/interruption.js';
+import { interruptionOf, nodeOf } from '../../workload/diagnosis/interruption.js';
 import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
-import { isStranded } from '../../workload/diagnosis/node-loss.js';
+import { isCutOff, isStranded } from '../../workload/diagnosis/node-loss.js';
 import { awaitsCount, falseSuccess, finishedByItself, INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
 import { whyPodWaits } from '../../workload/diagnosis/waiting.js';
 import { mainNameOf } from '../../workload/pod.js';
@@ -18,9 +18,28 @@ export async function findFailedRank(state: RunState, client: KubeClient): Promi
   const { stage, status, attempt } = state;
   const { job } = attempt;
   if (stage === 'suspended' || stage === 'restarting') return undefined;
-  if (stage !== 'active' || !job || status.torch) return status.torch?.failedRank;
-
+  if (stage !== 'active' || !job) return status.torch?.failedRank;
   const pods = newestOfEachRank(knownPodsOf(attempt));
+  const rank = status.torch?.failedRank ?? (await firstFailedRank(state, job, pods, client));
+  const blamed = pods.find((pod) => rankOf(pod) === rank);
+  if (rank === undefined || (blamed && (isStruck(blamed, state) || blamed === firstDeleted(pods, job)))) return rank;
+  // A node's loss or shutdown shows on its pod only after the other ranks have failed for it.
+  const struck = pods.find((pod) => isStruck(pod, state));
+  return struck ? rankOf(struck) : rank;
+}
+
+/** Whether something ended this pod that no other rank can have caused. */
+function isStruck(pod: Pod, { cache, now }: RunState): boolean {
+  return (failureOf(pod)?.reason ?? 'NonZeroExit') !== 'NonZeroExit' || isCutOff(pod, cache.warningOf, now);
+}
+
+async function firstFailedRank(
+  state: RunState,
+  job: Job,
+  pods: Pod[],
+  client: KubeClient,
+): Promise<number | undefined> {
+  const { attempt } = state;
   const failedBy = failureCondition(job.status?.conditions);
   if (failedBy?.reason === 'DeadlineExceeded') return undefined;
   const lost = !failedBy && unknownToJob(job, state);
@@ -68,7 +87,9 @@ export function nameFailedRank(failure: Failure, state: RunState): Failure {
     message: 'the others lost their connection to it',
     culprit: pod && { pod: pod.metadata.name, container: mainNameOf(pod) },
   };
-  const own = isBlamed ? failure : ((pod && failureOf(pod)) ?? deletion ?? unfinished);
+  const isLost = pod && isCutOff(pod, state.cache.warningOf, state.now);
+  const lost = isLost ? { reason: 'Evicted', message: `the pod was lost with ${nodeOf(pod)}` } : undefined;
+  const own = lost ?? (isBlamed ? failure : ((pod && failureOf(pod)) ?? deletion ?? unfinished));
   return { ...own, message: `rank ${rank} failed first: ${own.message}` };
 }
 

@@ -4,22 +4,20 @@ import { releaseChild } from '../../controller/create-once.js';
 import { remove, type Action } from '../../kube/actions.js';
 import { hasFinalizer, isDeleting } from '../../kube/objects.js';
 import { jobs } from '../../kube/resources.js';
-import { mayRun, millis } from '../../workload/diagnosis/containers.js';
+import { millis } from '../../workload/diagnosis/containers.js';
 import { withMemoryKills } from '../../workload/diagnosis/failure.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
-import { nextOverdueAt, whyNodeLost } from '../../workload/diagnosis/node-loss.js';
 import { endingOf, knownPodsOf, type Ending } from './attempt.js';
 import { earlierJobActions } from './earlier-jobs.js';
 import type { Feature } from './feature.js';
 import { podFinalizerActions } from './pod-finalizer.js';
 import { backingOff, prepare, prepareAgain } from './prepare.js';
-import { progress, retrying } from './progress.js';
-import { isFalseStart, judgeFailure } from './restart.js';
+import { progress, retrying, settling } from './progress.js';
+import { isFalseStart, isUnsettled, judgeFailure, withReboots } from './restart.js';
 import {
   endsAttempt,
   expiryOf,
   finishingOf,
-  pending,
   requiredFeatures,
   stateFor,
   unchanged,
@@ -90,27 +88,19 @@ function afterAttempt(ending: Ending, state: ReconcileState, facts: RunStatus): 
   if (ending.result === 'Lost') return beginStop(state, whyCancelled(state) ?? ending.failure);
 
   const latest = { ...state, status: { ...state.status, ...facts } };
-  const explained = explainFailure(ending.failure, state);
+  const explained = withReboots(explainFailure(ending.failure, state), latest);
   const verdict = judgeFailure(explained, latest);
-  if ('failure' in verdict && ending.result === 'Failed') {
-    const { reason, message, ...exit } = verdict.failure;
-    const next = ending.isFinal
-      ? ({ phase: 'Failed', fields: { finishTime: ending.finishTime } } as const)
-      : ({ phase: 'Stopping', finishing: 'JobFailed' } as const);
-    return withExit({ ...next, reason, message }, exit);
+  const isFree = isFalseStart(explained, latest);
+  if (ending.result === 'Failed' && !cause && isUnsettled(explained, latest)) {
+    const waiting = settling(state, facts, explained, 'restart' in verdict);
+    return isFree ? withDeadlines(waiting, state, facts) : waiting;
   }
+  if ('failure' in verdict && ending.result === 'Failed') return failWithJob(verdict.failure, ending);
   if (cause) return beginStop(state, cause);
   if ('failure' in verdict) return beginStop(state, verdict.failure);
 
   const { restart } = verdict;
-  const { attempt, cache, now, status } = state;
-  const isFree = isFalseStart(explained, latest);
-  // Another rank may yet start the program before it is stopped, and then the attempt counts.
-  if (isFree && ending.result === 'Failed' && attempt.pods.some(mayRun)) {
-    const stopping = { reason: 'Starting', message: `${explained.message}; the attempt's pods are stopping` };
-    const waiting = pending(whyNodeLost(attempt.pods, cache.warningOf, now) ?? stopping);
-    return withDeadlines({ ...waiting, againAt: nextOverdueAt(attempt.pods, now) }, state, facts);
-  }
+  const { now, status } = state;
   const restartAt = millis(restart.recovery.restartTime);
   const next = retrying(
     { ...state, status: { ...status, ...restart } },
@@ -122,6 +112,14 @@ function afterAttempt(ending: Ending, state: ReconcileState, facts: RunStatus): 
     { ...next, fields: { ...restart, waitingSince: isFree ? status.waitingSince : undefined } },
     explained,
   );
+}
+
+function failWithJob(
+  { reason, message, ...exit }: Failure,
+  { isFinal, finishTime }: Ending & { result: 'Failed' },
+): Transition {
+  if (isFinal) return withExit({ phase: 'Failed', reason, message, fields: { finishTime } }, exit);
+  return withExit({ phase: 'Stopping', reason, message, finishing: 'JobFailed' }, exit);
 }
 
 function afterSuccess(
@@ -169,7 +167,8 @@ function explainFailure(cause: Failure, state: ReconcileState): Failure {
 function actionsFor({ actions = [] }: Transition, state: ReconcileState, isAboutToEnd: boolean): ActionGroup[] {
   const ofFeatures = state.features.map(({ feature, plan }) => ({ feature, actions: plan.actions ?? [] }));
   return [
-    { actions: [...actions, ...releaseChild(jobs, state.attempt.child), ...earlierJobActions(state)] },
+    { actions: earlierJobActions(state) },
+    { actions: [...actions, ...releaseChild(jobs, state.attempt.child)] },
     { actions: podFinalizerActions(state, isAboutToEnd) },
     ...(isAboutToEnd ? [] : ofFeatures),
   ].filter((group) => group.actions.length > 0);

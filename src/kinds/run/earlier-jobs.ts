@@ -21,11 +21,13 @@ export function earlierJobsOf({ run, status, attempt, cache }: ReconcileState): 
 
 /** One that has not failed was made late, by a former leader, and goes at once. All go when the run is stopped. */
 export function earlierJobActions(state: ReconcileState): Action[] {
-  const { status, stage } = state;
-  const keepsNone = stage === 'expired' || finishingOf(status)?.reason === 'DeletingJob';
+  const { status, stage, attempt } = state;
+  // They count towards a quota on Jobs, and must not keep the next one from being made.
+  const needsRoom = attempt.isOver === true && status.recovery?.isOverQuota === true;
+  const keepsNone = needsRoom || stage === 'expired' || finishingOf(status)?.reason === 'DeletingJob';
   const isKept = (job: Job): boolean =>
     !keepsNone && hasFailed(job) && restartOf(job) >= (status.recovery?.restarts ?? 0) - JOBS_KEPT;
-  return earlierJobsOf(state).flatMap((job) => [
+  return [...earlierJobsOf(state), ...(needsRoom && attempt.job ? [attempt.job] : [])].flatMap((job) => [
     // In the foreground, so that the Job shows for as long as its pods are there.
     ...(isKept(job) ? [] : remove(jobs, job, 'Foreground')),
     ...removeFinalizer(jobs, job, RECORD_FINALIZER),

@@ -75,9 +75,10 @@ export function prepareAgain(state: ReconcileState, time: RunningTime): Transiti
     });
   }
   const next = prepare(state);
-  return next.phase === 'Pending'
-    ? { ...waiting(next.actions && !state.error ? undefined : next), actions: next.actions }
-    : next;
+  if (next.phase !== 'Pending') return next;
+  const fields =
+    next.reason === 'QuotaExceeded' && status.recovery ? { recovery: { ...status.recovery, isOverQuota: true } } : {};
+  return { ...waiting(next.actions ? undefined : next), actions: next.actions, fields };
 }
 
 /** Undefined once no pod of it runs, or ever will. */

@@ -59,6 +59,19 @@ export function retrying(state: ReconcileState, time: RunningTime, wait: WaitRea
   };
 }
 
+/** A run whose Job has failed, and that waits for its other pods to know what follows. */
+export function settling(state: ReconcileState, time: RunningTime, failure: Failure, mayRestart: boolean): Transition {
+  const { status, attempt, cache, now } = state;
+  const lost = whyNodeLost(attempt.pods, cache.warningOf, now);
+  const transition: Transition = {
+    phase: phaseOf(state, time),
+    reason: lost?.reason ?? (mayRestart ? 'Retrying' : 'Running'),
+    message: `${failure.message}; ${lost?.message ?? "the attempt's pods are stopping"}`,
+    againAt: nextOverdueAt(attempt.pods, now),
+  };
+  return transition.message === status.message ? transition : withExit(transition, failure);
+}
+
 function report(state: ReconcileState, job: Job, time: RunningTime, wait: WaitReason | undefined): Transition {
   const { status, attempt } = state;
   const sidecar = attempt.pods.map((pod) => lingeringSidecar(pod, mainNameOf(pod))).find(Boolean);

@@ -1,9 +1,9 @@
 import { attemptNumberOf } from '../../api/kinds.js';
 import type { EndedAttempt, RecoveryStatus } from '../../api/recovery.js';
 import type { RunStatus } from '../../api/run-status.js';
-import { timestamp, type Job } from '../../kube/objects.js';
-import { endedAt, hasMainStarted, mayRun, millis } from '../../workload/diagnosis/containers.js';
-import { failureCondition } from '../../workload/diagnosis/failure.js';
+import { timestamp, type Job, type Pod } from '../../kube/objects.js';
+import { containersOf, endedAt, hasMainStarted, mayRun, millis } from '../../workload/diagnosis/containers.js';
+import { failureCondition, wasRejected } from '../../workload/diagnosis/failure.js';
 import { exceededStorageLimit, INTERRUPTIONS } from '../../workload/diagnosis/interruption.js';
 import { printable, type Failure } from '../../workload/diagnosis/messages.js';
 import { successesOf } from '../../workload/diagnosis/success.js';
@@ -56,6 +56,28 @@ export function judgeFailure(failure: Failure, state: ReconcileState): Verdict {
   };
 }
 
+/** Whether the pods that have yet to stop can still change what a Job's failure is charged to, or whose it is. */
+export function isUnsettled(failure: Failure, state: ReconcileState): boolean {
+  const { spec, attempt } = state;
+  const live = attempt.pods.filter(mayRun);
+  if (live.length === 0) return false;
+  // Another rank may yet start the program before it is stopped, and then the attempt counts.
+  if (isFalseStart(failure, state)) return true;
+  // A rank's plain exit may come of a peer whose node is lost or shutting down, which shows only later.
+  if (!spec.torch || failure.reason !== 'NonZeroExit') return false;
+  const hasOtherBudget = interruptionsLeft(state) > 0 || spec.recovery?.maxMemory !== undefined;
+  return hasOtherBudget || live.some(({ metadata }) => metadata.name === failure.culprit?.pod);
+}
+
+/** A kubelet admits its pods again after a reboot, and rejects one whose GPUs are not back yet. */
+export function withReboots(failure: Failure, { status, attempt }: ReconcileState): Failure {
+  const hadRun = (pod: Pod): boolean =>
+    wasRejected(pod) && millis(attemptStartOf(status)) >= millis(pod.metadata.creationTimestamp);
+  return failure.reason === 'StartError' && knownPodsOf(attempt).some(hadRun)
+    ? { ...failure, reason: 'Evicted' }
+    : failure;
+}
+
 /** Whether the attempt was interrupted before its program started on any pod, as far as is known so far. */
 export function isFalseStart(failure: Failure, { status, attempt }: ReconcileState): boolean {
   const pods = knownPodsOf(attempt);
@@ -66,7 +88,12 @@ export function isFalseStart(failure: Failure, { status, attempt }: ReconcileSta
 }
 
 function isInterruption({ reason }: Failure, attempt: Attempt): boolean {
-  return INTERRUPTIONS.has(reason) && !knownPodsOf(attempt).some(exceededStorageLimit);
+  // Under `restartPolicy: OnFailure`, the Job itself deletes a pod that has restarted too often.
+  const restartsOf = (pod: Pod): number => containersOf(pod).reduce((sum, { status }) => sum + status.restartCount, 0);
+  const isOwnDoing = (pod: Pod): boolean =>
+    exceededStorageLimit(pod) ||
+    (pod.spec.restartPolicy === 'OnFailure' && restartsOf(pod) >= (jobOf(attempt)?.spec.backoffLimit ?? 0));
+  return INTERRUPTIONS.has(reason) && !knownPodsOf(attempt).some(isOwnDoing);
 }
 
 function jobOf({ job, deleted }: Attempt): Job | undefined {
@@ -79,7 +106,9 @@ function successesIn(attempt: Attempt): number {
 }
 
 /** The failures that a Job which retries by itself has used retries for. */
-function retriesWithin({ status }: ReconcileState): number {
+function retriesWithin({ status, attempt }: ReconcileState): number {
+  const job = jobOf(attempt);
+  if (failureCondition(job?.status?.conditions)?.reason === 'BackoffLimitExceeded') return job?.spec.backoffLimit ?? 0;
   return Math.max(0, (status.attempts ?? 0) - attemptNumberOf(status));
 }
 

@@ -65,8 +65,9 @@ export function factsOf({ run, status, attempt, now }: ReconcileState, endAt?: n
   if (status.recovery && !attempt.isOver) {
     const { recovery } = status;
     facts.recovery = { ...recovery, restartTime: undefined, startTime: recovery.startTime ?? firstStartOf(known) };
-    // The last attempt's exit code says nothing of this one.
+    // The last attempt's exit code and log say nothing of this one.
     if (recovery.restartTime !== undefined) facts.exitCode = undefined;
+    if (facts.recovery.startTime !== recovery.startTime) facts.logTail = undefined;
   }
   if (job) {
     facts.jobName = job.metadata.name;

@@ -6,7 +6,7 @@ import { interruptionOf } from '../../workload/diagnosis/interruption.js';
 import { isWorkDone } from '../../workload/diagnosis/success.js';
 import { whyWaiting } from '../../workload/diagnosis/waiting.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
-import type { ReconcileState, Transition } from './state.js';
+import { featurePodsOf, type ReconcileState, type Transition } from './state.js';
 import { beginStop } from './stop.js';
 
 export type RunningTime = Pick<RunStatus, 'startTime' | 'runningSeconds' | 'runningSince' | 'runningUntil'>;
@@ -104,18 +104,24 @@ function waitingSince(state: ReconcileState, time: RunningTime): string | undefi
   const { run, status, attempt, cache, now } = state;
   const { job, pods } = attempt;
   if (time.runningSince !== undefined && !lacksRanks(state)) return undefined;
-  if (isSuspendedOrQueued(status)) return timestamp(now);
+  if (isSuspendedOrQueued(status)) return isHeldBack(state) ? undefined : timestamp(now);
   const stored = status.phase === undefined ? run.metadata.creationTimestamp : status.waitingSince;
   const isFalseStart = (pod: Pod): boolean =>
     !hasMainStarted(pod) && interruptionOf(pod, mainNameOf(pod)) !== undefined;
   const over = [...pods.filter((pod) => !isLive(pod)), ...attempt.deleted.pods].filter((pod) => !isFalseStart(pod));
   if (millis(stored) > Math.max(millis(time.runningUntil), ...over.map(endedAt))) return stored;
 
-  if (attempt.isOver)
-    return millis(status.recovery?.restartTime) > now || pods.some(mayRun) ? undefined : timestamp(now);
+  if (attempt.isOver) return isHeldBack(state) ? undefined : timestamp(now);
   const next = newestFirst(pods).findLast((pod) => isActive(pod) && pod.status?.phase === 'Pending');
   if (next) return next.metadata.creationTimestamp;
   return !job || whyWaiting(job.metadata.uid, pods, cache.warningOf) ? timestamp(now) : undefined;
+}
+
+/** Whether the next Job waits for its back-off, or for the pods of the last. */
+function isHeldBack(state: ReconcileState): boolean {
+  const { status, attempt, now } = state;
+  if (!attempt.isOver) return false;
+  return millis(status.recovery?.restartTime) > now || [...attempt.pods, ...featurePodsOf(state)].some(mayRun);
 }
 
 /** The ranks that run only wait for the others, so a torch run has not started until all have. */

@@ -102,9 +102,13 @@ function whyStopped(pod: Pod, mainContainer: string): Failure | undefined {
   }
   const interruption = interruptionOf(pod, mainContainer);
   if (interruption?.reason === 'Evicted') return { reason: 'Evicted', message: interruption.message };
-  if (pod.status?.phase !== 'Failed' || !message?.startsWith('Pod was rejected')) return undefined;
-  const cause = message.replace(/^Pod was rejected:? /, '');
+  if (!wasRejected(pod)) return undefined;
+  const cause = message?.replace(/^Pod was rejected:? /, '');
   return { reason: 'StartError', message: withDetail(`${nodeOf(pod)} rejected the pod`, cause) };
+}
+
+export function wasRejected({ status }: Pod): boolean {
+  return status?.phase === 'Failed' && status.message?.startsWith('Pod was rejected') === true;
 }
 
 function whyContainerFailed(pod: Pod, container: PodContainer): Failure | undefined {

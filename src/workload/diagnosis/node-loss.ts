@@ -21,9 +21,23 @@ export function nextOverdueAt(pods: readonly Pod[], now: number): number {
 /** Whether a pod was told to stop, and cannot end because its node does not answer. */
 export function isStranded(pod: Pod, now: number): boolean {
   if (!isLive(pod) || !isDeleting(pod) || !pod.spec.nodeName) return false;
-  // A node that has only been tainted still reports that it knows of the deletion.
-  const isHeardFrom = (pod.status?.observedGeneration ?? 0) >= (pod.metadata.generation ?? Infinity);
-  return overdueAt(pod) <= now || (disruptionOf(pod)?.reason === 'DeletionByTaintManager' && !isHeardFrom);
+  return overdueAt(pod) <= now || (disruptionOf(pod)?.reason === 'DeletionByTaintManager' && !knowsOfDeletion(pod));
+}
+
+/** Whether nothing has been heard from a pod's node, so that it may have stopped at any time since. */
+export function isCutOff(pod: Pod, warningOf: WarningOf, now: number): boolean {
+  return (isStranded(pod, now) && !knowsOfDeletion(pod)) || isOnUnreadyNode(pod, warningOf);
+}
+
+/** A node that has only been tainted, or is slow to stop the pod, still reports that. */
+function knowsOfDeletion({ metadata, status }: Pod): boolean {
+  return (status?.observedGeneration ?? 0) >= (metadata.generation ?? Infinity);
+}
+
+/** The node controller marks the pod as not ready, and leaves what the kubelet said of its containers. */
+function isOnUnreadyNode(pod: Pod, warningOf: WarningOf): boolean {
+  const isMarked = !isReady(pod) && podCondition(pod, 'ContainersReady')?.status === 'True';
+  return isLive(pod) && isMarked && warningOf(pod.metadata.uid)?.reason === 'NodeNotReady';
 }
 
 /** Why a deleted pod does not go. We never force-delete one: it may still be running, and writing. */
@@ -38,10 +52,9 @@ export function whyStuck(pod: Pod, now: number): string | undefined {
 export function whyNodeLost(pods: readonly Pod[], warningOf: WarningOf, now: number): WaitReason | undefined {
   const explain = (pod: Pod): string | undefined => {
     if (isStranded(pod, now)) return whyStuck(pod, now);
-    // The node controller marks the pod as not ready, and leaves what the kubelet said of its containers.
-    const isMarked = !isReady(pod) && podCondition(pod, 'ContainersReady')?.status === 'True';
-    const isSilent = isLive(pod) && isMarked && warningOf(pod.metadata.uid)?.reason === 'NodeNotReady';
-    return isSilent ? `${nodeOf(pod)} of pod "${pod.metadata.name}" does not answer; ${REMEDY}` : undefined;
+    return isOnUnreadyNode(pod, warningOf)
+      ? `${nodeOf(pod)} of pod "${pod.metadata.name}" does not answer; ${REMEDY}`
+      : undefined;
   };
   const [message] = pods.flatMap((pod) => explain(pod) ?? []).sort();
   return message === undefined ? undefined : { reason: 'NodeLost', message };

@@ -57,8 +57,9 @@ test('a program that never prints is silent, but a log that has just been rotate
   await mute(1, { 'pod-0': '' });
   expect((await mute(61, { 'pod-0': '' })).abort?.reason).toBe('NoOutput');
   const rotated = listening();
-  await rotated(1, { 'pod-0': printedAt(1) });
-  expect(await rotated(61, { 'pod-0': '' })).toMatchObject({ wakeAt: ms(121) });
+  expect(await rotated(1, { 'pod-0': '' })).toMatchObject({ wakeAt: ms(3) });
+  expect(await rotated(3, { 'pod-0': printedAt(2) })).toMatchObject({ wakeAt: ms(62) });
+  expect((await rotated(62, { 'pod-0': '' })).abort).toBeUndefined();
 });
 
 test.each([new Error('dial tcp: i/o timeout'), 'unable to retrieve container logs for containerd://1'])(
@@ -79,6 +80,12 @@ test('one pod of many that prints is enough', async () => {
   await look(1, quiet);
   expect(await look(61, { ...quiet, p9: printedAt(60) })).toMatchObject({ wakeAt: ms(120) });
   expect(await look(120, { ...quiet, p9: printedAt(60) })).toMatchObject({ abort: { reason: 'NoOutput' }, reads: 40 });
+});
+
+test('a read from before another log came back proves nothing', async () => {
+  const look = listening([aPod({ from: 0 }), aPod({ from: 1 })]);
+  await look(100, { 'pod-0': printedAt(1), 'pod-1': new Error('no route') });
+  expect(await look(900, { 'pod-0': printedAt(899), 'pod-1': printedAt(1) })).toMatchObject({ wakeAt: ms(959) });
 });
 
 test('ranks that wait for another are not silent', async () => {

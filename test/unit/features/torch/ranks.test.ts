@@ -20,6 +20,7 @@ describe('after a suspension', () => {
   const view = (pods: object[], suspend = false): any => ({
     stage: 'active',
     status: {},
+    cache: { warningOf: () => undefined },
     attempt: { job: { spec: { suspend } }, pods, deleted: { pods: stopped } },
   });
 

@@ -91,6 +91,31 @@ test("a node's reboot is one", () => {
   });
 });
 
+test('so is the rejection of a pod that had run, but not of a new one', () => {
+  const status = {
+    phase: 'Failed',
+    reason: 'UnexpectedAdmissionError',
+    message: 'Pod was rejected: no healthy devices',
+  };
+  const rejected = { job: aJob({ conditions: FAILED }), pods: [{ ...aPod({ from: 1 }), status }] };
+  const spec = { recovery: { interruptions: 1 } };
+  expect(timeline(spec)(60, rejected)).toMatchObject({ phase: 'Failed', reason: 'StartError' });
+  const step = timeline(spec);
+  step(1, { job: aJob(), pods: [aPod({ from: 1 })] });
+  expect(step(60, rejected).recovery).toMatchObject({ reason: 'Evicted', interruptionsUsed: 1 });
+});
+
+test.each([
+  ['its program has run', { from: 1, to: 50, exitCode: 143 }],
+  ['its program never started', {}],
+])('a Job that has used the retries for restarts in place is the last, though %s', (_, times) => {
+  const pod = aPod({ ...times, deletionTimestamp: at(49) });
+  Object.assign(pod.spec, { restartPolicy: 'OnFailure', initContainers: [{ name: 'proxy', restartPolicy: 'Always' }] });
+  Object.assign(pod.status, { phase: 'Failed', initContainerStatuses: [{ name: 'proxy', restartCount: 2 }] });
+  const job = aJob({ spec: { backoffLimit: 2 }, conditions: FAILED, status: { failed: 1 } });
+  expect(timeline({ retries: 2 })(50, { job, pods: [pod] }).phase).toBe('Failed');
+});
+
 test('failures back off as in a Job, anew after a long attempt, and interruptions do not', () => {
   const run = attempts({ retries: 99, recovery: { interruptions: 1 } });
   expect(Array.from({ length: 8 }, () => run.end(crash).delay)).toEqual([10, 20, 40, 80, 160, 320, 360, 360]);
@@ -272,6 +297,21 @@ describe('between two attempts', () => {
 
   test('the back-off counts towards neither time limit', () => {
     expect(between({ timeout: '51s', startTimeout: '1s' })(60, failed).writes).toEqual(['create Job']);
+  });
+
+  test('nor does it after a resume', () => {
+    const step = between({ startTimeout: '2s' });
+    step(51, { ...failed, edit: { suspend: true } });
+    step(52, { ...failed, edit: { suspend: false } });
+    expect(step(60, failed).writes).toEqual(['create Job']);
+  });
+
+  test("the last attempt's log stays until the next one runs", () => {
+    const step = timeline({ retries: 1 });
+    step(50, { ...failed, logTail: 'Traceback' });
+    const job = aJob({ uid: 'job-2' });
+    expect(step(60, { job, pods: [aPod()] }).logTail).toBe('Traceback');
+    expect(step(61, { job, pods: [aPod({ from: 61 })] }).logTail).toBeUndefined();
   });
 
   test('a timeout that is used up starts nothing', () => {
