@@ -55,7 +55,7 @@ const cases = [
   },
 ].map((each) => ({ ...each, seconds: { ours: [] as number[], bare: [] as number[] } }));
 
-await inCluster('scripts/bench/restart.ts', { level: 'api', audit: false }, async () => {
+await inCluster('scripts/bench/restart.ts', { level: 'controllers', audit: false }, async () => {
   console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}, load ${loadavg()[0]}`);
   await installApi();
   const namespace = await new Namespace('restarts').setUp({ [STAND_IN_LABEL]: 'true' });
