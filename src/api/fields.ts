@@ -44,7 +44,7 @@ const QUANTITY_ADVICE = 'must be a quantity above 0, such as 64Gi or 500M';
 
 /** An amount as in a container's resources: a whole number, or a string with a unit. */
 export function quantity(description: string): z.ZodType<string | number, string | number> {
-  const rule = 'type(self) == int ? self > 0 : isQuantity(self) && sign(quantity(self)) > 0';
+  const rule = 'type(self) == int ? self > 0 : isQuantity(self) && quantity(self).isGreaterThan(quantity("0"))';
   return z
     .custom<string | number>((value) => typeof value === 'string' || Number.isInteger(value), QUANTITY_ADVICE)
     .meta({ description, 'x-kubernetes-int-or-string': true, ...rules({ rule, message: QUANTITY_ADVICE }) });

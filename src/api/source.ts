@@ -87,6 +87,10 @@ export const sourceStatus = z
     branch: text('The branch that the revision named, if it named one.'),
     configMap: text("The run's own copy of its ConfigMap, which every pod gets."),
     digest: text('A hash of what that copy holds.'),
+    runAsUser: z
+      .int()
+      .optional()
+      .describe("The user that OpenShift assigns to the namespace's pods, as whom the code is fetched."),
     mlproject: text("What the run's entry point needs of the source's MLproject."),
     preparingSince: time('Since when the time limit of preparing counts, while it does.'),
   })

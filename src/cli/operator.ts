@@ -28,6 +28,32 @@ function namespaces(text: string, earlier: string[] = []): string[] {
   throw new InvalidArgumentError('Give names of namespaces, separated by commas.');
 }
 
+const NAME = '[A-Za-z\\d]([-\\w.]{0,61}[A-Za-z\\d])?';
+const KEY = new RegExp(`^(?!projectrun\\.dev/)([a-z\\d]([-.a-z\\d]{0,251}[a-z\\d])?/)?${NAME}$`);
+
+function pairs(
+  separator: RegExp,
+  value: RegExp,
+): (text: string, earlier?: Record<string, string>) => Record<string, string> {
+  return (text, earlier = {}) => {
+    const given = text
+      .split(separator)
+      .map((pair) => pair.trim())
+      .filter(Boolean);
+    const entries = given.map((pair): [string, string] => {
+      const [, key = '', rest = ''] = /^([^=]*)=(.*)$/.exec(pair) ?? [];
+      if (KEY.test(key) && value.test(rest)) return [key, rest];
+      throw new InvalidArgumentError(
+        `${JSON.stringify(pair)} is not a name=value that Kubernetes takes, outside projectrun.dev/.`,
+      );
+    });
+    return { ...earlier, ...Object.fromEntries(entries) };
+  };
+}
+
+const labels = pairs(/[,\n]/, new RegExp(`^(${NAME})?$`));
+const annotations = pairs(/\n/, /^/);
+
 const options = (): Option[] => [
   new Option('--kubeconfig <file>', "the kubeconfig file (default: KUBECONFIG, ~/.kube/config, or the pod's account)"),
   new Option('--context <name>', 'the kubeconfig context'),
@@ -60,6 +86,13 @@ const options = (): Option[] => [
   new Option('--git-image <image>', 'the image that fetches Git sources and unpacks ConfigMaps'),
   new Option('--builder-image <image>', 'the image that builds in the cluster'),
   new Option('--tensorboard-image <image>', "the viewers' default image"),
+  new Option(
+    '--helper-labels <name=value>',
+    'for the pods that fetch, build and view; repeat it, or use commas',
+  ).argParser(labels),
+  new Option('--helper-annotations <name=value>', 'for the same pods; repeat it, or give one on each line').argParser(
+    annotations,
+  ),
 ];
 
 export function operatorCommand(): Command {

@@ -7,6 +7,12 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
+export function platform(text: string): string {
+  if (!/^linux\/[a-z\d]+(\/v\d+)?$/.test(text))
+    throw new InvalidArgumentError('It must be one platform, such as linux/amd64 or linux/arm64.');
+  return text;
+}
+
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -84,6 +90,7 @@ export interface RunOptions extends ClusterOptions, LaunchOptions {
   tracking: boolean;
   image?: string;
   repository?: string;
+  platform?: string;
   codeInImage?: boolean;
   gitSecret?: string;
   lfs?: boolean;

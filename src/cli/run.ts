@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { repeated, withClusterOptions, withLaunchOptions, type RunOptions } from './options.js';
+import { platform, repeated, withClusterOptions, withLaunchOptions, type RunOptions } from './options.js';
 
 export function runCommand(): Command {
   const command = new Command('run')
@@ -12,6 +12,7 @@ export function runCommand(): Command {
     .option('-c, --backend-config <file>', "MLflow's kubernetes_config.json, or its JSON text")
     .option('--image <image>', 'the image to run on, or to build on (default: docker_env.image)')
     .option('--repository <name>', 'build the code onto the image with Docker, and push it here')
+    .option('--platform <linux/arch>', "the platform to build for (default: that of the cluster's nodes)", platform)
     .option('--build-image', 'insist on building; a repository implies it')
     .addOption(
       new Option('--code-in-image', 'send only the MLproject: the image has the code').conflicts([

@@ -77,7 +77,7 @@ export class Manager {
     });
     const watches = mergeWatches(this.kinds.flatMap(watchesOf));
     for (const watch of watches) this.caches.add(watch);
-    this.watched = [...watches.map(({ resource }) => resource), events];
+    this.watched = [...watches.filter(({ optional }) => !optional).map(({ resource }) => resource), events];
     this.router = new Router(this.kinds, this.caches);
     this.metrics = [...this.kinds.flatMap((kind) => kind.metrics ?? []), ...this.meters.all];
   }

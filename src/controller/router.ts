@@ -4,8 +4,8 @@ import type { Resource } from '../kube/resources.js';
 import type { Priority } from './backlog.js';
 import { watchesOf, type Affected, type Cleanup, type Kind } from './kind.js';
 
-/** Owner references can form a cycle. Ours are at most three deep: pod, ReplicaSet, Deployment, owner. */
-const DEEPEST_OWNER = 3;
+/** Owner references can form a cycle. Ours are at most four deep: Kueue's Workload, pod, ReplicaSet, Deployment, owner. */
+const DEEPEST_OWNER = 4;
 
 /**
  * Past a few siblings, their changes are gathered for a time that grows with their number, so that each change costs

@@ -1,4 +1,4 @@
-import type { Feature, FeatureContext } from '../kinds/run/feature.js';
+import { helperMetadataOf, type Feature, type FeatureContext } from '../kinds/run/feature.js';
 import { buildFeature } from './build/feature.js';
 import { projectFeature } from './project/feature.js';
 import { rayFeature } from './ray/feature.js';
@@ -6,6 +6,7 @@ import { silenceFeature } from './silence/feature.js';
 import { configMapFeature } from './source/config-map.js';
 import { defaultBuilderImage, defaultGitImage } from './source/fetcher.js';
 import { gitFeature } from './source/git.js';
+import { ownershipFeature } from './source/ownership.js';
 import { tensorboardFeature } from './tensorboard/feature.js';
 import { torchFeature } from './torch/feature.js';
 import { trackingFeature } from './tracking/feature.js';
@@ -16,11 +17,12 @@ import { trackingFeature } from './tracking/feature.js';
  */
 export function allFeatures(context: FeatureContext): Feature[] {
   const { gitImage = defaultGitImage, builderImage = defaultBuilderImage } = context.settings;
+  const helper = { gitImage, builderImage, metadata: helperMetadataOf(context.settings) };
   return [
-    gitFeature(gitImage),
+    gitFeature(helper),
     configMapFeature(gitImage),
     projectFeature,
-    buildFeature({ gitImage, builderImage }),
+    buildFeature(helper),
     trackingFeature(context),
     // A viewer outlives the account and the files of Ray's autoscaler, so it must not see them.
     tensorboardFeature,
@@ -28,5 +30,6 @@ export function allFeatures(context: FeatureContext): Feature[] {
     // Workers copy the finished pod.
     rayFeature,
     torchFeature,
+    ownershipFeature,
   ];
 }

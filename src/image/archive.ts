@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
+import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Header, Pack } from 'tar';
 import type { FolderEntry } from './folder.js';
@@ -11,12 +12,13 @@ const fixedTime = new Date('2000-01-01T00:00:00Z');
 export function archive(
   folder: string,
   entries: FolderEntry[],
-  options: { prefix?: string; gzip?: boolean },
+  { umask = 0o022, ...options }: { prefix?: string; gzip?: boolean; umask?: number },
 ): AsyncIterable<Buffer> {
   const pack = new Pack({
     ...options,
     cwd: folder,
-    portable: true,
+    // `portable` also takes the right to write from all but the owner, so the rest of it is done below.
+    portable: umask !== 0,
     strict: true,
     // The paths are relative. The library would take `c:x` and `\x` for absolute ones of Windows.
     preservePaths: true,
@@ -27,8 +29,12 @@ export function archive(
       if ('nlink' in stat) stat.nlink = 1;
       return true;
     },
-    onWriteEntry({ stat }) {
-      if (stat) stat.mode = (stat.mode & ~0o7777) | (stat.mode & 0o100 ? 0o755 : 0o644);
+    onWriteEntry(entry) {
+      const { stat } = entry;
+      if (!stat) return;
+      stat.mode = (stat.mode & ~0o7777) | ((stat.mode & 0o100 ? 0o777 : 0o666) & ~umask);
+      Object.assign(stat, { uid: 0, gid: 0, dev: 0, ino: 0, atime: fixedTime, ctime: fixedTime });
+      entry.myuser = '';
     },
   });
   for (const { path } of entries) pack.add(path);
@@ -57,10 +63,14 @@ export async function writeContext(
 ): Promise<string> {
   const hash = createHash('sha256').update(base.id);
   const owner = /^[\w.-]+(?::[\w.-]+)?$/.test(base.user) ? `--chown=${base.user} ` : '';
-  const dockerfile = `FROM ${base.name}\nCOPY ${owner}code/ ${codePath}\nWORKDIR ${codePath}\n`;
+  const dockerfile = `FROM ${base.name}\nCOPY ${owner}projects/ ${posix.dirname(codePath)}/\nWORKDIR ${codePath}\n`;
+  // Any user must be able to write in the code, since a cluster may assign one. Only the owner can chmod it.
   await pipeline(async function* () {
     yield tarMember('Dockerfile', Buffer.from(dockerfile));
-    for await (const chunk of archive(folder, [{ path: '.', size: 0 }, ...entries], { prefix: 'code' })) {
+    for await (const chunk of archive(folder, [{ path: '.', size: 0 }, ...entries], {
+      prefix: 'projects/code',
+      umask: 0,
+    })) {
       hash.update(chunk);
       yield chunk;
     }

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { lock } from 'proper-lockfile';
+import { messageOf } from '../kube/errors.js';
 import { writeContext, type BaseImage } from './archive.js';
 import { credentialsFor, ImageError, parseReference } from './config.js';
 import { connectToEngine, followEvents, type Progress } from './engine.js';
@@ -12,6 +13,8 @@ import type { FolderEntry } from './folder.js';
 /** An engine leaves out what is empty, or gives null for it, whatever dockerode's types say. */
 interface Inspected {
   Id: string;
+  Os: string;
+  Architecture: string;
   Config?: { User?: string | null } | null;
 }
 
@@ -25,12 +28,13 @@ export interface Build {
 /** Builds the folder onto the base image and pushes it, unless the registry has it. Returns `repository:tag@digest`. */
 export async function publishImage(
   { folder, entries, baseImage, repository }: Build,
+  platform: string,
   scratch: string,
   progress: Progress,
 ): Promise<string> {
   const docker = await connectToEngine();
   const context = join(scratch, 'context.tar');
-  const hash = await writeContext(folder, entries, await findBase(docker, baseImage, progress), context);
+  const hash = await writeContext(folder, entries, await findBase(docker, baseImage, platform, progress), context);
   const image = `${repository}:${hash.slice(0, 24)}`;
   const authconfig = credentialsFor(image);
 
@@ -41,9 +45,12 @@ export async function publishImage(
       progress.line(`${image} is in the registry already`);
       return `${image}@${known}`;
     }
-    progress.line(`Building ${image}`);
-    const build = docker.buildImage(createReadStream(context), { t: image, forcerm: true });
+    progress.line(`Building ${image} for ${platform}`);
+    const build = docker.buildImage(createReadStream(context), { t: image, platform, forcerm: true });
     await followEvents(`building on ${baseImage}`, build, progress);
+    // Some engines only warn when the base has no variant for the platform.
+    const built = await docker.getImage(image).inspect();
+    if (!isFor(platform, built)) throw new ImageError(mismatch(baseImage, built, platform));
     const statuses = await followEvents(`pushing ${image}`, docker.getImage(image).push({ authconfig }), progress);
     // Every engine prints this line; `aux.Digest` is missing with the containerd image store.
     const digest = /digest: (sha256:[\da-f]{64})/.exec(statuses.join('\n'))?.[1];
@@ -54,17 +61,31 @@ export async function publishImage(
   }
 }
 
-/** As with `docker build`, an image that the engine has is not pulled again. */
-async function findBase(docker: Docker, name: string, progress: Progress): Promise<BaseImage> {
+/** As with `docker build`, an image that the engine has for this platform is not pulled again. */
+async function findBase(docker: Docker, name: string, platform: string, progress: Progress): Promise<BaseImage> {
   const reference = parseReference(name);
   if (!reference) throw new ImageError(`${JSON.stringify(name)} is not the name of an image`);
   const inspect = (): Promise<Inspected> => docker.getImage(name).inspect();
-  const { Id: id, Config: config } = await inspect().catch(async () => {
+  const local = await inspect().catch(() => undefined);
+  if (!local || !isFor(platform, local)) {
     const tagged = (reference.tag ?? reference.digest) ? name : `${name}:latest`;
-    await followEvents(`pulling ${name}`, docker.pull(tagged, { authconfig: credentialsFor(name) }), progress);
-    return inspect();
-  });
-  return { name, id, user: config?.User ?? '' };
+    const pull = docker.pull(tagged, { platform, authconfig: credentialsFor(name) });
+    await followEvents(`pulling ${name} for ${platform}`, pull, progress).catch((error: unknown) => {
+      throw local ? new ImageError(`${mismatch(name, local, platform)} (${messageOf(error)})`) : error;
+    });
+  }
+  // The containerd image store keeps every platform under one ID, and shows this machine's.
+  const { Id: id, Config: config } = await inspect();
+  return { name, id: `${id} ${platform}`, user: config?.User ?? '' };
+}
+
+function isFor(platform: string, { Os, Architecture }: Inspected): boolean {
+  return `${platform}/`.startsWith(`${Os}/${Architecture}/`);
+}
+
+function mismatch(name: string, { Os, Architecture }: Inspected, platform: string): string {
+  const has = `${Os}/${Architecture}`;
+  return `${name} is for ${has}, not ${platform}: use an image for ${platform}, or give --platform ${has} if the nodes can run that`;
 }
 
 /** Any failure counts as "not there": the push that follows reports what is really wrong. */

@@ -10,7 +10,14 @@ export type Action = { resource: Resource } &
   /** With `owner`, it is created only if the API server has that object exactly as we do. */
   (
     | { verb: 'create'; manifest: Manifest; owner?: { resource: Resource; object: KubeObject } }
-    | { verb: 'patch'; object: KubeObject; patch: Patch; strict?: boolean; shared?: SharedChange }
+    | {
+        verb: 'patch';
+        object: KubeObject;
+        patch: Patch;
+        strict?: boolean;
+        shared?: SharedChange;
+        subresource?: 'status';
+      }
     | { verb: 'delete'; object: KubeObject; propagation?: Propagation; ifUnchanged?: boolean }
   );
 
@@ -29,6 +36,11 @@ export function create(resource: Resource, manifest: Manifest): Action {
 export function update(resource: Resource, object: KubeObject, changes: Record<string, unknown>): Action {
   const metadata = { ...(changes.metadata as object | undefined), resourceVersion: object.metadata.resourceVersion };
   return { verb: 'patch', resource, object, patch: { ...changes, metadata } };
+}
+
+export function updateStatus(resource: Resource, object: KubeObject, status: Record<string, unknown>): Action {
+  const patch = { metadata: { resourceVersion: object.metadata.resourceVersion }, status };
+  return { verb: 'patch', resource, object, patch, subresource: 'status' };
 }
 
 /** Adds values by JSON pointer, whatever others have changed meanwhile, so that many owners do not conflict with each other. */

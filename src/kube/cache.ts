@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from './client.js';
+import { hasStatus } from './errors.js';
 import { sameJson, type KubeEvent, type KubeObject, type Ref } from './objects.js';
 import { reflect, type RestartCause, type Sink } from './reflector.js';
 import { events, type Query, type Resource } from './resources.js';
@@ -14,6 +16,8 @@ export interface Watch<T extends KubeObject = KubeObject> {
   trim?(this: void, object: T, before?: T): T;
   /** Keys under which `ownedBy` also finds an object, beside its owners' UIDs. */
   index?(this: void, object: T): string[];
+  /** For a resource that a cluster may lack. It is watched only once another object needs it, in the first version that is served. */
+  optional?: { versions: string[]; isNeededBy(this: void, object: KubeObject): boolean };
 }
 
 /** What the watches have seen, with our own writes. Reading it costs no request. Never change what it returns. */
@@ -69,8 +73,15 @@ interface CachesOptions {
   onRestart: (resource: Resource, cause: RestartCause, error?: unknown) => void;
 }
 
+/** Between two looks for an optional resource that was not there. */
+const LOOK_AGAIN_MS = 30_000;
+/** It must not keep the operator from starting. */
+const OPTIONAL_WAIT_MS = 10_000;
+
 interface Watched {
   watch: Watch;
+  /** Of an optional watch: when it may next be started. `Infinity` once it has been. */
+  startableAt?: number;
   /** By namespace, or one under `undefined` for all of them. */
   stores: Map<string | undefined, Store<KubeObject>>;
 }
@@ -79,6 +90,9 @@ interface Watched {
 export class Caches implements Cache {
   private readonly byKind = new Map<string, Watched>();
   private readonly scopes: (string | undefined)[];
+  private readonly optional: Watched[] = [];
+  private readonly starting: Promise<unknown>[] = [];
+  private signal?: AbortSignal;
   readonly warnings = new Warnings(
     (event) => this.involvedIn(event) !== undefined,
     (event) => {
@@ -94,32 +108,22 @@ export class Caches implements Cache {
   /** Call it before `start`, once for each resource. */
   add(watch: Watch): void {
     const stores = new Map(this.scopes.map((scope) => [scope, this.newStore(watch)]));
-    this.byKind.set(watch.resource.kind, { watch, stores });
+    const watched = { watch, stores };
+    this.byKind.set(watch.resource.kind, watched);
+    if (watch.optional) this.optional.push(watched);
   }
 
   /** Starts watching, and resolves once every cache is filled. */
   async start(signal: AbortSignal): Promise<void> {
-    const follow = <T extends KubeObject>(
-      resource: Resource<T>,
-      query: Query | undefined,
-      namespace: string | undefined,
-      sink: Sink<T>,
-    ): void => {
-      const onRestart = (cause: RestartCause, error?: unknown): void => this.options.onRestart(resource, cause, error);
-      void reflect({ client: this.options.client, resource, namespace, query, signal, onRestart }, sink);
-    };
-    const filled = [...this.byKind.values()].flatMap(({ watch, stores }) =>
-      Array.from(stores, ([namespace, store]) => {
-        follow(watch.resource, watch.query, namespace, store);
-        return store.synced;
-      }),
-    );
-    await Promise.all(filled);
+    this.signal = signal;
+    await Promise.all([...this.byKind.values()].filter(({ watch }) => !watch.optional).map((each) => this.fill(each)));
+    // What the first lists have shown to be needed must be there too, or a restart would rewrite the statuses that quote it.
+    await Promise.race([Promise.all(this.starting), sleep(OPTIONAL_WAIT_MS, undefined, { ref: false })]);
     // Events are kept only for cached objects, so they are listed last. Without them, a restart would lose why pods wait.
     const listed = this.scopes.map(
       (namespace) =>
         new Promise<void>((resolve) =>
-          follow(events, { fieldSelector: 'type=Warning' }, namespace, this.warnings.sink(resolve)),
+          this.follow(events, { fieldSelector: 'type=Warning' }, namespace, this.warnings.sink(resolve)),
         ),
     );
     await Promise.all(listed);
@@ -167,6 +171,45 @@ export class Caches implements Cache {
     this.storeOf(resource.kind, object.metadata.namespace)?.markDeleting(object, time);
   }
 
+  private follow<T extends KubeObject>(
+    resource: Resource<T>,
+    query: Query | undefined,
+    namespace: string | undefined,
+    sink: Sink<T>,
+  ): void {
+    const { signal, options } = this;
+    const onRestart = (cause: RestartCause, error?: unknown): void => options.onRestart(resource, cause, error);
+    if (signal) void reflect({ client: options.client, resource, namespace, query, signal, onRestart }, sink);
+  }
+
+  /** Resolves once its stores are filled. */
+  private fill({ watch, stores }: Watched, resource = watch.resource): Promise<unknown> {
+    for (const [namespace, store] of stores) this.follow(resource, watch.query, namespace, store);
+    return Promise.all(Array.from(stores.values(), (store) => store.synced));
+  }
+
+  private startWhatIsNeededBy(object: KubeObject): void {
+    for (const watched of this.optional) {
+      if ((watched.startableAt ?? 0) > performance.now() || !watched.watch.optional?.isNeededBy(object)) continue;
+      watched.startableAt = Infinity;
+      const started = this.startOptional(watched);
+      if (this.starting.length < this.optional.length) this.starting.push(started);
+    }
+  }
+
+  private async startOptional(watched: Watched): Promise<unknown> {
+    for (const apiVersion of watched.watch.optional?.versions ?? []) {
+      const resource = { ...watched.watch.resource, apiVersion };
+      try {
+        await this.options.client.currentVersion(resource, this.scopes[0]);
+        return await this.fill(watched, resource);
+      } catch (error) {
+        if (!hasStatus(error, 404)) this.options.onRestart(resource, 'error', error);
+      }
+    }
+    return (watched.startableAt = performance.now() + LOOK_AGAIN_MS);
+  }
+
   private newStore(watch: Watch): Store<KubeObject> {
     return new Store({
       trim: watch.trim,
@@ -174,6 +217,7 @@ export class Caches implements Cache {
       onChange: (object, gone, before) => {
         if (gone) this.warnings.forget(object.metadata.uid);
         else if (!before) this.warnings.adopt(object.metadata.uid);
+        if (!gone) this.startWhatIsNeededBy(object);
         this.options.onChange({ resource: watch.resource, object, before, gone });
       },
     });

@@ -8,8 +8,8 @@ import { events, type Resource } from './resources.js';
 /** An object this young cannot have had a child made, recorded and deleted by an operator that we know nothing of. */
 const FRESH_MS = 10_000;
 
-function strictly({ strict }: { strict?: boolean }): CallOptions {
-  return strict ? { query: { fieldValidation: 'Strict' } } : {};
+function optionsOf({ strict, subresource }: Action & { verb: 'patch' }): CallOptions {
+  return { subresource, query: strict ? { fieldValidation: 'Strict' } : undefined };
 }
 
 /** The cache and the API server together: every write goes through to the cache. */
@@ -83,7 +83,7 @@ export class Cluster {
       else
         this.caches.absorb(
           resource,
-          await this.client.patch(resource, object.metadata, action.patch, strictly(action)),
+          await this.client.patch(resource, object.metadata, action.patch, optionsOf(action)),
         );
     } catch (error) {
       throw await this.explain(error, resource, object);

@@ -55,6 +55,9 @@ export type Service = Stored<k8s.V1Service>;
 export type ServiceAccount = Stored<k8s.V1ServiceAccount>;
 export type Deployment = Stored<k8s.V1Deployment>;
 export type Claim = Stored<k8s.V1PersistentVolumeClaim>;
+export type LimitRange = Stored<k8s.V1LimitRange>;
+export type Quota = Stored<k8s.V1ResourceQuota>;
+export type ClusterNode = Stored<k8s.V1Node>;
 export type Lease = Stored<k8s.V1Lease>;
 
 export function isOwnedBy(object: KubeObject, ownerUid: string): boolean {

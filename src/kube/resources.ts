@@ -1,17 +1,20 @@
 import type {
   Claim,
+  ClusterNode,
   ConfigMap,
   Deployment,
   Job,
   KubeEvent,
   KubeObject,
   Lease,
+  LimitRange,
   Pod,
+  Quota,
   Service,
   ServiceAccount,
 } from './objects.js';
 
-/** A namespaced kind of object, and where the API server keeps it. */
+/** A kind of object, and where the API server keeps it. */
 export interface Resource<T extends KubeObject = KubeObject> {
   apiVersion: string;
   kind: string;
@@ -45,10 +48,15 @@ export const claims: Resource<Claim> = {
   plural: 'persistentvolumeclaims',
 };
 
+export const limitRanges: Resource<LimitRange> = { apiVersion: 'v1', kind: 'LimitRange', plural: 'limitranges' };
+export const quotas: Resource<Quota> = { apiVersion: 'v1', kind: 'ResourceQuota', plural: 'resourcequotas' };
+export const namespaces: Resource = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces' };
+export const nodes: Resource<ClusterNode> = { apiVersion: 'v1', kind: 'Node', plural: 'nodes' };
+
 export type Query = Record<string, string | number | boolean | undefined>;
 
 export interface Address {
-  /** All namespaces when absent. */
+  /** Absent or empty for all namespaces, and for a kind that has none. */
   namespace?: string;
   name?: string;
   subresource?: string;
@@ -56,7 +64,7 @@ export interface Address {
 
 export function pathOf(resource: Resource, { namespace, name, subresource }: Address, query: Query = {}): string {
   const root = resource.apiVersion === 'v1' ? '/api/v1' : `/apis/${resource.apiVersion}`;
-  const scope = namespace === undefined ? '' : `/namespaces${segment(namespace)}`;
+  const scope = !namespace ? '' : `/namespaces${segment(namespace)}`;
   let search = '';
   for (const [key, value] of Object.entries(query))
     if (value !== undefined) search += `${search ? '&' : '?'}${key}=${encodeURIComponent(value)}`;

@@ -1,6 +1,6 @@
 import type { Kind, Runtime } from '../controller/kind.js';
 import { allFeatures } from '../features/index.js';
-import type { Settings } from '../kinds/run/feature.js';
+import { helperMetadataOf, type Settings } from '../kinds/run/feature.js';
 import { runKind } from '../kinds/run/kind.js';
 import { viewerKind } from '../kinds/viewer/kind.js';
 
@@ -12,6 +12,6 @@ export function allKinds(
 ): Kind[] {
   return [
     runKind(runtime, allFeatures({ ...runtime, settings, env }), settings.logTail ?? true),
-    viewerKind(settings.tensorboardImage),
+    viewerKind({ image: settings.tensorboardImage, metadata: helperMetadataOf(settings) }),
   ];
 }

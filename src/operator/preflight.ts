@@ -7,12 +7,25 @@ import type { Resource } from '../kube/resources.js';
 const ATTEMPTS = 5;
 const PAUSE_MS = 500;
 
-/** Fails with one line when there is no cluster, no CRD, or no right to watch something. */
+/** Fails with one line when there is no cluster, too old a one, no CRD, or no right to watch something. */
 export async function preflight(client: KubeClient, resources: Resource[], namespaces: string[]): Promise<void> {
   const scopes = namespaces.length > 0 ? namespaces : [undefined];
   const probes = resources.flatMap((resource) => scopes.map((namespace) => probe(client, resource, namespace)));
-  const fault = (await Promise.all(probes)).find((each) => each !== undefined);
+  const fault = (await Promise.all([checkVersion(client), ...probes])).find((each) => each !== undefined);
   if (fault) throw new Error(fault);
+}
+
+/** Before it, a Job ignores `podReplacementPolicy`, and starts a new pod while the last one may still run. */
+const OLDEST_MINOR = 29;
+
+async function checkVersion({ connection }: KubeClient): Promise<string | undefined> {
+  // Whatever keeps the version from being read, the probes report.
+  const response = await connection
+    .send({ method: 'GET', path: '/version', headers: {}, timeoutMs: 15_000 })
+    .catch(() => undefined);
+  const [, version, minor] = /"gitVersion": *"(v1\.(\d+)\.[^"]*)"/.exec(response?.text ?? '') ?? [];
+  if (!(Number(minor) < OLDEST_MINOR)) return undefined;
+  return `the cluster runs Kubernetes ${version ?? ''}, and the operator needs 1.${OLDEST_MINOR} or later: upgrade the cluster`;
 }
 
 /** Tries a few times: CRDs and roles that were applied with the operator take a moment to be served. */

@@ -4,9 +4,10 @@ import { pods as podResource } from '../kube/resources.js';
 import { containersOf, millis, newestFirst } from './diagnosis/containers.js';
 import { whyPodFailed } from './diagnosis/failure.js';
 import { disruptionOf, interruptionOf, withStopEvents } from './diagnosis/interruption.js';
-import { oneLine, printable, type Failure, type WaitReason } from './diagnosis/messages.js';
+import { oneLine, printable, withFormatHint, type Failure, type WaitReason } from './diagnosis/messages.js';
 import { endCondition } from './diagnosis/success.js';
 import { whyWaiting } from './diagnosis/waiting.js';
+import { whyJobQueued } from './kueue.js';
 import { FETCHER, type Draft, type JobManifest, type PodTemplate } from './pod.js';
 
 /** The pod of a Job that prepares or builds: it takes the run's identity and network, and none of its size or place. */
@@ -27,8 +28,27 @@ export function helperPod({ pod }: Draft, labels: Record<string, string>): PodTe
   return { metadata: { labels }, spec };
 }
 
+/** Labels and annotations that the operator's administrator wants on everything that runs beside users' programs. */
+export interface HelperMetadata {
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+}
+
+/** They are defaults: what the object has already wins. */
+export function withHelperMetadata<M extends HelperMetadata>(own: M, { labels, annotations }: HelperMetadata): M {
+  return {
+    ...own,
+    ...(labels && { labels: { ...labels, ...own.labels } }),
+    ...(annotations && { annotations: { ...annotations, ...own.annotations } }),
+  };
+}
+
 /** One attempt, but a pod that the cluster takes away is made again. */
-export function helperJob(metadata: JobManifest['metadata'], template: PodTemplate): JobManifest {
+export function helperJob(own: JobManifest['metadata'], pod: PodTemplate, given: HelperMetadata): JobManifest {
+  const [metadata, template] = [
+    withHelperMetadata(own, given),
+    { ...pod, metadata: withHelperMetadata(pod.metadata, given) },
+  ];
   const disrupted = { action: 'Ignore', onPodConditions: [{ type: 'DisruptionTarget', status: 'True' }] };
   return { metadata, spec: { backoffLimit: 0, podFailurePolicy: { rules: [disrupted] }, template } };
 }
@@ -68,7 +88,7 @@ export function helperStateOf(job: Job, container: string, cache: Cache, now: nu
     const wakeAt = millis(ended.lastTransitionTime) + POD_LAG_MS;
     return now >= wakeAt ? { state: 'lost' } : { state: 'working', eviction, wakeAt };
   }
-  const wait = whyWaiting(job.metadata.uid, pods, cache.warningOf);
+  const wait = whyJobQueued(job, cache) ?? whyWaiting(job.metadata.uid, pods, cache.warningOf);
   if (wait?.fatal) return { state: 'failed', failure: { reason: wait.reason, message: wait.message } };
   return { state: 'working', eviction, wait: wait?.reason === 'Starting' ? undefined : wait };
 }
@@ -103,7 +123,8 @@ export function withErrorOutput(failure: Failure, pods: readonly Pod[]): Failure
   const last = lines.pop();
   if (!last) return failure;
   const before = lines.slice(-3).join(' | ');
-  return { ...failure, message: before ? `${oneLine(last)} (from the log: ${oneLine(before)})` : oneLine(last) };
+  const cause = withFormatHint(oneLine(last), last);
+  return { ...failure, message: before ? `${cause} (from the log: ${oneLine(before)})` : cause };
 }
 
 function exitOf(pod: Pod, container: string): { exitCode: number; message?: string } | undefined {

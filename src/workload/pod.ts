@@ -21,6 +21,7 @@ export interface Draft {
   warnings: string[];
 }
 
+export const ARCH_LABEL = 'kubernetes.io/arch';
 export const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
 
 export function mainContainerOf(pod: {

@@ -33,8 +33,9 @@ export function bytesAsQuantity(bytes: number): string {
 }
 
 /** Resources for an init container that change neither the size nor the quality of service of a pod with these. */
-export function cpuAndMemory({ requests, limits }: Container['resources'] = {}): Container['resources'] {
+export function sameSize({ requests, limits }: Container['resources'] = {}): Container['resources'] {
   const pick = (amounts: typeof limits): typeof limits =>
-    amounts && Object.fromEntries(Object.entries(amounts).filter(([name]) => name === 'cpu' || name === 'memory'));
+    amounts &&
+    Object.fromEntries(Object.entries(amounts).filter(([name]) => /^(cpu|memory|ephemeral-storage)$/.test(name)));
   return { requests: pick(requests), limits: pick(limits) };
 }

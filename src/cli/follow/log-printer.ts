@@ -1,17 +1,25 @@
 import { once } from 'node:events';
-import type { Readable } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
+import { finished as streamFinished } from 'node:stream/promises';
 import { ATTEMPT_LABEL } from '../../api/labels.js';
 import type { RunStatus } from '../../api/run-status.js';
 import type { KubeClient } from '../../kube/client.js';
 import { hasStatus } from '../../kube/errors.js';
 import type { Pod } from '../../kube/objects.js';
+import { millis, type Termination } from '../../workload/diagnosis/containers.js';
 import { printable } from '../../workload/diagnosis/messages.js';
 import { INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
 import { mainNameOf } from '../../workload/pod.js';
 import { CliError, say } from '../output.js';
+import { LogCursor } from './log-cursor.js';
 import type { RestartLines } from './restarts.js';
 
 const recentBytes = 16 * 1024;
+/** The kubelet skips the files that were rotated while it waited for us, so a slow reader must not hold it up. */
+const READ_AHEAD_BYTES = 256 * 2 ** 20;
+/** How often the kubelet looks for logs to rotate. */
+const ROTATION_CHECK_MS = 10_000;
+const ROTATED = 'the kubelet serves only the newest file of a log, and starts one every 10 MiB or so';
 
 /** Leaves a terminal the colours and line redrawing of progress bars, and nothing else that it would obey. */
 export function stripUnsafeEscapes(latin1: string): string {
@@ -24,9 +32,13 @@ export function stripUnsafeEscapes(latin1: string): string {
 export class LogPrinter {
   /** By pod, not by attempt: just after a restart, a request for one attempt can be answered with the next. */
   private readonly cursors = new Map<string, LogCursor>();
+  /** By pod, when its log was first opened. From then on a stream gets all that is printed. */
+  private readonly openedAt = new Map<string, number>();
   private readonly begun = new Set<string>();
   private readonly finished = new Set<string>();
   private recent = '';
+  /** When a stream last brought something, by `performance.now()`. */
+  heardAt = 0;
 
   private attempt = 0;
 
@@ -48,8 +60,10 @@ export class LogPrinter {
   }
 
   /** Goes on from where it was. A stream can end early with no error, so only a read after the end finishes a log. */
-  async print({ id, pod, container, previous, ended }: ContainerRun, following?: AbortSignal): Promise<void> {
-    const cursor = this.cursors.get(pod.metadata.uid) ?? new LogCursor();
+  async print(run: ContainerRun, following?: AbortSignal): Promise<void> {
+    const { id, pod, container, previous, ended } = run;
+    const cursor =
+      this.cursors.get(pod.metadata.uid) ?? new LogCursor((time, after) => this.sayIfRotated(run, time, after));
     const follow = following !== undefined && !ended;
     const query = { container, previous, follow, timestamps: true, sinceTime: cursor.time };
     try {
@@ -58,7 +72,7 @@ export class LogPrinter {
         signal: following,
         timeoutMs: follow ? 300_000 : 60_000,
       });
-      this.begin(id, pod);
+      this.begin(run);
       this.cursors.set(pod.metadata.uid, cursor);
       // The container may have restarted unseen, so that this is the next attempt's log. The cursor drops repeats.
       if (!previous && pod.spec.restartPolicy === 'OnFailure') {
@@ -67,6 +81,7 @@ export class LogPrinter {
         if (earlier) await this.copy(earlier, cursor);
       }
       await this.copy(log, cursor);
+      if (!follow && cursor.time === undefined) this.sayIfRotated(run, run.finishedAt ?? new Date().toISOString());
       if (!follow) this.finished.add(id);
     } catch (error) {
       // The pod is gone, or its container's log is.
@@ -84,7 +99,20 @@ export class LogPrinter {
     console.log(tail);
   }
 
-  private begin(id: string, pod: Pod): void {
+  /** Nothing marks a log as rotated. It shows only in where a stream begins. */
+  private sayIfRotated({ pod, startedAt }: ContainerRun, time: string, after?: string): void {
+    const name = `the log of ${pod.metadata.name}`;
+    // A container that restarts in place begins a new log under the same cursor.
+    if (after !== undefined && pod.spec.restartPolicy !== 'OnFailure')
+      say(`warning: ${name} may lack lines between ${after} and ${time}: ${ROTATED}`);
+    const unseenMs =
+      Math.min(millis(time), this.openedAt.get(pod.metadata.uid) ?? Infinity) - millis(startedAt ?? time);
+    if (after === undefined && unseenMs >= ROTATION_CHECK_MS)
+      say(`${name} has nothing before ${time}. Anything earlier is gone: ${ROTATED}`);
+  }
+
+  private begin({ id, pod }: ContainerRun): void {
+    if (!this.openedAt.has(pod.metadata.uid)) this.openedAt.set(pod.metadata.uid, Date.now());
     if (this.begun.has(id)) return;
     const attempt = attemptOfPod(pod);
     // After a resume, or a retry within one Job.
@@ -95,7 +123,15 @@ export class LogPrinter {
   }
 
   private async copy(log: Readable, cursor: LogCursor): Promise<void> {
-    for await (const text of cursor.newText(log.setEncoding('latin1'))) await this.write(text);
+    const ahead = new PassThrough({ readableHighWaterMark: READ_AHEAD_BYTES, encoding: 'latin1' });
+    // What has arrived is printed even if the stream then fails.
+    const received = streamFinished(log.on('data', () => (this.heardAt = performance.now()))).finally(() =>
+      ahead.end(),
+    );
+    received.catch(() => undefined);
+    log.pipe(ahead, { end: false });
+    for await (const text of cursor.newText(ahead)) await this.write(text);
+    await received;
   }
 
   private async write(text: string): Promise<void> {
@@ -117,6 +153,8 @@ export interface ContainerRun {
   container: string;
   previous: boolean;
   ended: boolean;
+  startedAt?: string;
+  finishedAt?: string;
 }
 
 /** The attempts that have a log, oldest first. */
@@ -134,6 +172,11 @@ export function attemptOfPod({ metadata }: Pod): number {
   return Number(metadata.labels?.[ATTEMPT_LABEL] ?? 1);
 }
 
+function timesOf({ startedAt, finishedAt }: Partial<Termination> = {}): Pick<ContainerRun, 'startedAt' | 'finishedAt'> {
+  // A container that could not be started has the epoch as its start.
+  return millis(startedAt) > 0 ? { startedAt, finishedAt } : {};
+}
+
 function containerRunsIn(pod: Pod, container: string): ContainerRun[] {
   const names = [...(pod.spec.initContainers ?? []), ...pod.spec.containers].map(({ name }) => name);
   if (!names.includes(container)) {
@@ -146,57 +189,17 @@ function containerRunsIn(pod: Pod, container: string): ContainerRun[] {
   const before = lastState?.terminated?.containerID;
   return [
     ...(before && before !== current ? [{ id: before, pod, container, previous: true, ended: true }] : []),
-    ...(current ? [{ id: current, pod, container, previous: false, ended: !state?.running }] : []),
+    ...(current
+      ? [
+          {
+            id: current,
+            pod,
+            container,
+            previous: false,
+            ended: !state?.running,
+            ...(state?.running ?? timesOf(state?.terminated)),
+          },
+        ]
+      : []),
   ];
-}
-
-/**
- * Takes the timestamps off a log and remembers how far it has got, so that a stream that was cut can be opened again
- * with nothing lost and nothing twice. Text is Latin-1 here, which keeps every byte as it is.
- */
-export class LogCursor {
-  /** The timestamp of the last line that was passed on, and how much of that line. */
-  time?: string;
-  private length = 0;
-  private catchingUp = false;
-  /** The start of a line whose timestamp is not complete yet. */
-  private head = '';
-  /** How much of the current line to leave out; undefined until its timestamp is complete. */
-  private skip?: number;
-
-  async *newText(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
-    [this.catchingUp, this.head, this.skip] = [this.time !== undefined, '', undefined];
-    for await (const chunk of chunks) {
-      const pieces = chunk.split(/(?<=\n)/).map((piece) => this.take(piece));
-      yield pieces.join('');
-    }
-  }
-
-  /** What is new in a line, or a part of one. */
-  private take(piece: string): string {
-    const endsLine = piece.endsWith('\n');
-    let text = piece;
-    if (this.skip === undefined) {
-      this.head += piece;
-      const space = this.head.indexOf(' ');
-      if (space < 0 && !endsLine) return '';
-      this.skip = this.beginLine(this.head.slice(0, Math.max(0, space)));
-      [text, this.head] = [this.head.slice(space + 1), ''];
-    }
-    const fresh = text.slice(this.skip);
-    this.length += fresh.length;
-    this.skip = endsLine ? undefined : Math.max(0, this.skip - text.length);
-    return fresh;
-  }
-
-  /** Returns how much of this line to leave out. */
-  private beginLine(time: string): number {
-    // A line with no timestamp is the kubelet's own, such as "unable to retrieve container logs".
-    if (!/^\d{4}-/.test(time)) return Infinity;
-    if (this.catchingUp && time < (this.time ?? '')) return Infinity;
-    const resumes = this.catchingUp && time === this.time;
-    this.catchingUp = false;
-    if (!resumes) [this.time, this.length] = [time, 0];
-    return this.length;
-  }
 }

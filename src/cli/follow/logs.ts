@@ -45,6 +45,7 @@ export async function streamLogs(
     try {
       await whileWanted(
         watcher,
+        printer,
         () => isOver(watched) || isOvertaken(),
         (signal) => printer.print(attempt, signal),
       );
@@ -59,9 +60,10 @@ export async function streamLogs(
   }
 }
 
-/** A stream from a node that has died stays open, so it is cut soon after it is past, unless it only waits for our reader. */
+/** A stream from a node that has died stays open, so it is cut once it is past and has brought nothing for a while. */
 async function whileWanted(
   watcher: Watcher,
+  printer: LogPrinter,
   isPast: () => boolean,
   read: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
@@ -69,7 +71,7 @@ async function whileWanted(
   const cutWhenPast = async (): Promise<void> => {
     await watcher.until(() => reading.isDone || isPast());
     do await sleep(2000, undefined, { ref: false });
-    while (!reading.isDone && process.stdout.writableNeedDrain);
+    while (!reading.isDone && (performance.now() - printer.heardAt < 2000 || process.stdout.writableNeedDrain));
   };
   const abort = (): void => cut.abort();
   cutWhenPast().then(abort, abort);

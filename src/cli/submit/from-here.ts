@@ -66,10 +66,10 @@ export function checkRepository(repository: string): void {
   }
 }
 
-export async function buildImage(build: Build): Promise<string> {
+export async function buildImage(build: Build, platform: string): Promise<string> {
   const { publishImage } = await import('../../image/publish.js');
   try {
-    return await publishImage(build, scratchDirectory(), progress());
+    return await publishImage(build, platform, scratchDirectory(), progress());
   } catch (error) {
     throw error instanceof ImageError ? new CliError(oneLine(error.message), EXIT.failed) : error;
   }

@@ -7,7 +7,16 @@ import { readBackendConfig } from './backend-config.js';
 import { buildImage, checkRepository, sentFromHere, type Prepared } from './from-here.js';
 import { checkName, dryRunSubmission, launch, printManifests } from './launch.js';
 import { parseLocation, stemOf, withoutCredentials, type Location } from './location.js';
-import { checkFlagsAgainst, declinesLfs, getTemplate, hasOwnCode, ofTemplate, whyCodeIsInImage } from './template.js';
+import { platformFor } from './platform.js';
+import {
+  checkFlagsAgainst,
+  declinesLfs,
+  getTemplate,
+  hasOwnCode,
+  ofTemplate,
+  whyCodeIsInImage,
+  withTemplate,
+} from './template.js';
 import { checkShellExperiment, trackingFor } from './tracking.js';
 
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
@@ -48,8 +57,9 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   const session = options.dryRun ? undefined : await connected();
   if (build) {
     if (session) await dryRunSubmission(session, submission);
-    submission.spec.image = await buildImage(build);
-  }
+    const platform = options.platform ?? (await platformFor(withTemplate(template, submission.spec), connected));
+    submission.spec.image = await buildImage(build, platform);
+  } else if (options.platform) say('warning: --platform is ignored: no image is built on this machine');
   process.off('SIGINT', abandon);
   if (session) return launch(session, submission, options.detach);
   printManifests(submission, namespace);

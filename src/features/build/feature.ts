@@ -4,13 +4,14 @@ import { configMapWatch } from '../../kinds/run/children.js';
 import type { Feature, Plan, RunInput, RunState } from '../../kinds/run/feature.js';
 import { amend, create, remove, type Action } from '../../kube/actions.js';
 import type { KubeClient } from '../../kube/client.js';
-import { isDeleting, isOwnedBy, timestamp, type ConfigMap, type Job, type ServiceAccount } from '../../kube/objects.js';
+import { isDeleting, isOwnedBy, type ConfigMap, type Job, type ServiceAccount } from '../../kube/objects.js';
 import { allow, configMaps, jobs, pods as podResource, serviceAccounts } from '../../kube/resources.js';
-import type { Failure } from '../../workload/diagnosis/messages.js';
+import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
 import { helperStateOf, whileWorking } from '../../workload/helper-job.js';
 import { FETCHER, type Draft } from '../../workload/pod.js';
 import { frozenCopy } from '../source/contents.js';
-import { isPrepared, withinLimit } from '../source/prepared.js';
+import type { Helper } from '../source/fetcher.js';
+import { countedSince, isPrepared, withinLimit } from '../source/prepared.js';
 import {
   BUILDER,
   builderPod,
@@ -22,11 +23,10 @@ import {
   sharedCopyName,
   sharedMetadata,
   TOO_MANY,
-  type Images,
 } from './job.js';
 
 /** `build`: a Job that runs share bakes the source into an image, and the run uses the digest that it reports. */
-export function buildFeature(images: Images): Feature<BuildFacts> {
+export function buildFeature(helper: Helper): Feature<BuildFacts> {
   return {
     name: 'Build',
     owns: [owned(configMapWatch, "Share a build's source among its runs.", ['patch'])],
@@ -34,8 +34,8 @@ export function buildFeature(images: Images): Feature<BuildFacts> {
     // Their causes show only for a moment, and they matter most once the build has failed.
     lastingWarnings: [TOO_MANY, STARTED_AGAIN],
     appliesTo: ({ spec }) => spec.build !== undefined,
-    observe: async (state, client) => (state.spec.build ? observeBuild(images, state.spec.build, state, client) : {}),
-    plan: (state, facts) => (state.spec.build ? planBuild(images, state.spec.build, state, facts) : {}),
+    observe: async (state, client) => (state.spec.build ? observeBuild(helper, state.spec.build, state, client) : {}),
+    plan: (state, facts) => (state.spec.build ? planBuild(helper, state.spec.build, state, facts) : {}),
     mutateJob,
   };
 }
@@ -66,7 +66,7 @@ function buildNamed(name: string | undefined, { run, cache }: RunState): Job | u
 }
 
 async function observeBuild(
-  images: Images,
+  helper: Helper,
   build: BuildSpec,
   state: RunState,
   client: KubeClient,
@@ -76,7 +76,7 @@ async function observeBuild(
   const { configMap, digest } = state.status.source ?? {};
   const facts: BuildFacts = {};
   if (!buildNamed(state.status.build?.jobName, state)) {
-    const name = builderPod(images, build, state).spec.serviceAccountName ?? 'default';
+    const name = builderPod(helper, build, state).spec.serviceAccountName ?? 'default';
     facts.account = await client.find(serviceAccounts, { namespace, name });
   }
   if (configMap && digest && !state.cache.get(configMaps, { namespace, name: sharedCopyName(digest) })) {
@@ -90,21 +90,21 @@ const DIGEST = 'projectrun.dev/image-digest';
 
 const STARTED_AGAIN = 'the build started again';
 
-function planBuild(images: Images, build: BuildSpec, state: RunState, facts: BuildFacts): Plan {
+function planBuild(helper: Helper, build: BuildSpec, state: RunState, facts: BuildFacts): Plan {
   if (state.stage === 'preparing' && !isPrepared(state.status)) {
-    return { ...planRest(state), laterJob: () => buildJob(builderPod(images, build, state), [], build, state) };
+    return { ...planRest(state), laterJob: () => buildJob(builderPod(helper, build, state), [], helper, state) };
   }
   if (!isBuilding(state)) return planRest(state);
   const { status, cache, now } = state;
-  const since = status.build?.buildingSince ?? timestamp(now);
   const job = buildNamed(status.build?.jobName, state);
-  const plan = job ? follow(job, build, state, facts) : begin(images, build, state, facts);
+  const plan = job ? follow(job, build, state, facts) : begin(helper, build, state, facts);
+  const since = countedSince(status.build?.buildingSince, plan, now);
   const next = plan.status?.build ?? status.build;
   const buildingSince = next?.image ? undefined : since;
-  const helper = job && { pods: cache.ownedBy(podResource, job.metadata.uid), container: BUILDER };
+  const builder = job && { pods: cache.ownedBy(podResource, job.metadata.uid), container: BUILDER };
   return withinLimit(
     { ...plan, status: { build: { ...next, buildingSince } }, pods: planRest(state).pods },
-    { reason: 'BuildFailed', field: 'build.timeout', timeout: build.timeout, since, now, helper },
+    { reason: 'BuildFailed', field: 'build.timeout', timeout: build.timeout, since, now, helper: builder },
   );
 }
 
@@ -124,14 +124,14 @@ function planRest({ run, status, stage, cache }: RunState): Plan {
 }
 
 /** Names the build in status, and starts it unless another run has. */
-function begin(images: Images, build: BuildSpec, state: RunState, { account, files }: BuildFacts): Plan {
-  const pod = builderPod(images, build, state);
+function begin(helper: Helper, build: BuildSpec, state: RunState, { account, files }: BuildFacts): Plan {
+  const pod = builderPod(helper, build, state);
   if (!account) {
     const message = `ServiceAccount "${pod.spec.serviceAccountName ?? 'default'}", the builder's, does not exist`;
     return { waitingFor: { reason: 'ConfigError', message }, retry: true };
   }
   const { all, used, warnings } = loginsOf(build, pod, account);
-  const manifest = buildJob(pod, used, build, state);
+  const manifest = buildJob(pod, used, helper, state);
   const { name } = manifest.metadata;
   const job = buildNamed(name, state);
   return {
@@ -174,7 +174,7 @@ function follow(job: Job, build: BuildSpec, state: RunState, { files }: BuildFac
       const { wakeAt, eviction } = helperState;
       const warnings = eviction === undefined ? undefined : [`${STARTED_AGAIN}: ${eviction}`];
       return {
-        waitingFor: whileWorking(waitingFor, helperState),
+        waitingFor: withSccAdvice(whileWorking(waitingFor, helperState)),
         warnings,
         wakeAt,
         retry,
@@ -182,6 +182,14 @@ function follow(job: Job, build: BuildSpec, state: RunState, { files }: BuildFac
       };
     }
   }
+}
+
+function withSccAdvice(wait: WaitReason): WaitReason {
+  if (!wait.message.includes('security context constraint')) return wait;
+  return {
+    ...wait,
+    message: `${wait.message}; the builder needs a service account that may use the privileged SCC: name one in build.podTemplate`,
+  };
 }
 
 function doing({ repository }: BuildSpec, jobName: string): string {

@@ -12,16 +12,28 @@ import {
   type Job,
   type KubeObject,
   type Manifest,
+  type PodSpec,
   type ServiceAccount,
 } from '../../kube/objects.js';
 import { jobs, type Resource } from '../../kube/resources.js';
 import { listNames } from '../../workload/diagnosis/messages.js';
 import { helperJob, helperPod, volumesFor } from '../../workload/helper-job.js';
+import { beforeRun, fitResources, limitsOf, type Sizing } from '../../workload/limits.js';
 import { overlay } from '../../workload/overlay.js';
-import type { Draft, JobManifest, PodTemplate } from '../../workload/pod.js';
+import { ARCH_LABEL, FETCHER, type Draft, type JobManifest, type PodTemplate } from '../../workload/pod.js';
 import { projectOf } from '../project/project.js';
 import { configMapFetcher } from '../source/config-map.js';
-import { codeMount, envOf, fetcherSettings, install, NOBODY, projectDir, scriptContainer } from '../source/fetcher.js';
+import {
+  codeMount,
+  envOf,
+  FETCHER_SIZE,
+  fetcherSettings,
+  install,
+  NOBODY,
+  projectDir,
+  scriptContainer,
+  type Helper,
+} from '../source/fetcher.js';
 import { gitFetcher } from '../source/git-fetch.js';
 import script from './build.sh?raw';
 
@@ -29,10 +41,10 @@ export const BUILDER = 'build';
 const HOME = '/var/lib/containers';
 const LOGINS = '/projectrun/logins';
 
-export interface Images {
-  gitImage: string;
-  builderImage: string;
-}
+const BUILDER_SIZE: Omit<Sizing, 'share'> = {
+  usual: { requests: { cpu: '100m', memory: '256Mi' } },
+  generous: { cpu: '2', memory: '4Gi', 'ephemeral-storage': '50Gi' },
+};
 
 /** The builds of a ConfigMap's files read a copy that they share, since any one run may be deleted. */
 export function sharedCopyName(digest: string): string {
@@ -40,22 +52,22 @@ export function sharedCopyName(digest: string): string {
 }
 
 /** The builder's pod before its logins. Nothing in it tells one run from another. */
-export function builderPod(images: Images, build: BuildSpec, state: RunState): PodTemplate {
+export function builderPod(helper: Helper, build: BuildSpec, state: RunState): PodTemplate {
   const { git } = state.spec.source ?? {};
-  const { commit = '', digest = '' } = state.status.source ?? {};
+  const { commit = '', digest = '', runAsUser = NOBODY } = state.status.source ?? {};
   const draft = state.draft();
   const fetcher = git
-    ? gitFetcher(images.gitImage, git, commit, NOBODY)
-    : configMapFetcher(images.gitImage, sharedCopyName(digest), NOBODY);
+    ? gitFetcher(helper.gitImage, git, commit, runAsUser)
+    : configMapFetcher(helper.gitImage, sharedCopyName(digest), runAsUser);
   const settings = fetcherSettings(draft);
-  const architecture = draft.pod.nodeSelector?.['kubernetes.io/arch'];
+  const architecture = draft.pod.nodeSelector?.[ARCH_LABEL];
 
   const template = helperPod(draft, buildLabels);
   const { spec } = template;
-  if (architecture) spec.nodeSelector = { 'kubernetes.io/arch': architecture };
+  if (architecture) spec.nodeSelector = { [ARCH_LABEL]: architecture };
   spec.volumes = [...(volumesFor(settings?.volumeMounts, draft) ?? []), { name: 'projectrun-storage', emptyDir: {} }];
   spec.initContainers = [install(template, fetcher, settings)];
-  spec.containers = [builder(images.builderImage, build, baseImage(draft, state), projectDir(git?.subPath))];
+  spec.containers = [builder(helper.builderImage, build, baseImage(draft, state), projectDir(git?.subPath))];
   const laid = overlay(template, build.podTemplate, 'build.podTemplate');
   laid.metadata.labels = { ...laid.metadata.labels, ...buildLabels };
   laid.spec.restartPolicy = 'Never';
@@ -66,17 +78,31 @@ export function builderPod(images: Images, build: BuildSpec, state: RunState): P
 }
 
 /** The Job's name is a hash of its pod: runs with the same source, settings and credentials arrive at the same Job. */
-export function buildJob(pod: PodTemplate, logins: string[], build: BuildSpec, state: RunState): JobManifest {
+export function buildJob(pod: PodTemplate, logins: string[], { metadata }: Helper, state: RunState): JobManifest {
   const template = structuredClone(pod);
   const container = template.spec.containers.find(({ name }) => name === BUILDER);
   logins.forEach((secretName, index) => {
     const name = `projectrun-login-${index}`;
-    template.spec.volumes?.push({ name, secret: { secretName, optional: secretName !== build.secretRef?.name } });
+    template.spec.volumes?.push({
+      name,
+      secret: { secretName, optional: secretName !== state.spec.build?.secretRef?.name },
+    });
     container?.volumeMounts?.push({ name, mountPath: `${LOGINS}/${index}` });
   });
   const key = shortHash(JSON.stringify(template), 20);
   container?.env?.push(...envOf({ BUILD_TAG: key }));
-  return helperJob(sharedMetadata(state.run, `projectrun-build-${key}`), template);
+  fitBuilder(template.spec, state);
+  return helperJob(sharedMetadata(state.run, `projectrun-build-${key}`), template, metadata);
+}
+
+/** After the hash is taken, since it depends on the run's own size and on what a quota has free. */
+function fitBuilder({ containers, initContainers = [] }: PodSpec, state: RunState): void {
+  const limits = limitsOf(state.run.metadata.namespace, state.cache);
+  const share = beforeRun(state.draft().main, limits);
+  for (const container of [...initContainers, ...containers]) {
+    if (container.name === FETCHER) fitResources(container, { ...FETCHER_SIZE, share }, limits);
+    if (container.name === BUILDER) fitResources(container, { ...BUILDER_SIZE, share }, limits);
+  }
 }
 
 function builder(image: string, build: BuildSpec, base: string, workingDir: string): Container {
@@ -91,7 +117,7 @@ function builder(image: string, build: BuildSpec, base: string, workingDir: stri
     ...scriptContainer(BUILDER, image, script, variables),
     workingDir,
     volumeMounts: [codeMount, { name: 'projectrun-storage', mountPath: HOME }],
-    resources: { requests: { cpu: '100m', memory: '256Mi' } },
+    resources: structuredClone(BUILDER_SIZE.usual),
     // Enough to set the code's modes, and to map users into a user namespace, inside which Buildah does all else.
     securityContext: {
       runAsUser: 0,

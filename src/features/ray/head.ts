@@ -1,8 +1,8 @@
 import type { RayStatus } from '../../api/distributed.js';
 import { InvalidSpec } from '../../api/values.js';
 import type { RunInput, RunState } from '../../kinds/run/feature.js';
-import { kueueQueue } from '../../kinds/run/job.js';
 import { isDeleting, isLive } from '../../kube/objects.js';
+import { kueueQueue } from '../../workload/kueue.js';
 import { impose, mainStatusOf, type Draft } from '../../workload/pod.js';
 import { mountAutoscaler, withAutoscaler } from './autoscaler.js';
 import { GCS_PORT, offerOf, runRay, SCRATCH, startFlags } from './node.js';
@@ -10,7 +10,7 @@ import { GCS_PORT, offerOf, runRay, SCRATCH, startFlags } from './node.js';
 /** The main container starts the head, and then becomes the driver: they share its resources, and end together. */
 export function mutateHeadJob(draft: Draft, { run, spec }: RunInput): void {
   const { job, pod, main, warnings } = draft;
-  const { head, autoscale, idleTimeout } = spec.ray ?? {};
+  const { head, autoscale, idleTimeout, workerGroups = [] } = spec.ray ?? {};
   if (kueueQueue(job.metadata) !== undefined) {
     throw new InvalidSpec(
       'spec.ray excludes a Kueue queue: Kueue would not count the workers, so remove the queue label',
@@ -34,8 +34,22 @@ export function mutateHeadJob(draft: Draft, { run, spec }: RunInput): void {
   { cat ${SCRATCH}/start.log; grep -hs 'Check failed' ${SCRATCH}/session_latest/logs/*.err
     echo "Ray's head did not start" >/dev/termination-log; exit 1; }
 exec "$@"`;
-  runRay(pod, main, `mkdir -p ${SCRATCH}\n${script}`, 'auto');
+  const check = workerGroups.length > 0 ? checkVersion(autoscale) : '';
+  runRay(pod, main, `${check}mkdir -p ${SCRATCH}\n${script}`, 'auto');
   if (autoscale) mountAutoscaler(draft, run);
+}
+
+/**
+ * Workers wait with a flag of `ray health-check` that came in 2.0, and the provider builds on a class that came in 2.2.
+ * With an older Ray the run would only wait for ever.
+ */
+function checkVersion(autoscale: boolean | undefined): string {
+  const [tooOld, needs] = autoscale ? ['[01].*|2.[01].*', 'autoscale needs 2.2'] : ['[01].*', 'workers need 2.0'];
+  return `version=$(ray --version 2>/dev/null)
+case \${version##* } in ${tooOld})
+  echo "the image has Ray \${version##* }, and ${needs} or later: use a newer one" | tee /dev/termination-log; exit 1
+esac
+`;
 }
 
 /** Whether there is a head to work for, and whether it is the one that the stored rosters are for. */

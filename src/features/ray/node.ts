@@ -67,6 +67,7 @@ export function startFlags(offer: Offer, node: RayNode | undefined): string {
 const preamble = `trap 'exit 143' TERM
 command -v ray >/dev/null || { echo 'the image has no ray command: install Ray in it' | tee /dev/termination-log; exit 127; }
 ulimit -Sn 65536 2>/dev/null
+export RAY_USAGE_STATS_ENABLED="\${RAY_USAGE_STATS_ENABLED:-0}"
 `;
 
 /** Makes a container run `script`, with what Ray needs of a pod. Its former command becomes the script's arguments. */

@@ -55,6 +55,9 @@ class ConfigMap:
         # The kubelet rotates the token, and a proxy in the run's environment is not meant for the API server.
         token = (self._credentials / "token").read_text()
         tls = ssl.create_default_context(cafile=self._credentials / "ca.crt")
+        # Python 3.13 refuses an authority that lacks optional extensions, as those of many clusters do.
+        # The chain and the server's name are still verified.
+        tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=tls))
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/merge-patch+json"}
         with opener.open(urllib.request.Request(self._url, body, headers, method=method), timeout=15) as response:

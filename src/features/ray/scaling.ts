@@ -6,6 +6,7 @@ import { pods } from '../../kube/resources.js';
 import { whyPodFailed } from '../../workload/diagnosis/failure.js';
 import { keepDetail, type WaitReason } from '../../workload/diagnosis/messages.js';
 import { whyPodWaits } from '../../workload/diagnosis/waiting.js';
+import { whyPodQueued } from '../../workload/kueue.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
 import type { ScaleRequest } from './autoscaler.js';
 import type { Group, Worker } from './group.js';
@@ -96,7 +97,7 @@ export function reportGroup(
 
 function whyMembersWait({ cache }: RunState, members: Worker[]): WaitReason {
   const waits = members.flatMap(({ pod, state }) => {
-    const wait = state === 'Pending' ? whyPodWaits(pod, cache.warningOf) : undefined;
+    const wait = state === 'Pending' ? (whyPodQueued(pod, cache) ?? whyPodWaits(pod, cache.warningOf)) : undefined;
     return wait ? { reason: wait.reason, message: `${pod.metadata.name}: ${wait.message}` } : [];
   });
   const isJoining = members.some(({ state }) => state === 'Starting');

@@ -4,10 +4,11 @@ import { childName } from '../../controller/children.js';
 import { markAttempt } from '../../kinds/run/attempt-job.js';
 import { childMetadata } from '../../kinds/run/children.js';
 import type { RunInput } from '../../kinds/run/feature.js';
-import type { Container, KubeObject, Manifest } from '../../kube/objects.js';
+import { sameJson, type Container, type KubeObject, type Manifest } from '../../kube/objects.js';
 import { overlay } from '../../workload/overlay.js';
 import { DEFAULT_CONTAINER, FETCHER, type Draft, type PodTemplate } from '../../workload/pod.js';
-import { cpuAndMemory } from '../../workload/resources.js';
+import { sameSize } from '../../workload/resources.js';
+import { takeOverCheckout } from '../source/ownership.js';
 import { headAddress, offerOf, runRay, startFlags } from './node.js';
 
 const RAYLET_PORT = 6380;
@@ -27,13 +28,7 @@ export function groupTemplate(draft: Draft, group: WorkerGroup): { template: Pod
   const own = { name, ...shared, resources: group.resources ?? resources };
   const { hostname, ...pod } = draft.pod;
   const containers = pod.containers.map((container) => (container === draft.main ? own : container));
-  // The fetcher is as large as the main container, and would have a small worker scheduled at the head's size.
-  const initContainers = pod.initContainers?.map((container) =>
-    container.name === FETCHER
-      ? { ...container, resources: cpuAndMemory(own.resources as Container['resources']) }
-      : container,
-  );
-  const base = { ...draft.job.spec.template, spec: { ...pod, containers, initContainers } } as PodTemplate;
+  const base = { ...draft.job.spec.template, spec: { ...pod, containers } } as PodTemplate;
 
   const field = `${fieldOf(group)}.podTemplate`;
   const template: Partial<PodTemplate> = overlay(base, group.podTemplate, field);
@@ -44,7 +39,14 @@ export function groupTemplate(draft: Draft, group: WorkerGroup): { template: Pod
   if (main.command ?? main.args) throw new InvalidSpec(`${field} gives "${name}" a command or args: use startArgs`);
   const stray = Object.keys(template).find((key) => key !== 'metadata' && key !== 'spec');
   if (stray) throw new InvalidSpec(`${field} has the unknown field "${stray}": it takes metadata and spec`);
+  resizeFetcher(template as PodTemplate, draft.main, main);
   return { template: template as PodTemplate, main };
+}
+
+/** Unless the user has sized it, the fetcher is as large as the head, and would have a small worker scheduled at that size. */
+function resizeFetcher({ spec }: PodTemplate, head: Container, worker: Container): void {
+  const fetcher = spec.initContainers?.find(({ name }) => name === FETCHER);
+  if (fetcher && sameJson(fetcher.resources, sameSize(head.resources))) fetcher.resources = sameSize(worker.resources);
 }
 
 export function workerPod(input: RunInput, draft: Draft, group: WorkerGroup, name: string): Manifest {
@@ -55,6 +57,7 @@ export function workerPod(input: RunInput, draft: Draft, group: WorkerGroup, nam
 done
 exec ray start --block --address="$RAY_ADDRESS" --node-manager-port=${RAYLET_PORT} ${startFlags(offerOf(main, group, group.name), group)}`;
   runRay(template.spec, main, script, headAddress(input));
+  takeOverCheckout(template.spec, main, input.status.source?.runAsUser);
 
   // The raylet listens once it has joined. `ray start --block` outlives one that exits with code 0.
   const tcpSocket = { port: RAYLET_PORT };

@@ -8,6 +8,7 @@ import { exitAndLogOf } from '../../workload/diagnosis/failure.js';
 import { withDetail } from '../../workload/diagnosis/messages.js';
 import { successesOf } from '../../workload/diagnosis/success.js';
 import { mergeEnv } from '../../workload/env.js';
+import { whyPodQueued } from '../../workload/kueue.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
 import { workerPodsOf } from '../ray/group.js';
 import { Listener, type Heard, type LogState } from './listener.js';
@@ -47,7 +48,9 @@ function judgeSilence(state: RunState, { at, logs }: Heard): { plan: Plan; unrea
   if (!isAtWork(state)) return { plan: {}, unread: [] };
 
   const running = [...newestFirst(attempt.pods), ...workerPodsOf(state)].filter(isRunning);
-  const changedAt = attempt.pods.map((pod) => millis(mainStatusOf(pod)?.state?.running?.startedAt) || endedAt(pod));
+  const changedAt = [...attempt.pods, ...running].map(
+    (pod) => millis(mainStatusOf(pod)?.state?.running?.startedAt) || endedAt(pod),
+  );
   const deadline = Math.max(at, ...changedAt) + millisecondsOf(silenceTimeout);
   const provesSilence = (pod: Pod): boolean =>
     (logs.get(pod.metadata.uid)?.readAt ?? 0) >= Math.max(deadline, now - FRESH_MS);
@@ -68,7 +71,15 @@ function judgeSilence(state: RunState, { at, logs }: Heard): { plan: Plan; unrea
 }
 
 /** Ranks are silent while they wait for one that has yet to start, and a pod that is being stopped has its grace period. */
-function isAtWork({ spec, stage, attempt: { job, pods } }: RunState): boolean {
+function isAtWork(state: RunState): boolean {
+  const {
+    spec,
+    stage,
+    cache,
+    attempt: { job, pods },
+  } = state;
+  // So is a driver whose workers are in a queue.
+  if (workerPodsOf(state).some((pod) => whyPodQueued(pod, cache))) return false;
   if (stage !== 'active' || !job || !pods.some(isRunning)) return false;
   const live = pods.filter(isLive);
   const lacksRanks = spec.torch !== undefined && live.length + successesOf(job) < (job.spec.parallelism ?? 0);

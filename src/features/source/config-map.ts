@@ -6,6 +6,7 @@ import { create } from '../../kube/actions.js';
 import type { KubeClient } from '../../kube/client.js';
 import { isOwnedBy, timestamp, type ConfigMap } from '../../kube/objects.js';
 import { configMaps } from '../../kube/resources.js';
+import { assignedUser } from '../../workload/assigned-user.js';
 import { readAhead } from '../project/project.js';
 import { SourceError } from './archive.js';
 import { contentsOf, frozenCopy, type Contents } from './contents.js';
@@ -27,6 +28,7 @@ const COPY = 'source';
 interface Found {
   original?: ConfigMap;
   copied?: Contents;
+  user?: number;
   fault?: string;
 }
 
@@ -38,9 +40,13 @@ export function configMapFeature(image: string): Feature<Found> {
     appliesTo: ({ spec }) => spec.source?.configMap !== undefined,
     observe,
     plan,
-    mutateJob(draft, { run, spec }) {
+    mutateJob(draft, { run, spec, status }) {
       if (!spec.build)
-        addWorkspace(draft, configMapFetcher(image, childName(run, COPY), fetchingUser(draft)), projectDir());
+        addWorkspace(
+          draft,
+          configMapFetcher(image, childName(run, COPY), fetchingUser(draft, status.source?.runAsUser)),
+          projectDir(),
+        );
     },
     explainFailure: explainFetchFailure,
   };
@@ -64,20 +70,20 @@ async function observe(state: RunState, client: KubeClient): Promise<Found> {
   try {
     const copied = await contentsOf(copy, needsMlproject(spec));
     if (copied.mlproject) await readAhead(copied.mlproject.toString(), spec.project?.entryPoint);
-    return { copied };
+    return { copied, user: await assignedUser(client, run) };
   } catch (error) {
     if (error instanceof SourceError) return { fault: error.message };
     throw error;
   }
 }
 
-function plan(state: RunState, { original, copied, fault }: Found): Plan {
+function plan(state: RunState, { original, copied, user, fault }: Found): Plan {
   const { run, spec, status, stage, now } = state;
   if (!needsCopy(state)) return {};
   if (stage !== 'preparing') return { status: { source: undefined } };
   const subject = `ConfigMap "${spec.source?.configMap?.name ?? ''}"`;
   if (fault) return sourceFailed(`${subject}: ${fault}`);
-  if (copied) return accept(copied, subject, state);
+  if (copied) return accept(copied, user, subject, state);
   if (original) {
     const copy = frozenCopy(original, childMetadata(run, 'prepare', COPY));
     return { waitingFor: { reason: 'Preparing', message: `copying ${subject}` }, actions: [create(configMaps, copy)] };
@@ -89,10 +95,15 @@ function plan(state: RunState, { original, copied, fault }: Found): Plan {
   return withinLimit(waiting, { reason: 'SourceFailed', since, now });
 }
 
-function accept({ digest, mlproject }: Contents, subject: string, state: RunState): Plan {
+function accept(
+  { digest, mlproject }: Contents,
+  runAsUser: number | undefined,
+  subject: string,
+  state: RunState,
+): Plan {
   if (digest !== (state.status.source?.digest ?? digest))
     return sourceFailed(`${subject} has changed since the run first copied it: create the run under a new name`);
-  return prepared({ configMap: childName(state.run, COPY), digest }, mlproject, state);
+  return prepared({ configMap: childName(state.run, COPY), digest, runAsUser }, mlproject, state);
 }
 
 const mount = { name: 'projectrun-files', mountPath: '/projectrun/files' };

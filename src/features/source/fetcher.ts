@@ -3,20 +3,33 @@ import { InvalidSpec } from '../../api/values.js';
 import type { RunState } from '../../kinds/run/feature.js';
 import type { Container, EnvVar, Volume } from '../../kube/objects.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
-import { withErrorOutput } from '../../workload/helper-job.js';
+import { withErrorOutput, type HelperMetadata } from '../../workload/helper-job.js';
+import type { Sizing } from '../../workload/limits.js';
 import { overlay } from '../../workload/overlay.js';
 import { FETCHER, literal, type Draft, type PodTemplate } from '../../workload/pod.js';
-import { cpuAndMemory } from '../../workload/resources.js';
+import { sameSize } from '../../workload/resources.js';
 
 export const defaultGitImage = 'docker.io/alpine/git:v2.49.1';
 export const defaultBuilderImage = 'quay.io/buildah/stable:v1.43.1';
 
 /** Where MLflow's own images have the code. It lies below the mount, so that the fetching user owns the folder. */
-const CODE_DIR = '/mlflow/projects/code';
+export const CODE_DIR = '/mlflow/projects/code';
 export const codeMount = { name: FETCHER, mountPath: posix.dirname(CODE_DIR) };
 
 /** The one unprivileged user that Alpine, Debian and Fedora all know. */
 export const NOBODY = 65534;
+
+export const FETCHER_SIZE: Omit<Sizing, 'share'> = {
+  usual: { requests: { cpu: '10m', memory: '64Mi' }, limits: { cpu: '1', memory: '1Gi' } },
+  generous: { 'ephemeral-storage': '10Gi' },
+};
+
+/** What the operator's flags say of the pods that fetch and build. */
+export interface Helper {
+  gitImage: string;
+  builderImage: string;
+  metadata: HelperMetadata;
+}
 
 /** A container that fills `CODE_DIR`, and what its pod needs for that. */
 export interface Fetcher {
@@ -52,7 +65,7 @@ export function envOf(variables: Variables): EnvVar[] {
 export function fetcherContainer(image: string, script: string, variables: Variables, user: number): Container {
   return {
     ...scriptContainer(FETCHER, image, script, variables),
-    resources: { requests: { cpu: '10m', memory: '64Mi' }, limits: { cpu: '1', memory: '1Gi' } },
+    resources: structuredClone(FETCHER_SIZE.usual),
     securityContext: {
       runAsUser: user,
       runAsNonRoot: user !== 0,
@@ -75,8 +88,8 @@ export function install(template: PodTemplate, fetcher: Fetcher, settings: Conta
 }
 
 /** The user to fetch as: the main container's where that is known, so that the files are its own. */
-export function fetchingUser({ pod, main }: Draft): number {
-  return main.securityContext?.runAsUser ?? pod.securityContext?.runAsUser ?? NOBODY;
+export function fetchingUser({ pod, main }: Pick<Draft, 'pod' | 'main'>, assigned: number | undefined): number {
+  return main.securityContext?.runAsUser ?? pod.securityContext?.runAsUser ?? assigned ?? NOBODY;
 }
 
 /** A template adjusts the fetcher through an init container of the same name. */
@@ -96,7 +109,7 @@ export function addWorkspace(draft: Draft, fetcher: Fetcher, workingDir: string)
   main.workingDir = workingDir;
   main.volumeMounts = [codeMount, ...(main.volumeMounts ?? [])];
 
-  fetcher.container.resources = cpuAndMemory(main.resources);
+  fetcher.container.resources = sameSize(main.resources);
   // First, so that it has ended before any container of the user's starts.
   const others = pod.initContainers?.filter(({ name }) => name !== FETCHER) ?? [];
   pod.initContainers = [install(draft.job.spec.template, fetcher, fetcherSettings(draft)), ...others];

@@ -6,18 +6,21 @@ import type { RunState } from '../../kinds/run/feature.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Pod } from '../../kube/objects.js';
 import { helperJob, helperPod, volumesFor } from '../../workload/helper-job.js';
+import { beforeRun, fitResources, limitsOf } from '../../workload/limits.js';
 import { FETCHER, type JobManifest } from '../../workload/pod.js';
 import { maxMlprojectBytes } from '../project/limits.js';
 import script from './fetch.sh?raw';
 import {
   codeMount,
   envOf,
+  FETCHER_SIZE,
   fetcherContainer,
   fetcherSettings,
   fetchingUser,
   install,
   NOBODY,
   type Fetcher,
+  type Helper,
 } from './fetcher.js';
 import { needsMlproject } from './prepared.js';
 
@@ -66,9 +69,14 @@ export function revisionOf({ revision }: GitSpec): string {
 }
 
 /** Fetches as the run's pods will, so that every fault shows before a costly node is taken, and reports the commit. */
-export function prepareJob(image: string, git: GitSpec, state: RunState): JobManifest {
+export function prepareJob(
+  helper: Helper,
+  git: GitSpec,
+  state: RunState,
+  assignedUser: number | undefined,
+): JobManifest {
   const draft = state.draft();
-  const fetcher = gitFetcher(image, git, revisionOf(git), fetchingUser(draft));
+  const fetcher = gitFetcher(helper.gitImage, git, revisionOf(git), fetchingUser(draft, assignedUser));
   fetcher.container.env?.push(
     ...envOf({
       SOURCE_REPORT: '/dev/termination-log',
@@ -79,8 +87,11 @@ export function prepareJob(image: string, git: GitSpec, state: RunState): JobMan
   const template = helperPod(draft, childLabels(state.run, PREPARE));
   template.spec.automountServiceAccountToken = false;
   template.spec.volumes = volumesFor(settings?.volumeMounts, draft);
-  template.spec.containers = [install(template, fetcher, settings)];
-  return helperJob(childMetadata(state.run, PREPARE, PREPARE), template);
+  const container = install(template, fetcher, settings);
+  const limits = limitsOf(state.run.metadata.namespace, state.cache);
+  fitResources(container, { ...FETCHER_SIZE, share: beforeRun(draft.main, limits) }, limits);
+  template.spec.containers = [container];
+  return helperJob(childMetadata(state.run, PREPARE, PREPARE), template, helper.metadata);
 }
 
 export interface Report {

@@ -4,31 +4,42 @@ import { childName } from '../../controller/children.js';
 import type { Feature, Plan, RunState } from '../../kinds/run/feature.js';
 import { create, remove } from '../../kube/actions.js';
 import { hasStatus } from '../../kube/errors.js';
-import { isDeleting, isOwnedBy, timestamp, type Job } from '../../kube/objects.js';
+import { isDeleting, isOwnedBy, type Job } from '../../kube/objects.js';
 import { jobs, pods as podResource } from '../../kube/resources.js';
+import { assignedUser } from '../../workload/assigned-user.js';
 import { mergeEnv } from '../../workload/env.js';
 import { helperStateOf, whileWorking } from '../../workload/helper-job.js';
 import { FETCHER } from '../../workload/pod.js';
-import { addWorkspace, explainFetchFailure, fetchingUser, projectDir } from './fetcher.js';
+import { addWorkspace, explainFetchFailure, fetchingUser, projectDir, type Helper } from './fetcher.js';
 import { gitFetcher, parseReport, PREPARE, prepareJob, readMlprojectFromLog, revisionOf } from './git-fetch.js';
-import { prepared, sourceFailed, withinLimit } from './prepared.js';
+import { countedSince, prepared, sourceFailed, withinLimit } from './prepared.js';
+
+/** Read only while the revision is being resolved. */
+interface Facts {
+  user?: number;
+  mlproject?: Buffer;
+}
 
 /** `source.git`: one pod resolves the revision, and each of the run's pods then fetches that commit. */
-export function gitFeature(image: string): Feature<Buffer | undefined> {
+export function gitFeature(helper: Helper): Feature<Facts> {
   return {
     name: 'Git',
     appliesTo: ({ spec }) => spec.source?.git !== undefined,
 
     async observe(state, client) {
-      const job = isResolving(state) ? ownPrepareJob(state) : undefined;
+      if (!isResolving(state)) return {};
+      const [user, job] = [await assignedUser(client, state.run), ownPrepareJob(state)];
       const helperState = job && helperStateOf(job, FETCHER, state.cache, state.now);
-      if (helperState?.state !== 'done') return undefined;
+      if (helperState?.state !== 'done') return { user };
       const hash = parseReport(helperState.report)?.mlprojectHash;
       // A log out of reach must not keep the plan, and its time limit, from running.
-      return hash ? readMlprojectFromLog(client, helperState.pod, hash).catch(unlessForbidden) : undefined;
+      return {
+        user,
+        mlproject: hash ? await readMlprojectFromLog(client, helperState.pod, hash).catch(unlessForbidden) : undefined,
+      };
     },
 
-    plan: (state, mlproject) => (state.spec.source?.git ? planGit(image, state.spec.source.git, state, mlproject) : {}),
+    plan: (state, facts) => (state.spec.source?.git ? planGit(helper, state.spec.source.git, state, facts) : {}),
 
     mutateJob(draft, { spec, status }) {
       const git = spec.source?.git;
@@ -36,7 +47,11 @@ export function gitFeature(image: string): Feature<Buffer | undefined> {
       const commit = status.source?.commit ?? '{the resolved commit}';
       draft.main.env = mergeEnv([{ name: 'PROJECTRUN_SOURCE_COMMIT', value: commit }], draft.main.env);
       if (!spec.build)
-        addWorkspace(draft, gitFetcher(image, git, commit, fetchingUser(draft)), projectDir(git.subPath));
+        addWorkspace(
+          draft,
+          gitFetcher(helper.gitImage, git, commit, fetchingUser(draft, status.source?.runAsUser)),
+          projectDir(git.subPath),
+        );
     },
 
     explainFailure: explainFetchFailure,
@@ -57,7 +72,7 @@ function ownPrepareJob({ run, cache }: RunState): Job | undefined {
 }
 
 /** Keeps the run waiting until its commit is stored, and then deletes the prepare Job. */
-function planGit(image: string, git: GitSpec, state: RunState, mlproject: Buffer | undefined): Plan {
+function planGit(helper: Helper, git: GitSpec, state: RunState, facts: Facts): Plan {
   const { run, status, cache, now } = state;
   const job = ownPrepareJob(state);
   const pods = cache
@@ -67,28 +82,28 @@ function planGit(image: string, git: GitSpec, state: RunState, mlproject: Buffer
     const unresolved = !status.source?.commit && { status: { source: undefined } };
     return { ...unresolved, actions: job && remove(jobs, job), pods };
   }
-  const since = status.source?.preparingSince ?? timestamp(now);
-  const plan = { status: { source: { preparingSince: since } }, pods, ...resolve(image, git, state, job, mlproject) };
-  const helper = { pods, container: FETCHER };
+  const resolving = resolve(helper, git, state, job, facts);
+  const since = countedSince(status.source?.preparingSince, resolving, now);
+  const plan = { status: { source: { preparingSince: since } }, pods, ...resolving };
   return withinLimit(plan, {
     reason: 'SourceFailed',
     field: 'source.git.timeout',
     timeout: git.timeout,
     since,
     now,
-    helper,
+    helper: { pods, container: FETCHER },
   });
 }
 
 function resolve(
-  image: string,
+  helper: Helper,
   git: GitSpec,
   state: RunState,
   job: Job | undefined,
-  mlproject: Buffer | undefined,
+  { user, mlproject }: Facts,
 ): Plan {
   const waitingFor = { reason: 'Preparing', message: `fetching ${revisionOf(git)} of ${git.url}` };
-  if (!job) return { waitingFor, actions: [create(jobs, prepareJob(image, git, state))] };
+  if (!job) return { waitingFor, actions: [create(jobs, prepareJob(helper, git, state, user))] };
   if (isDeleting(job)) return { waitingFor };
 
   const helperState = helperStateOf(job, FETCHER, state.cache, state.now);
@@ -103,7 +118,8 @@ function resolve(
       const report = parseReport(helperState.report);
       if (!report) return sourceFailed('the pod that fetched the source reported no commit: check --git-image');
       const branch = report.branch && revisionOf(git).replace(/^(refs\/)?heads\//, '');
-      if (!report.mlprojectHash || mlproject) return prepared({ commit: report.commit, branch }, mlproject, state);
+      if (!report.mlprojectHash || mlproject)
+        return prepared({ commit: report.commit, branch, runAsUser: user }, mlproject, state);
       return {
         waitingFor: {
           ...waitingFor,

@@ -2,10 +2,11 @@ import type { RunSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { InvalidSpec, millisecondsOf } from '../../api/values.js';
 import type { Plan, RunState } from '../../kinds/run/feature.js';
-import type { Pod } from '../../kube/objects.js';
+import { timestamp, type Pod } from '../../kube/objects.js';
 import { isActive } from '../../workload/diagnosis/containers.js';
 import { exitAndLogOf } from '../../workload/diagnosis/failure.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
+import { isQueueWait } from '../../workload/kueue.js';
 import { excerptOf, projectOf, readOnce } from '../project/project.js';
 
 export function needsMlproject({ project }: RunSpec): boolean {
@@ -41,15 +42,20 @@ interface Limit {
   /** The field that sets the limit, if any does. */
   field?: string;
   timeout?: string;
-  since: string;
+  since: string | undefined;
   now: number;
   /** The helper's pods and its container, whose log tells how far it got. */
   helper?: { pods: readonly Pod[]; container: string };
 }
 
+/** When the limit began to count. Undefined in a queue, after which it starts afresh. */
+export function countedSince(stored: string | undefined, { waitingFor }: Plan, now: number): string | undefined {
+  return isQueueWait(waitingFor?.reason) ? undefined : (stored ?? timestamp(now));
+}
+
 /** Fails a plan that is still waiting at its deadline. Before that, it asks to be woken then. */
 export function withinLimit(plan: Plan, { reason, field, timeout = '10m', since, now, helper }: Limit): Plan {
-  if (!plan.waitingFor || plan.failure) return plan;
+  if (!plan.waitingFor || plan.failure || since === undefined) return plan;
   // `since` is rounded down to a second.
   const deadline = Date.parse(since) + 1000 + millisecondsOf(timeout);
   if (now < deadline) return { ...plan, wakeAt: Math.min(deadline, plan.wakeAt ?? deadline) };

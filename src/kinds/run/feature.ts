@@ -9,6 +9,7 @@ import type { Condition } from '../../kube/conditions.js';
 import type { Pod } from '../../kube/objects.js';
 import type { Permission } from '../../kube/resources.js';
 import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
+import type { HelperMetadata } from '../../workload/helper-job.js';
 import type { Draft, JobManifest } from '../../workload/pod.js';
 import type { Attempt } from './attempt.js';
 
@@ -114,6 +115,12 @@ export interface Settings {
   gitImage?: string;
   builderImage?: string;
   tensorboardImage?: string;
+  helperLabels?: Record<string, string>;
+  helperAnnotations?: Record<string, string>;
+}
+
+export function helperMetadataOf({ helperLabels, helperAnnotations }: Settings): HelperMetadata {
+  return { labels: helperLabels, annotations: helperAnnotations };
 }
 
 /** What a feature is made with. */

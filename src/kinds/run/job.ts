@@ -3,6 +3,7 @@ import type { RunSpec } from '../../api/run-spec.js';
 import { InvalidSpec } from '../../api/values.js';
 import { sameJson, type Container, type Metadata } from '../../kube/objects.js';
 import { mergeEnv } from '../../workload/env.js';
+import { KUEUE_PREFIX, kueueQueue } from '../../workload/kueue.js';
 import { DEFAULT_CONTAINER, mainContainerOf, type Draft, type JobManifest } from '../../workload/pod.js';
 import { fitToAttempt } from './attempt-job.js';
 import { whyMaxMemoryIsUseless } from './budget.js';
@@ -163,13 +164,6 @@ function isBlank(value: unknown): boolean {
   return value === undefined || sameJson(value, {});
 }
 
-const KUEUE_PREFIX = 'kueue.x-k8s.io/';
-
 function kueueLabels({ labels = {} }: Partial<Metadata>): Record<string, string> {
   return Object.fromEntries(Object.entries(labels).filter(([key]) => key.startsWith(KUEUE_PREFIX)));
-}
-
-/** The queue of a Job that Kueue manages. Whether such a Job is suspended is Kueue's alone to decide. */
-export function kueueQueue({ labels }: Partial<Metadata>): string | undefined {
-  return labels?.[`${KUEUE_PREFIX}queue-name`];
 }

@@ -8,6 +8,9 @@ import { owned, type Kind, type Runtime } from '../../controller/kind.js';
 import type { Watch } from '../../kube/cache.js';
 import { isDeleting, type Pod } from '../../kube/objects.js';
 import { allow, jobs, pods, type Permission } from '../../kube/resources.js';
+import { assignedUserPermission } from '../../workload/assigned-user.js';
+import { workloadWatch } from '../../workload/kueue.js';
+import { limitWatches } from '../../workload/limits.js';
 import { jobWatch, podWatch } from '../../workload/watches.js';
 import type { Feature } from './feature.js';
 import { RunMemory } from './memory.js';
@@ -37,6 +40,13 @@ const definitions: Definition[] = [
 
 const permissions: Permission[] = [
   allow(runTemplates, ['get'], 'Merge a run with its template.'),
+  allow(
+    jobs,
+    ['patch'],
+    "Clear a suspended Job's start time, without which some versions of Kubernetes cannot resume it.",
+    'status',
+  ),
+  assignedUserPermission,
   allow(pods, ['get', 'patch'], 'Take our finalizer off a pod once its ending is recorded.'),
   allow(pods, ['delete'], 'Stop the pods of a Job that was deleted without them.'),
   allow(pods, ['get'], 'Keep the log tail of a run that did not succeed.', 'log'),
@@ -58,7 +68,7 @@ export function runKind(runtime: Runtime, features: Feature[], keepsLogTail: boo
       owned(jobWatch, 'Start, suspend and stop a run, and clean up after it.', ['patch', 'delete']),
       ...features.flatMap((feature) => feature.owns ?? []),
     ],
-    watches: [{ resource: runTemplates }, podsByRun],
+    watches: [{ resource: runTemplates }, podsByRun, workloadWatch, ...limitWatches],
     permissions: [...permissions, ...features.flatMap((feature) => feature.permissions ?? [])],
     metrics: reporter.metrics,
     cleanups: [abandonedChildren(jobs, projectRuns), abandonedPods((pod) => memory.runOf(pod) !== undefined)],

@@ -1,6 +1,6 @@
 import type { RunSpec } from '../../api/run-spec.js';
 import type { Phase } from '../../api/run-status.js';
-import { update, type Action } from '../../kube/actions.js';
+import { update, updateStatus, type Action } from '../../kube/actions.js';
 import { isDeleting, isLive, type Job, type Pod } from '../../kube/objects.js';
 import { jobs } from '../../kube/resources.js';
 import { hasMainStarted, newestFirst, podCondition } from '../../workload/diagnosis/containers.js';
@@ -9,10 +9,10 @@ import { keepDetail, type Failure, type WaitReason } from '../../workload/diagno
 import { nextOverdueAt, whyNodeLost, whyStuck } from '../../workload/diagnosis/node-loss.js';
 import { awaitsCount } from '../../workload/diagnosis/success.js';
 import { lingeringSidecar, whyWaiting } from '../../workload/diagnosis/waiting.js';
+import { kueueQueue, whyJobQueued } from '../../workload/kueue.js';
 import { mainNameOf } from '../../workload/pod.js';
 import { countedFailuresOf, failuresOf, restartOf, type Attempt } from './attempt.js';
 import { withBudget } from './budget.js';
-import { kueueQueue } from './job.js';
 import { templateJobSpec } from './spec.js';
 import { pending, stateFor, unchanged, withExit, type ReconcileState, type Transition } from './state.js';
 import { beginStop } from './stop.js';
@@ -32,7 +32,7 @@ export const SUSPENDED: Transition = {
 
 /** The state of a run whose Job exists and has no result yet. */
 export function progress(state: ReconcileState, job: Job, time: RunningTime): Transition {
-  const suspended = suspension(state, job);
+  const suspended = kueueQueue(job.metadata) === undefined ? suspension(state, job) : queueing(state, job);
   if (suspended) return suspended;
   const { attempt, cache, now } = state;
   const wait = explainWait(state, job);
@@ -146,14 +146,16 @@ function lastFailure({ pods, deleted }: Attempt, job: Job): Failure | undefined 
   return undefined;
 }
 
+/** Kueue suspends and resumes its Jobs by itself. Undefined when it lets the Job run. */
+function queueing(state: ReconcileState, job: Job): Transition | undefined {
+  const wait = whyJobQueued(job, state.cache);
+  if (wait?.fatal) return beginStop(state, { reason: wait.reason, message: wait.message });
+  const isPaused = wait?.reason === 'Deactivated' && !state.attempt.pods.some(isLive);
+  return wait && { ...pending(wait), ...(isPaused && { phase: 'Suspended' }) };
+}
+
 /** Keeps the Job's `suspend` in step with the run's. Undefined when the Job is free to run. */
 function suspension({ spec, status, attempt: { pods }, now }: ReconcileState, job: Job): Transition | undefined {
-  const queue = kueueQueue(job.metadata);
-  if (queue !== undefined) {
-    return job.spec.suspend
-      ? pending({ reason: 'Queued', message: `waiting for Kueue to admit the Job from queue "${queue}"` })
-      : undefined;
-  }
   if (!job.spec.suspend)
     return spec.suspend ? { ...unchanged(status), actions: [setSuspended(job, true, spec)] } : undefined;
   const live = pods.filter(isLive);
@@ -164,7 +166,7 @@ function suspension({ spec, status, attempt: { pods }, now }: ReconcileState, jo
   }
   // Even a suspension that is taken back at once is stored first: `startTimeout` counts from its end.
   if (!spec.suspend && job.metadata.annotations?.[SUSPENDED_BY_US]) {
-    return status.phase === 'Suspended' ? { ...SUSPENDED, actions: [setSuspended(job, false, spec)] } : SUSPENDED;
+    return status.phase === 'Suspended' ? { ...SUSPENDED, actions: [resumption(job, spec)] } : SUSPENDED;
   }
   return spec.suspend
     ? SUSPENDED
@@ -174,6 +176,14 @@ function suspension({ spec, status, attempt: { pods }, now }: ReconcileState, jo
 export function suspensionWarnings({ spec, attempt: { job }, stage }: ReconcileState): string[] {
   const isIgnored = spec.suspend && stage === 'active' && job && kueueQueue(job.metadata) !== undefined;
   return isIgnored ? ['spec.suspend is not applied, since Kueue manages the Job; deactivate its Workload instead'] : [];
+}
+
+/**
+ * A resumed Job gets a new start time. Kubernetes 1.32.0 to 1.32.9, 1.33.0 to 1.33.5, 1.34.0 and 1.34.1 refuse that while
+ * it has one, and with it every later status, so the Job would never end. Kueue clears it first too.
+ */
+function resumption(job: Job, spec: RunSpec): Action {
+  return job.status?.startTime ? updateStatus(jobs, job, { startTime: null }) : setSuspended(job, false, spec);
 }
 
 /** A Job's deadline starts again at a resume, so one that earlier attempts had shortened is made whole. */

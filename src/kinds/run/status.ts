@@ -3,7 +3,7 @@ import type { RunStatus } from '../../api/run-status.js';
 import { condition, findTrue, kstatus, stamp, type Condition } from '../../kube/conditions.js';
 import { isLive, timestamp, type Job, type Pod } from '../../kube/objects.js';
 import { millis, newestFirst } from '../../workload/diagnosis/containers.js';
-import { withMemoryHint } from '../../workload/diagnosis/failure.js';
+import { withLogHint } from '../../workload/diagnosis/failure.js';
 import { oneLine, printable } from '../../workload/diagnosis/messages.js';
 import { mainStatusOf } from '../../workload/pod.js';
 import { conditionsOf, triesOf } from './attempt.js';
@@ -23,7 +23,7 @@ export function statusAfter(transition: Transition, facts: RunStatus, state: Rec
   const { run, status, features, logTail, now } = state;
   const { phase, reason, obstacle, finishing } = transition;
   const fit = (text: string): string => printable(text.slice(0, LONGEST_MESSAGE));
-  const cause = logTail && reason === 'NonZeroExit' ? withMemoryHint(transition.message, logTail) : transition.message;
+  const cause = logTail && reason === 'NonZeroExit' ? withLogHint(transition.message, logTail) : transition.message;
   const next: RunStatus = Object.assign({}, status, facts, { waitingSince: undefined });
   Object.assign(next, transition.fields, {
     observedGeneration: run.metadata.generation,

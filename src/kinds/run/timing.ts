@@ -5,6 +5,7 @@ import { endedAt, hasMainStarted, isActive, mayRun, millis, newestFirst } from '
 import { interruptionOf } from '../../workload/diagnosis/interruption.js';
 import { isWorkDone } from '../../workload/diagnosis/success.js';
 import { whyWaiting } from '../../workload/diagnosis/waiting.js';
+import { isQueueWait } from '../../workload/kueue.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
 import { featurePodsOf, type ReconcileState, type Transition } from './state.js';
 import { beginStop } from './stop.js';
@@ -87,7 +88,7 @@ function merged(spans: Span[]): Span[] {
 }
 
 export function isSuspendedOrQueued({ phase, reason }: Pick<RunStatus, 'phase' | 'reason'>): boolean {
-  return phase === 'Suspended' || reason === 'Queued';
+  return phase === 'Suspended' || isQueueWait(reason);
 }
 
 /** Whether the main container has started, since the run's creation or its last resume. */

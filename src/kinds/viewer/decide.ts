@@ -18,18 +18,12 @@ import {
 } from '../../kube/resources.js';
 import { isActive, isReady, millis } from '../../workload/diagnosis/containers.js';
 import { whyPodFailed } from '../../workload/diagnosis/failure.js';
-import { keepDetail, type WaitReason, type WarningOf } from '../../workload/diagnosis/messages.js';
+import { isAboutArchitecture, keepDetail, type WaitReason } from '../../workload/diagnosis/messages.js';
 import { whyPodRefused, whyPodWaits } from '../../workload/diagnosis/waiting.js';
-import {
-  deploymentOf,
-  isUpToDate,
-  networkPolicyOf,
-  pinOf,
-  serviceOf,
-  viewerPod,
-  type DeploymentManifest,
-} from './children.js';
+import { whyPodQueued } from '../../workload/kueue.js';
+import { deploymentOf, isUpToDate, networkPolicyOf, pinOf, serviceOf, type DeploymentManifest } from './children.js';
 import { placeViewer, type Placement } from './placement.js';
+import { DEFAULT_IMAGE, viewerPod, type Surroundings } from './pod.js';
 import { claimOf, isOwnedByRuns, PORT, WOKEN_AT } from './spec.js';
 
 export interface ViewerDecision {
@@ -38,7 +32,7 @@ export interface ViewerDecision {
 }
 
 /** What a viewer's children lack, and its state meanwhile. */
-export function decideViewer(viewer: RunViewer, cache: Cache, defaultImage: string, now: number): ViewerDecision {
+export function decideViewer(viewer: RunViewer, cache: Cache, around: Surroundings, now: number): ViewerDecision {
   const { uid } = viewer.metadata;
   const [deployment] = cache.ownedBy(deployments, uid);
   const placement = placementOf(viewer, cache, deployment);
@@ -54,7 +48,7 @@ export function decideViewer(viewer: RunViewer, cache: Cache, defaultImage: stri
 
   let wanted: DeploymentManifest;
   try {
-    wanted = deploymentOf(viewer, viewerPod(viewer, defaultImage), placement, idle ? 0 : 1);
+    wanted = deploymentOf(viewer, viewerPod(viewer, around), placement, idle ? 0 : 1, around.metadata);
   } catch (error) {
     if (!(error instanceof InvalidSpec)) throw error;
     return { state: { phase: 'Failed', reason: 'InvalidSpec', message: error.message }, actions: [] };
@@ -63,14 +57,14 @@ export function decideViewer(viewer: RunViewer, cache: Cache, defaultImage: stri
     cache.ownedBy(resource, uid).length > 0 ? [] : [create(resource, manifest)];
   // The policy comes first: no pod may be up without it.
   const actions = [
-    ...ensure(networkPolicies, networkPolicyOf(viewer)),
-    ...ensure(services, serviceOf(viewer)),
+    ...ensure(networkPolicies, networkPolicyOf(viewer, around.metadata)),
+    ...ensure(services, serviceOf(viewer, around.metadata)),
     ...ensure(deployments, wanted),
     ...(deployment && !isUpToDate(deployment, wanted) ? [redeploy(deployment, wanted)] : []),
   ];
   const sets = deployment && actions.length === 0 ? cache.ownedBy(replicaSets, deployment.metadata.uid) : [];
   const own = sets.flatMap(({ metadata }) => cache.ownedBy(pods, metadata.uid));
-  return { state: idle ?? deploymentState(deployment, own, cache.warningOf), actions };
+  return { state: idle ?? deploymentState(deployment, own, cache), actions };
 }
 
 function placementOf(viewer: RunViewer, cache: Cache, deployment: Deployment | undefined): Placement {
@@ -84,10 +78,11 @@ function placementOf(viewer: RunViewer, cache: Cache, deployment: Deployment | u
 
 /** A JSON patch, since a merge would keep the fields that have left the template. */
 function redeploy(deployment: Deployment, { metadata, spec }: DeploymentManifest): Action {
-  const { resourceVersion, annotations } = deployment.metadata;
+  const { resourceVersion, labels, annotations } = deployment.metadata;
   const set = (path: string, value: unknown): PatchOperation => ({ op: 'add', path, value });
   const patch = [
     set('/metadata/resourceVersion', resourceVersion),
+    set('/metadata/labels', { ...labels, ...metadata.labels }),
     set('/metadata/annotations', { ...annotations, ...metadata.annotations }),
     set('/spec/replicas', spec.replicas),
     set('/spec/template', spec.template),
@@ -116,7 +111,7 @@ export function waitingState(wait: WaitReason): ViewerState {
 }
 
 /** The state of a viewer that should be up. `pods` are those of its Deployment. */
-function deploymentState(deployment: Deployment | undefined, pods: readonly Pod[], warningOf: WarningOf): ViewerState {
+function deploymentState(deployment: Deployment | undefined, pods: readonly Pod[], cache: Cache): ViewerState {
   const { observedGeneration, replicas, updatedReplicas, conditions } = deployment?.status ?? {};
   // Until then the pods and conditions are those of the spec before.
   const isRolledOut = observedGeneration === deployment?.metadata.generation && replicas === updatedReplicas;
@@ -125,9 +120,18 @@ function deploymentState(deployment: Deployment | undefined, pods: readonly Pod[
     return { phase: 'Ready', reason: 'Ready', message: 'TensorBoard answers' };
   }
   const refusal = isRolledOut && !pod ? findTrue(conditions, 'ReplicaFailure')?.message : undefined;
-  const wait = pod && (whyPodWaits(pod, warningOf) ?? whyPodFailed(pod, pod.spec.containers[0]?.name ?? ''));
+  const wait = pod && whyNotReady(pod, cache);
   const starting = { reason: 'Starting', message: 'waiting for TensorBoard to answer' };
   return waitingState(wait ?? (refusal === undefined ? starting : whyPodRefused(refusal)));
+}
+
+function whyNotReady(pod: Pod, cache: Cache): WaitReason | undefined {
+  const [main] = pod.spec.containers;
+  const wait = whyPodQueued(pod, cache) ?? whyPodWaits(pod, cache.warningOf) ?? whyPodFailed(pod, main?.name ?? '');
+  if (!wait || main?.image !== DEFAULT_IMAGE || !isAboutArchitecture(wait.message)) return wait;
+  const advice =
+    "the default TensorBoard image is for amd64 only: set the operator's --tensorboard-image, or spec.image";
+  return { reason: wait.reason, message: `${wait.message}; ${advice}` };
 }
 
 /** An expired viewer is as it should be, and must not keep Flux or Helm waiting. */

@@ -9,12 +9,14 @@ import type { Cluster } from '../../kube/cluster.js';
 import { ApiError } from '../../kube/errors.js';
 import { claimKey, isDeleting, type Claim, type Pod } from '../../kube/objects.js';
 import { claims, deployments, networkPolicies, pods, replicaSets, services } from '../../kube/resources.js';
+import { assignedUser, assignedUserPermission } from '../../workload/assigned-user.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
+import { workloadWatch } from '../../workload/kueue.js';
+import { changesLimits, limitsOf, limitWatches } from '../../workload/limits.js';
 import { podWatch } from '../../workload/watches.js';
 import { decideViewer, viewerExpiry, viewerStatusOf, waitingState } from './decide.js';
+import type { Surroundings } from './pod.js';
 import { claimOf } from './spec.js';
-
-const DEFAULT_IMAGE = 'tensorflow/tensorflow:2.20.0';
 
 const definition: Definition = {
   resource: runViewers,
@@ -44,7 +46,9 @@ const claimWatch: Watch<Claim> = {
   }),
 };
 
-export function viewerKind(image = DEFAULT_IMAGE): Kind<RunViewer> {
+type Settings = Pick<Surroundings, 'image' | 'metadata'>;
+
+export function viewerKind(settings: Settings = { metadata: {} }): Kind<RunViewer> {
   return {
     resource: runViewers,
     definitions: [definition],
@@ -53,24 +57,39 @@ export function viewerKind(image = DEFAULT_IMAGE): Kind<RunViewer> {
       owned(watchLabelled(services), 'Give a viewer an address.'),
       owned(watchLabelled(networkPolicies), 'Keep other namespaces away from a viewer.'),
     ],
-    watches: [viewersByClaim, claimWatch, podsByClaim, watchLabelled(replicaSets, ({ metadata }) => ({ metadata }))],
-    reconcile: (viewer, { cluster, now }) => reconcileViewer(viewer, cluster, image, now()),
+    watches: [
+      viewersByClaim,
+      claimWatch,
+      podsByClaim,
+      watchLabelled(replicaSets, ({ metadata }) => ({ metadata })),
+      workloadWatch,
+      ...limitWatches,
+    ],
+    permissions: [assignedUserPermission],
+    reconcile: (viewer, { cluster, now }) => reconcileViewer(viewer, cluster, settings, now()),
 
     // Where a viewer can run depends on its claim, and on the pods that mount it.
-    affectedBy({ resource, object }, cache) {
+    affectedBy(change, cache) {
+      const { resource, object } = change;
       const { namespace, name } = object.metadata;
       const viewersOn = (key: string, siblings = 0): Affected<RunViewer>[] =>
         cache.ownedBy(runViewers, key).map((viewer) => ({ object: viewer, siblings }));
       if (resource === claims) return viewersOn(claimKey(namespace, name));
+      if (changesLimits(change))
+        return [...cache.all(runViewers)]
+          .filter(({ metadata }) => metadata.namespace === namespace)
+          .map((viewer) => ({ object: viewer }));
       if (resource !== pods) return [];
       return claimKeysOf(object as Pod).flatMap((key) => viewersOn(key, cache.countOwnedBy(pods, namespace, key)));
     },
   };
 }
 
-async function reconcileViewer(viewer: RunViewer, cluster: Cluster, image: string, now: number): Promise<Result> {
+async function reconcileViewer(viewer: RunViewer, cluster: Cluster, settings: Settings, now: number): Promise<Result> {
   if (isDeleting(viewer)) return {};
-  const { state, actions } = decideViewer(viewer, cluster.cache, image, now);
+  const limits = limitsOf(viewer.metadata.namespace, cluster.cache);
+  const around = { ...settings, limits, assignedUser: await assignedUser(cluster.client, viewer) };
+  const { state, actions } = decideViewer(viewer, cluster.cache, around, now);
   const failed = await cluster.performAll(actions);
   if (failed && !(failed.error instanceof ApiError)) throw failed.error;
 

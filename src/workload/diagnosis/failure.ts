@@ -11,7 +11,7 @@ import {
   type Termination,
 } from './containers.js';
 import { endedByDeletion, interruptionOf, nodeOf } from './interruption.js';
-import { oneLine, stableRuntimeText, withDetail, type Failure } from './messages.js';
+import { oneLine, stableRuntimeText, withDetail, withFormatHint, type Failure } from './messages.js';
 import { finishedByItself } from './success.js';
 
 /** `FailureTarget` comes first, while the Job stops its pods. Before Kubernetes 1.31 there may be only `Failed`. */
@@ -159,16 +159,28 @@ export function explainExit(container: PodContainer, { reason, message, exitCode
     const advice = spec.resources?.limits?.memory ? '' : '; request what it needs';
     return { reason, message: outOfMemory(container) + after + advice, exitCode };
   }
-  if (reason === 'StartError' || reason === 'ContainerCannotRun') {
-    const cause = stableRuntimeText(message ?? '')
-      .replace(/^.*unable to start container process: (error during container init: )?/s, '')
-      .replace(/: unknown$/, '');
-    return { reason: 'StartError', message: withDetail(`${label} could not start`, cause), exitCode };
-  }
+  if (reason === 'StartError' || reason === 'ContainerCannotRun')
+    return { ...whyNotStarted(label, message ?? ''), exitCode };
   const meaning = conventions[exitCode];
   const summary = `${label} exited with code ${exitCode}${meaning ? ` (${meaning})` : ''}`;
   // With FallbackToLogsOnError the message is a log, whose last line tells the most.
-  return { reason: 'NonZeroExit', message: withDetail(summary, message?.trim().split('\n').at(-1)), exitCode };
+  return {
+    reason: 'NonZeroExit',
+    message: withFormatHint(withDetail(summary, message?.trim().split('\n').at(-1)), message ?? ''),
+    exitCode,
+  };
+}
+
+/** The runtime could not execute the container's command. */
+export function whyNotStarted(label: string, said: string): Failure {
+  const cause = stableRuntimeText(said)
+    .replace(
+      /^.*(unable to start container process|starting container process caused): (error during container init: )?/s,
+      '',
+    )
+    .replace(/^container create failed: /, '')
+    .replace(/: unknown$/, '');
+  return { reason: 'StartError', message: withFormatHint(withDetail(`${label} could not start`, cause), cause) };
 }
 
 /** Adds that the runtime killed a process for memory, in a container that outlived it or is not the one to blame. */
@@ -177,9 +189,9 @@ export function withMemoryKills(message: string, pods: readonly Pod[]): string {
   return killed ? `${message}; a process was killed when ${outOfMemory(killed)}` : message;
 }
 
-/** Not every runtime reports a child that was killed for memory, but its parent mostly does. */
-export function withMemoryHint(message: string, logTail: string): string {
-  if (message.includes('memory') || !CHILD_KILLED.test(logTail)) return message;
+/** Adds what only the log tells. Not every runtime reports a child that was killed for memory, but its parent mostly does. */
+export function withLogHint(message: string, logTail: string): string {
+  if (message.includes('memory') || !CHILD_KILLED.test(logTail)) return withFormatHint(message, logTail);
   return `${message}; its log tells of a process that was killed, most often for lack of memory`;
 }
 

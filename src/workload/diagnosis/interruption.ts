@@ -1,7 +1,16 @@
 import { POD_FINALIZER } from '../../api/labels.js';
 import { hasFinalizer, isDeleting, type KubeEvent, type Pod } from '../../kube/objects.js';
 import { isStopEvent } from '../../kube/warnings.js';
-import { containersOf, isActive, isUnknownExit, millis, podCondition, type Termination } from './containers.js';
+import { mainStatusOf } from '../pod.js';
+import {
+  containersOf,
+  endedAt,
+  isActive,
+  isUnknownExit,
+  millis,
+  podCondition,
+  type Termination,
+} from './containers.js';
 import { withDetail, type WarningOf } from './messages.js';
 
 /** An exit is timed by the node's clock and a deletion by the API server's, both in whole seconds. */
@@ -36,12 +45,11 @@ export function interruptionOf(pod: Pod, mainContainer: string): Interruption | 
 function evictionOrDeletion(pod: Pod, exit: Termination | undefined): Interruption | undefined {
   const disruption = disruptionOf(pod);
   const isByKubelet = BY_KUBELET.has(pod.status?.reason) || disruption?.reason === 'TerminationByKubelet';
-  // How the runtime reports a container that it finds dead after a reboot.
-  if (exit?.reason === 'Unknown' && exit.exitCode === 255) {
+  if (wasLostInReboot(pod, exit)) {
     return {
       reason: 'Evicted',
       message: `the pod was lost when ${nodeOf(pod)} restarted`,
-      at: millis(exit.finishedAt) - 1,
+      at: exit ? millis(exit.finishedAt) - 1 : endedAt(pod),
     };
   }
   if (!isByKubelet && !wasCutShort(pod, exit)) return undefined;
@@ -54,6 +62,15 @@ function evictionOrDeletion(pod: Pod, exit: Termination | undefined): Interrupti
   const verb = disruption?.reason === 'PreemptionByScheduler' ? 'preempted on' : 'evicted from';
   const message = withDetail(`the pod was ${verb} ${nodeOf(pod)}`, pod.status?.message ?? disruption?.message);
   return { reason: 'Evicted', message, at };
+}
+
+/** containerd reports a container that it finds dead. CRI-O forgets its containers, and the kubelet cannot find them. */
+function wasLostInReboot(pod: Pod, exit: Termination | undefined): boolean {
+  if (exit) return exit.reason === 'Unknown' && exit.exitCode === 255;
+  const lastExit = mainStatusOf(pod)?.lastState?.terminated;
+  return (
+    !isDeleting(pod) && !pod.status?.reason && !disruptionOf(pod) && lastExit !== undefined && isUnknownExit(lastExit)
+  );
 }
 
 /** Such an eviction is the program's own doing, and would happen again on any node. */

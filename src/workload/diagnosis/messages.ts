@@ -53,8 +53,31 @@ export function withDetail(summary: string, detail: string | undefined): string 
 export function stableRuntimeText(text: string): string {
   return text
     .replace(/rpc error: code = \w+ desc = /g, '')
+    .replace(/time="[^"]*" level=\w+ msg="((?:[^"\\]|\\.)*)"/g, (_, said: string) => said.replaceAll('\\"', '"'))
+    .replace(/ ?Netns:"[^"]*"/g, '')
     .replace(/ ?"?(?<!sha256:)\b[0-9a-f]{64}\b"?/g, '')
     .replace(/ \S+:\d+->/g, ' ');
+}
+
+const OTHER_ARCHITECTURE = "the image is built for another CPU architecture than its node's";
+
+/** How a runtime or a shell says that the kernel cannot run a file. */
+export function withFormatHint(message: string, said: string): string {
+  const lastLine = said.trimEnd().split('\n').at(-1) ?? '';
+  if (!/exec format error/i.test(lastLine) || message.includes(OTHER_ARCHITECTURE)) return message;
+  return `${message}; "exec format error" means that ${OTHER_ARCHITECTURE} (see --platform), or that a script lacks its #! line`;
+}
+
+/** How containerd and CRI-O say that an image has no variant for the node. */
+export function withPlatformHint(message: string): string {
+  const isMismatch = /no match for platform|no image found in (manifest list|image index) for architecture/.test(
+    message,
+  );
+  return isMismatch ? `${message}; ${OTHER_ARCHITECTURE}` : message;
+}
+
+export function isAboutArchitecture(message: string): boolean {
+  return message.includes(OTHER_ARCHITECTURE);
 }
 
 /** Names for a message. Quoting keeps a line break or an escape code in a name from acting. */

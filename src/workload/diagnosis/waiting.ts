@@ -1,7 +1,7 @@
 import type { KubeEvent, Pod } from '../../kube/objects.js';
 import { containersOf, isActive, millis, podCondition, type PodContainer } from './containers.js';
-import { explainExit } from './failure.js';
-import { stableRuntimeText, withDetail, type WaitReason, type WarningOf } from './messages.js';
+import { explainExit, whyNotStarted } from './failure.js';
+import { stableRuntimeText, withDetail, withPlatformHint, type WaitReason, type WarningOf } from './messages.js';
 import { whyRefused } from './refusal.js';
 
 /** Why a pod has not started, if it is more than the moment that every pod needs. */
@@ -111,13 +111,30 @@ function whyContainerWaits({ label, spec, status }: PodContainer): WaitReason | 
     case 'ImageInspectError':
     case 'RegistryUnavailable':
     case 'SignatureValidationFailed':
-      return { reason: 'ImagePullFailed', message: withDetail(`cannot pull image ${image}`, pullCause(message)) };
-    case 'CreateContainerConfigError':
+      return {
+        reason: 'ImagePullFailed',
+        message: withPlatformHint(withDetail(`cannot pull image ${image}`, pullCause(message))),
+      };
     case 'CreateContainerError':
+      return whyNotCreated(label, message);
+    case 'CreateContainerConfigError':
       return { reason: 'ConfigError', message: withDetail(`${label} cannot be created`, stableRuntimeText(message)) };
     default:
       return undefined;
   }
+}
+
+/** containerd finds a bad command when it starts the container, and the pod fails. CRI-O does when it creates it, and tries for ever. */
+const BAD_COMMAND =
+  /executable file .*not found|exec: ".*": (stat |permission denied|is a directory)|open executable: |exec format error|no command specified/i;
+
+function whyNotCreated(label: string, said: string): WaitReason {
+  const cause = stableRuntimeText(said);
+  if (BAD_COMMAND.test(cause)) return { ...whyNotStarted(label, said), fatal: true };
+  const isBusy = /name is reserved|is reserved for|context deadline exceeded|timing out in CRI-O/.test(cause);
+  return isBusy
+    ? { reason: 'Starting', message: `the node is slow to create ${label}` }
+    : { reason: 'ConfigError', message: withDetail(`${label} cannot be created`, cause) };
 }
 
 /** The same text whether the kubelet has just tried or is backing off, without the image's name three times more. */
@@ -125,7 +142,13 @@ function pullCause(message: string): string {
   return stableRuntimeText(message)
     .replace(/^Back-off pulling image "[^"]*"(: \w+: )?/, '')
     .replace(/failed to (pull and unpack image|resolve reference) "[^"]*": /g, '')
-    .replace(/^\S+: not found$/, 'not found');
+    .replace(/^\S+: not found$/, 'not found')
+    .replace(
+      /unable to pull image or OCI artifact: pull image err: |initializing source \S+: |; artifact err: .*/gs,
+      '',
+    )
+    .replace(/^reading manifest \S+ in \S+: /, '')
+    .replace(/^.*short name mode is enforcing.*/s, 'the node wants its full name, with a registry such as docker.io/');
 }
 
 const volumeWarnings = ['FailedMount', 'FailedAttachVolume', 'FailedMapVolume'];

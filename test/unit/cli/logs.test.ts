@@ -1,7 +1,8 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LogCursor, stripUnsafeEscapes } from '../../../src/cli/follow/log-printer.js';
+import { LogCursor } from '../../../src/cli/follow/log-cursor.js';
+import { stripUnsafeEscapes } from '../../../src/cli/follow/log-printer.js';
 
 const read = async (cursor: LogCursor, chunks: string[]) =>
   (await Readable.from(cursor.newText(chunks)).toArray()).join('');

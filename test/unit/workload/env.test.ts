@@ -7,7 +7,7 @@ import { mutateTorchJob } from '../../../src/features/torch/feature.js';
 import { setVariables } from '../../../src/features/tracking/feature.js';
 import { draftJob } from '../../../src/kinds/run/job.js';
 import { mergeTemplate } from '../../../src/kinds/run/spec.js';
-import { viewerPod } from '../../../src/kinds/viewer/children.js';
+import { viewerPod } from '../../../src/kinds/viewer/pod.js';
 import { emptyCache } from '../../../src/kube/cache.js';
 import type { EnvVar } from '../../../src/kube/objects.js';
 import { mergeEnv } from '../../../src/workload/env.js';

@@ -1,0 +1,61 @@
+/**
+ * Takes the timestamps off a log and remembers how far it has got, so that a stream that was cut can be opened again
+ * with nothing lost and nothing twice. Text is Latin-1 here, which keeps every byte as it is.
+ */
+export class LogCursor {
+  /** The timestamp of the last line that was passed on, and how much of the lines that have it: CRI-O gives one to many. */
+  time?: string;
+  private length = 0;
+  /** How much of those lines a stream that was opened again has yet to repeat. Undefined once it has caught up. */
+  private repeats?: number;
+  private hasFoundPlace = false;
+  /** The start of a line whose timestamp is not complete yet. */
+  private head = '';
+  /** How much of the current line to leave out; undefined until its timestamp is complete. */
+  private skip?: number;
+
+  /** Hears of each stream's first line, unless that is one which an earlier stream had. `after` is the last that one had. */
+  constructor(private readonly onStart: (time: string, after?: string) => void = () => undefined) {}
+
+  async *newText(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
+    [this.repeats, this.hasFoundPlace] = [this.time === undefined ? undefined : this.length, false];
+    [this.head, this.skip] = ['', undefined];
+    for await (const chunk of chunks) {
+      const pieces = chunk.split(/(?<=\n)/).map((piece) => this.take(piece));
+      yield pieces.join('');
+    }
+  }
+
+  /** What is new in a line, or a part of one. */
+  private take(piece: string): string {
+    const endsLine = piece.endsWith('\n');
+    let text = piece;
+    if (this.skip === undefined) {
+      this.head += piece;
+      const space = this.head.indexOf(' ');
+      if (space < 0 && !endsLine) return '';
+      this.skip = this.beginLine(this.head.slice(0, Math.max(0, space)));
+      [text, this.head] = [this.head.slice(space + 1), ''];
+    }
+    const fresh = text.slice(this.skip);
+    this.length += fresh.length;
+    if (this.repeats !== undefined && this.skip < Infinity) this.repeats = Math.max(0, this.repeats - text.length);
+    this.skip = endsLine ? undefined : Math.max(0, this.skip - text.length);
+    return fresh;
+  }
+
+  /** Returns how much of this line to leave out. */
+  private beginLine(time: string): number {
+    // A line with no timestamp is the kubelet's own, such as "unable to retrieve container logs".
+    if (!/^\d{4}-/.test(time)) return Infinity;
+    const isRepeat = this.repeats !== undefined && time <= (this.time ?? '');
+    if (!this.hasFoundPlace && !isRepeat) this.onStart(time, this.time);
+    this.hasFoundPlace = true;
+    if (this.repeats !== undefined && time === this.time) return this.repeats;
+    // Standard output and error can be out of order, so an earlier time is new once all that was passed on has come again.
+    if (isRepeat && (this.repeats !== 0 || this.length === 0)) return Infinity;
+    this.repeats = undefined;
+    if (time !== this.time) [this.time, this.length] = [time, 0];
+    return 0;
+  }
+}
