@@ -111,7 +111,7 @@ test.concurrent('a Job that a deposed leader makes late is deleted on sight', ()
     await run.until((trace) => trace.all('Job')[1]?.gone && trace.children.every((child) => child.gone));
     await run.ends('Cancelled/Cancelled');
     // This is the one way to a second Job, and the record's check sees it.
-    await expect(rig.verify()).rejects.toThrow('a run makes at most one Job');
+    await expect(rig.verify()).rejects.toThrow('no Job is made twice');
     rig.record.traces.clear();
   }),
 );

@@ -13,7 +13,7 @@ import type { Feature } from './feature.js';
 import { podFinalizerActions } from './pod-finalizer.js';
 import { backingOff, prepare, prepareAgain } from './prepare.js';
 import { progress, retrying, settling } from './progress.js';
-import { isFalseStart, isUnsettled, judgeFailure, withReboots } from './restart.js';
+import { isFalseStart, isUnsettled, judgeFailure } from './restart.js';
 import {
   endsAttempt,
   expiryOf,
@@ -88,7 +88,7 @@ function afterAttempt(ending: Ending, state: ReconcileState, facts: RunStatus): 
   if (ending.result === 'Lost') return beginStop(state, whyCancelled(state) ?? ending.failure);
 
   const latest = { ...state, status: { ...state.status, ...facts } };
-  const explained = withReboots(explainFailure(ending.failure, state), latest);
+  const explained = explainFailure(ending.failure, state);
   const verdict = judgeFailure(explained, latest);
   const isFree = isFalseStart(explained, latest);
   if (ending.result === 'Failed' && !cause && isUnsettled(explained, latest)) {

@@ -50,7 +50,7 @@ export function judgeFailure(failure: Failure, state: ReconcileState): Verdict {
     const message = `${failure.message}; the Job template's activeDeadlineSeconds leaves no time for another attempt`;
     return { failure: { ...failure, reason: 'TimedOut', message } };
   }
-  const message = printable(`attempt ${status.attempts ?? 1} ${verbOf(cost, failure, attempt)}: ${detail}`);
+  const message = printable(`attempt ${status.attempts ?? 1} ${verbOf(cost, failure, state)}: ${detail}`);
   return {
     restart: { history, recovery: { ...recovery, message, restartTime: timestamp(restartAt), activeDeadlineSeconds } },
   };
@@ -69,25 +69,20 @@ export function isUnsettled(failure: Failure, state: ReconcileState): boolean {
   return hasOtherBudget || live.some(({ metadata }) => metadata.name === failure.culprit?.pod);
 }
 
-/** A kubelet admits its pods again after a reboot, and rejects one whose GPUs are not back yet. */
-export function withReboots(failure: Failure, { status, attempt }: ReconcileState): Failure {
-  const hadRun = (pod: Pod): boolean =>
-    wasRejected(pod) && millis(attemptStartOf(status)) >= millis(pod.metadata.creationTimestamp);
-  return failure.reason === 'StartError' && knownPodsOf(attempt).some(hadRun)
-    ? { ...failure, reason: 'Evicted' }
-    : failure;
-}
-
 /** Whether the attempt was interrupted before its program started on any pod, as far as is known so far. */
-export function isFalseStart(failure: Failure, { status, attempt }: ReconcileState): boolean {
+export function isFalseStart(failure: Failure, state: ReconcileState): boolean {
+  const { status, attempt } = state;
   const pods = knownPodsOf(attempt);
-  if (!isInterruption(failure, attempt) || pods.length === 0 || pods.some(hasMainStarted)) return false;
+  if (!isInterruption(failure, state) || pods.length === 0 || pods.some(hasMainStarted)) return false;
   // A pod that is gone may have run. One that ran before a suspension ended before these were made.
   const firstMadeAt = Math.min(...pods.map(({ metadata }) => millis(metadata.creationTimestamp)));
   return status.runningSince === undefined && millis(status.runningUntil) <= firstMadeAt && successesIn(attempt) === 0;
 }
 
-function isInterruption({ reason }: Failure, attempt: Attempt): boolean {
+function isInterruption({ reason }: Failure, { status, attempt }: ReconcileState): boolean {
+  // A kubelet admits its pods again after a reboot, and rejects one whose GPUs are not back yet.
+  const hadRun = ({ metadata }: Pod): boolean => millis(attemptStartOf(status)) >= millis(metadata.creationTimestamp);
+  if (reason === 'StartError') return knownPodsOf(attempt).some((pod) => wasRejected(pod) && hadRun(pod));
   // Under `restartPolicy: OnFailure`, the Job itself deletes a pod that has restarted too often.
   const restartsOf = (pod: Pod): number => containersOf(pod).reduce((sum, { status }) => sum + status.restartCount, 0);
   const isOwnDoing = (pod: Pod): boolean =>
@@ -118,7 +113,7 @@ function costOf(failure: Failure, state: ReconcileState): Cost | undefined {
   const verdict = job && failureCondition(job.status?.conditions)?.reason;
   if (!job || verdict === 'DeadlineExceeded') return undefined;
   if (isFalseStart(failure, state)) return 'nothing';
-  if (isInterruption(failure, attempt) && interruptionsLeft(state) > 0) return 'interruption';
+  if (isInterruption(failure, state) && interruptionsLeft(state) > 0) return 'interruption';
   if (nextMemory(failure, state) !== undefined) return 'memory';
   // Any other verdict comes of the template's own rules, such as a `podFailurePolicy` that says not to retry.
   const mayRetry = (verdict ?? 'BackoffLimitExceeded') === 'BackoffLimitExceeded' && !isParallel(job.spec, spec);
@@ -182,16 +177,16 @@ function digestOf({ status, attempt }: ReconcileState): string | undefined {
   return repository && `/${ranAs}`.endsWith(`/${repository}`) ? digest : undefined;
 }
 
-function verbOf(cost: Cost, failure: Failure, attempt: Attempt): string {
+function verbOf(cost: Cost, failure: Failure, state: ReconcileState): string {
   if (cost === 'nothing') return 'was interrupted before its program started, which is not counted';
-  return isInterruption(failure, attempt) ? 'was interrupted' : 'failed';
+  return isInterruption(failure, state) ? 'was interrupted' : 'failed';
 }
 
 /** Names the field that would have saved the run. */
 function adviceOn(failure: Failure, state: ReconcileState): string {
   const { spec, status, attempt } = state;
   const { interruptions = 0, maxMemory } = spec.recovery ?? {};
-  if (isInterruption(failure, attempt)) {
+  if (isInterruption(failure, state)) {
     return interruptions > 0
       ? `; no interruptions are left: raise recovery.interruptions from ${interruptions}`
       : '; to start again after an interruption, set recovery.interruptions';

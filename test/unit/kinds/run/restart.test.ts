@@ -102,7 +102,7 @@ test('so is the rejection of a pod that had run, but not of a new one', () => {
   expect(timeline(spec)(60, rejected)).toMatchObject({ phase: 'Failed', reason: 'StartError' });
   const step = timeline(spec);
   step(1, { job: aJob(), pods: [aPod({ from: 1 })] });
-  expect(step(60, rejected).recovery).toMatchObject({ reason: 'Evicted', interruptionsUsed: 1 });
+  expect(step(60, rejected).recovery).toMatchObject({ reason: 'StartError', interruptionsUsed: 1 });
 });
 
 test.each([
