@@ -187,12 +187,11 @@ export class KubeClient {
       }
       if (response.statusCode < 300) return response;
       const refusal = refusalOf(response);
-      // Only these two refusals prove that nothing was done, so only they are repeated here.
+      // Only these two refusals prove that nothing was done, so only they are repeated: a 401 with new credentials.
       const wait = refusal.retryAfterMs ?? Infinity;
-      if (refusal.status === 401 && repeats === 0) this.connection.reload();
-      else if (refusal.status === 429 && repeats < THROTTLED_RETRIES && wait <= LONGEST_INLINE_WAIT_MS)
-        await sleep(wait);
-      else throw refusal;
+      if (refusal.status === 401 && repeats === 0) continue;
+      if (refusal.status !== 429 || repeats >= THROTTLED_RETRIES || wait > LONGEST_INLINE_WAIT_MS) throw refusal;
+      await sleep(wait);
     }
   }
 }

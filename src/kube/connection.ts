@@ -1,115 +1,77 @@
-import { existsSync } from 'node:fs';
-import type { RequestOptions } from 'node:https';
-import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { getCredentials, type Credentials } from './credentials.js';
 import { KubeconfigError, messageOf } from './errors.js';
 import { HttpClient, type HttpRequest, type HttpResponse } from './http.js';
+import { loadKubeconfig, type KubeconfigChoice, type Target } from './kubeconfig.js';
 
-interface Credentials {
-  http: HttpClient;
-  headers: Record<string, string>;
-}
+export type { KubeconfigChoice };
 
-const CREDENTIALS_REFRESH_MS = 30_000;
 /** The API server closes a connection after 90 s without a request. */
 const IDLE_MS = 80_000;
 
 /** Kept connections to one API server, with credentials that are refreshed. */
 export class Connection {
-  config: KubeConfig;
-  private http?: HttpClient;
-  private credentials?: Promise<Credentials>;
-  private expires = 0;
-
-  constructor(private readonly choice: KubeconfigChoice) {
-    this.config = loadKubeconfig(choice);
-  }
-
-  get server(): string {
-    return this.config.getCurrentCluster()?.server ?? '';
-  }
-
+  readonly server: string;
+  readonly proxyUrl?: string;
   /** The context's namespace, or the pod's own. */
-  get namespace(): string {
-    return this.config.getContextObject(this.config.currentContext)?.namespace ?? 'default';
+  readonly namespace: string;
+  private readonly http: HttpClient;
+  private target: Target;
+  private current?: Credentials;
+  private pending?: Promise<Credentials>;
+  private isSuspect = false;
+
+  constructor(
+    private readonly choice: KubeconfigChoice,
+    private readonly env = process.env,
+  ) {
+    this.target = loadKubeconfig(choice, env);
+    ({ server: this.server, proxyUrl: this.proxyUrl, namespace: this.namespace } = this.target);
+    this.http = new HttpClient(this.server, { idleMs: IDLE_MS, proxyUrl: this.proxyUrl });
+    if (this.target.warning) console.error(`warning: ${this.target.warning}`);
   }
 
-  /** Reads the credentials again, since a rotated token is otherwise noticed only after a minute. */
-  reload(): void {
-    const config = loadKubeconfig({ ...this.choice, context: this.config.currentContext });
-    if (config.getCurrentCluster()?.server === this.server) this.config = config;
-    this.credentials = undefined;
-  }
-
+  /** After a 401, the next request gets its credentials afresh. */
   async send(request: HttpRequest): Promise<HttpResponse> {
-    const { http, headers } = await this.currentCredentials();
-    return http.send({ ...request, headers: Object.assign({}, headers, request.headers) });
+    const credentials = await this.credentials();
+    const headers = { accept: 'application/json, */*', ...credentials.headers, ...request.headers };
+    const response = await this.http.send({ ...request, headers });
+    if (response.statusCode === 401) this.discard(credentials);
+    return response;
   }
 
-  private currentCredentials(): Promise<Credentials> {
-    if (this.credentials && performance.now() < this.expires) return this.credentials;
-    this.expires = performance.now() + CREDENTIALS_REFRESH_MS;
-    return (this.credentials = this.authenticate().catch((error: unknown) => {
-      this.credentials = undefined;
-      throw new KubeconfigError(`cannot get credentials for ${this.server}: ${messageOf(error)}`);
-    }));
+  /** Requests that ask together share one run of a plugin, which may be asking the user to log in. */
+  credentials(): Promise<Credentials> {
+    if (this.current && !this.isSuspect && Date.now() < this.current.expires) return Promise.resolve(this.current);
+    return (this.pending ??= this.authenticate().finally(() => (this.pending = undefined)));
+  }
+
+  /** For credentials that the server refused. A late refusal of older ones changes nothing. */
+  discard(credentials: Credentials): void {
+    if (credentials === this.current) this.isSuspect = true;
   }
 
   private async authenticate(): Promise<Credentials> {
-    const headers: Record<string, string> = { accept: 'application/json, */*', 'user-agent': 'projectrun' };
-    const applied: RequestOptions = { headers };
-    await this.config.applyToHTTPSOptions(applied);
-    if (applied.auth && !headers.Authorization)
-      headers.Authorization = `Basic ${Buffer.from(applied.auth).toString('base64')}`;
-    this.http ??= new HttpClient(this.server, { idleMs: IDLE_MS, proxyUrl: this.config.getCurrentCluster()?.proxyUrl });
-    this.http.useTls(applied);
-    return { http: this.http, headers };
+    if (this.isSuspect) this.reload();
+    try {
+      const credentials = await getCredentials(this.target, this.env, this.current);
+      this.http.useTls(credentials.options);
+      this.isSuspect = false;
+      return (this.current = credentials);
+    } catch (error) {
+      this.isSuspect = true;
+      throw new KubeconfigError(`cannot get credentials for ${this.server}: ${messageOf(error)}`);
+    }
   }
-}
 
-export interface KubeconfigChoice {
-  kubeconfig?: string;
-  context?: string;
-}
-
-/**
- * Finds credentials as kubectl does. The library's own `loadFromDefault` falls back to localhost:8080, lets the last
- * file's context win, and refuses files that repeat a name.
- */
-export function loadKubeconfig({ kubeconfig, context }: KubeconfigChoice, env = process.env): KubeConfig {
-  const candidates = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), '.kube', 'config')];
-  const files = kubeconfig === undefined ? candidates.filter((file) => existsSync(file)) : [kubeconfig];
-  const config = new KubeConfig();
-  if (files.length > 0) mergeInto(config, files.map(read));
-  else if (env.KUBERNETES_SERVICE_HOST) config.loadFromCluster();
-  else throw new KubeconfigError(`no cluster: ${candidates.join(', ')} does not exist; set --kubeconfig or KUBECONFIG`);
-
-  const name = context ?? config.currentContext;
-  const choices = `the contexts are: ${config.contexts.map((each) => each.name).join(', ') || 'none'}`;
-  if (!name) throw new KubeconfigError(`no cluster: no context is current, so set --context; ${choices}`);
-  if (!config.getContextObject(name)) throw new KubeconfigError(`context "${name}" does not exist; ${choices}`);
-  config.setCurrentContext(name);
-  if (!config.getCurrentCluster()) throw new KubeconfigError(`context "${name}" names a cluster that is not defined`);
-  return config;
-}
-
-function read(file: string): KubeConfig {
-  const config = new KubeConfig();
-  try {
-    config.loadFromFile(file);
-  } catch (error) {
-    throw new KubeconfigError(`cannot read the kubeconfig ${file}: ${messageOf(error).split('\n')[0] ?? ''}`);
+  /** The user may have logged in again, and so changed the kubeconfig. */
+  private reload(): void {
+    try {
+      const target = loadKubeconfig({ ...this.choice, context: this.target.context }, this.env);
+      if (target.server === this.server && target.context === this.target.context)
+        this.target = { ...target, proxyUrl: this.proxyUrl };
+    } catch (error) {
+      // A pipe can be read only once, and a temporary file may be gone. What was read then still holds.
+      if (!(error instanceof KubeconfigError)) throw error;
+    }
   }
-  return config;
-}
-
-/** Look-ups take the first entry of a name, so the first file wins. */
-function mergeInto(config: KubeConfig, files: KubeConfig[]): void {
-  config.loadFromOptions({
-    clusters: files.flatMap((file) => file.clusters),
-    users: files.flatMap((file) => file.users),
-    contexts: files.flatMap((file) => file.contexts),
-    currentContext: files.find((file) => file.currentContext)?.currentContext ?? '',
-  });
 }

@@ -13,7 +13,8 @@ export interface HttpRequest {
   method: string;
   /** Follows the client's URL. */
   path: string;
-  headers: Record<string, string | undefined>;
+  /** A list is a repeated header. */
+  headers: Record<string, string | string[] | undefined>;
   body?: string;
   /** The longest silence, before the response and during it. 0 is no limit. */
   timeoutMs: number;
@@ -50,6 +51,7 @@ export class HttpClient {
   private readonly origin: string;
   private readonly prefix: string;
   private tls: ConnectionOptions = {};
+  private trust: TlsOptions = {};
   private tlsIdentity?: string;
   private pools: Partial<Record<'whole' | 'stream', Connections>> = {};
 
@@ -68,6 +70,7 @@ export class HttpClient {
     if (identity === this.tlsIdentity) return;
     // With a context, the certificates are parsed once and not for each connection.
     this.tls = { secureContext: createSecureContext({ ca, cert, key }), rejectUnauthorized, servername };
+    this.trust = { ca, rejectUnauthorized };
     this.tlsIdentity = identity;
     this.pools = {};
   }
@@ -99,6 +102,7 @@ export class HttpClient {
     setMaxListeners(0, closer.signal);
     const socket = { keepAlive: true, keepAliveInitialDelay: 1_000, timeout: CONNECT_MS, signal: closer.signal };
     const connect = { ...this.tls, ...socket };
+    const toProxy = { ...socket, trust: this.trust };
     // Each request has its own timeout. HTTP/2 is off, since a shared connection that dies takes every request with it.
     const options = {
       keepAliveTimeout: idleMs,
@@ -108,7 +112,7 @@ export class HttpClient {
       allowH2: false,
     };
     const dispatcher = proxyUrl
-      ? import('./proxy.js').then(({ throughProxy }) => throughProxy(proxyUrl, options, connect, socket))
+      ? import('./proxy.js').then(({ throughProxy }) => throughProxy(proxyUrl, options, connect, toProxy))
       : Promise.resolve(new Pool(this.origin, { ...options, connect }));
     return { dispatcher, closer, requests: 0 };
   }

@@ -1,20 +1,29 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { createConnection } from 'node:net';
+import { rootCertificates, type ConnectionOptions } from 'node:tls';
 import { SocksClient } from 'socks';
-import { Agent, buildConnector, ProxyAgent, type Dispatcher } from 'undici';
+import { Agent, buildConnector, Pool, ProxyAgent, type Dispatcher } from 'undici';
+import { withoutBrackets } from './proxy-choice.js';
 
-/** Connections through a kubeconfig's `proxy-url`. This file is loaded only when there is one. */
+type Trust = Pick<ConnectionOptions, 'ca' | 'rejectUnauthorized'>;
+
+/** Connections through a proxy. This file is loaded only when there is one. */
 export function throughProxy(
   uri: string,
   options: Agent.Options,
   toServer: buildConnector.BuildOptions,
-  toProxy: { signal: AbortSignal; timeout: number },
+  { trust, ...toProxy }: { signal: AbortSignal; timeout: number; trust: Trust },
 ): Dispatcher {
   const url = new URL(uri);
   const [userId, password] = [decodeURIComponent(url.username), decodeURIComponent(url.password)];
   if (!url.protocol.startsWith('socks')) {
     // undici would leave out a name that has no password.
     const token = userId ? `Basic ${Buffer.from(`${userId}:${password}`).toString('base64')}` : undefined;
-    return new ProxyAgent({ ...options, uri, token, requestTls: toServer, proxyTls: toProxy });
+    const proxyTls = { ...toProxy, ...(url.protocol === 'https:' && trustInProxy(trust)) };
+    // undici would give a pool for plain HTTP its own timeouts.
+    const factory = (origin: string | URL, given: object): Pool => new Pool(origin, { ...options, ...given });
+    // Plain HTTP is not tunnelled, since many proxies allow CONNECT only to the ports of HTTPS.
+    return new ProxyAgent({ ...options, uri, token, requestTls: toServer, proxyTls, factory, proxyTunnel: false });
   }
 
   // undici's own SOCKS support prints a warning that it is experimental.
@@ -37,6 +46,10 @@ export function throughProxy(
   return new Agent({ ...options, connect });
 }
 
-function withoutBrackets(hostname: string): string {
-  return hostname.replace(/^\[|\]$/g, '');
+/** kubectl checks an https:// proxy as it does the server. We also keep the authorities that Node trusts. */
+export function trustInProxy({ ca, rejectUnauthorized = true }: Trust): Trust {
+  if (!ca) return { rejectUnauthorized };
+  const file = process.env.NODE_EXTRA_CA_CERTS;
+  const extra = file && existsSync(file) ? [readFileSync(file)] : [];
+  return { ca: [...rootCertificates, ...extra, ...[ca].flat()], rejectUnauthorized };
 }
