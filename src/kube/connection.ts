@@ -3,8 +3,6 @@ import { KubeconfigError, messageOf } from './errors.js';
 import { HttpClient, type HttpRequest, type HttpResponse } from './http.js';
 import { loadKubeconfig, type KubeconfigChoice, type Target } from './kubeconfig.js';
 
-export type { KubeconfigChoice };
-
 /** The API server closes a connection after 90 s without a request. */
 const IDLE_MS = 80_000;
 

@@ -30,13 +30,12 @@ export async function getCredentials(target: Target, env: NodeJS.ProcessEnv, las
   const token = issued?.token ?? tokenOf(user, last?.token);
   const provider = hasAuthorization(user) ? undefined : user['auth-provider'];
 
+  if (provider?.name === 'oidc') await (await import('./oidc.js')).renewIfExpired(user, env);
+
   const headers: Credentials['headers'] = { 'user-agent': 'projectrun', ...impersonationHeaders(user) };
   const options: RequestOptions = { headers };
   const config = libraryConfig(target, { name: 'user', token, authProvider: provider, ...certificate(user, issued) });
-  const failed = (why: string): Error =>
-    new Error(
-      `the auth-provider "${provider?.name ?? ''}" ${why}; log in again, or run kubectl once to renew the token`,
-    );
+  const failed = (why: string): Error => new Error(`the auth-provider "${provider?.name ?? ''}" ${why}; log in again`);
   await config.applyToHTTPSOptions(options).catch((error: unknown) => {
     const isAboutFile = error instanceof Error && 'path' in error;
     throw provider && !isAboutFile ? failed(`failed (${messageOf(error).split('\n')[0] ?? ''})`) : error;

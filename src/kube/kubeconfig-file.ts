@@ -59,7 +59,7 @@ const entries = optional(z.array(z.looseObject({ name: word }).nullable()));
 const content = z.object({ 'current-context': text, clusters: entries, users: entries, contexts: entries });
 
 export type Cluster = z.output<typeof cluster>;
-export type User = z.output<typeof user>;
+export type User = z.output<typeof user> & { definedIn?: { path: string; name: string } };
 export type ExecConfig = z.output<typeof exec>;
 export type Context = z.output<typeof context>;
 export type KubeconfigFile = z.output<typeof content> & { path: string };
@@ -104,12 +104,13 @@ export function findCluster(files: KubeconfigFile[], name: string): Cluster | un
 export function findUser(files: KubeconfigFile[], name: string): User | undefined {
   const found = find(files, 'user', name, user);
   if (!found) return undefined;
-  const { value, locate } = found;
+  const { value, locate, path } = found;
   // A bare name is looked for in PATH.
   const isPath = (command: string): boolean => command.includes('/') || command.includes(sep);
   const command = value.exec && isPath(value.exec.command) ? locate(value.exec.command) : undefined;
   return {
     ...value,
+    ...(value['auth-provider'] && { definedIn: { path, name } }),
     'client-certificate': locate(value['client-certificate']),
     'client-key': locate(value['client-key']),
     tokenFile: locate(value.tokenFile) ?? (value.token ? undefined : value['token-file']),
@@ -123,13 +124,17 @@ function find<T>(
   kind: 'cluster' | 'user' | 'context',
   name: string,
   schema: z.ZodType<T>,
-): { value: T; locate: (path?: string) => string | undefined } | undefined {
+): { value: T; path: string; locate: (path?: string) => string | undefined } | undefined {
   for (const file of files) {
     const [entry, twin] = file[`${kind}s`]?.filter((each) => each?.name === name) ?? [];
     if (!entry) continue;
     const where = `${kind} "${name}" in ${file.path}`;
     if (twin) throw new KubeconfigError(`${where} is defined twice; remove one`);
-    return { value: check(schema, entry[kind], where), locate: (path) => path && resolve(dirname(file.path), path) };
+    return {
+      value: check(schema, entry[kind], where),
+      path: file.path,
+      locate: (path) => path && resolve(dirname(file.path), path),
+    };
   }
   return undefined;
 }

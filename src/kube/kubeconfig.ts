@@ -4,8 +4,16 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeconfigError, messageOf } from './errors.js';
 import { conflictIn, hasCredentials, withoutCredentials } from './identity.js';
-import { findCluster, findContext, findUser, parseKubeconfig } from './kubeconfig-file.js';
-import type { Cluster, Context, KubeconfigFile, User } from './kubeconfig-file.js';
+import {
+  findCluster,
+  findContext,
+  findUser,
+  parseKubeconfig,
+  type Cluster,
+  type Context,
+  type KubeconfigFile,
+  type User,
+} from './kubeconfig-file.js';
 import { checkedProxy, proxyFromEnv } from './proxy-choice.js';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -13,6 +21,8 @@ const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 export interface KubeconfigChoice {
   kubeconfig?: string;
   context?: string;
+  /** Whether to leave out the proxy that the environment names. */
+  ignoresProxyVariables?: boolean;
 }
 
 /** Which API server to reach, by which way, and as whom. */
@@ -46,7 +56,7 @@ export function loadKubeconfig(choice: KubeconfigChoice, env = process.env, serv
     const warning = `no context is current, so this pod's service account is used; ${choices}`;
     return { ...inCluster(context, env, serviceAccount), warning: !name && names.size > 0 ? warning : undefined };
   }
-  if (name) return fromContext(files, name, context, env);
+  if (name) return fromContext(files, name, context, choice.ignoresProxyVariables ? {} : env);
   if (files.length > 0) throw new KubeconfigError(`no cluster: no context is current, so set --context; ${choices}`);
   throw new KubeconfigError(`no cluster: ${candidates.join(', ')} does not exist; set --kubeconfig or KUBECONFIG`);
 }
@@ -71,8 +81,7 @@ function fromContext(files: KubeconfigFile[], name: string, context: Context, en
   const { user, warning } = userFor(url, findUser(files, context.user ?? ''), context.user);
 
   const own = cluster['proxy-url'] && checkedProxy(cluster['proxy-url'], `the proxy-url of ${where}`);
-  // A pod is given HTTPS_PROXY for the world outside, and such a proxy seldom leads to an API server.
-  const proxyUrl = own ?? (env.KUBERNETES_SERVICE_HOST ? undefined : proxyFromEnv(url, env));
+  const proxyUrl = own ?? proxyFromEnv(url, env);
   return { context: name, server, proxyUrl, namespace: context.namespace ?? 'default', cluster, user, warning };
 }
 

@@ -6,7 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Manager } from '../controller/manager.js';
 import type { Settings } from '../kinds/run/feature.js';
 import { KubeClient } from '../kube/client.js';
-import { Connection, type KubeconfigChoice } from '../kube/connection.js';
+import { Connection } from '../kube/connection.js';
+import type { KubeconfigChoice } from '../kube/kubeconfig.js';
 import { LeaderElector } from '../kube/lease.js';
 import type { Log } from '../kube/reporting.js';
 import { withRoomyHeap } from './heap.js';
@@ -34,7 +35,7 @@ const DRAIN_MS = 1_500;
 export async function runOperator(options: Options, signal: AbortSignal): Promise<void> {
   setMaxListeners(0, signal);
   const log = createLog(options);
-  const connection = new Connection(options);
+  const connection = connectionOf(options);
   const elector = options.leaderElect ? createElector(options, log) : undefined;
   const isLeading = (): boolean => elector?.isLeading() ?? true;
   const requests = apiRequestCounter();
@@ -79,9 +80,18 @@ export async function runOperator(options: Options, signal: AbortSignal): Promis
   }
 }
 
+/** The operator's pod is given HTTPS_PROXY for the world outside, and such a proxy seldom leads to an API server. */
+function connectionOf({ kubeconfig, context }: Options): Connection {
+  return new Connection({
+    kubeconfig,
+    context,
+    ignoresProxyVariables: process.env.KUBERNETES_SERVICE_HOST !== undefined,
+  });
+}
+
 function createElector(options: Options, log: Log): LeaderElector {
   // Connections of its own: a renewal must not wait behind the reconciles.
-  const client = new KubeClient(new Connection(options));
+  const client = new KubeClient(connectionOf(options));
   const namespace = options.leaderElectNamespace ?? client.connection.namespace;
   return new LeaderElector({ client, namespace, name: LEASE, identity: `${hostname()}_${randomUUID()}`, log });
 }

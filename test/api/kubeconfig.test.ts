@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import { text } from 'node:stream/consumers';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
@@ -270,6 +273,42 @@ test.for(Object.entries(ACCEPTED))('the same arrives as from kubectl: %s', async
   await expect(forward(home.connect())).rejects.toMatchObject({ status: 200 });
   expect(home.take()).toEqual(proxy === 'first GET' ? { ...theirs, proxies: [FIRST] } : theirs);
 });
+
+test.for(['kubectl', 'ours'])(
+  'an oidc token that has expired is renewed, and stored for the other to use: %s',
+  async (first) => {
+    const forms: object[] = [];
+    const tls = await certificate('issuer');
+    const issuer = createServer(tls, (request, response) => {
+      const answer = {
+        token_endpoint: `https://${request.headers.host}/token`,
+        id_token: jwt(4e9),
+        refresh_token: 'second',
+        access_token: 'a',
+      };
+      void text(request).then((body) => {
+        if (body) forms.push(Object.fromEntries(new URLSearchParams(body)));
+        response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(answer));
+      });
+    });
+    await once(issuer.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void issuer.close());
+    const user = oidc(jwt(1));
+    const url = `https://127.0.0.1:${(issuer.address() as any).port}`;
+    Object.assign(user['auth-provider'].config, {
+      'idp-issuer-url': url,
+      'idp-certificate-authority-data': btoa(tls.cert),
+      'refresh-token': 'first',
+    });
+    const home = prepare(withUser(user));
+
+    const clients = [home.kubectl, () => ask(home.connect)];
+    for (const client of first === 'kubectl' ? clients : clients.toReversed()) await client();
+    expect(home.take().requests).toEqual([bearer(jwt(4e9)), bearer(jwt(4e9))]);
+    expect(forms).toMatchObject([{ grant_type: 'refresh_token', refresh_token: 'first' }]);
+    expect(readFileSync(home.options.env.KUBECONFIG, 'utf8')).toContain('second');
+  },
+);
 
 const REFUSED: Record<string, [Case, RegExp]> = {
   'a missing tokenFile': [withUser({ tokenFile: 'missing' }), /token file .*kube\/missing/],

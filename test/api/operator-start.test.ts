@@ -1,6 +1,7 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { FaultProxy } from '../faults/proxy.js';
 import {
   cli,
   credentials,
@@ -83,6 +84,21 @@ describe.concurrent('the operator that cannot start says why in one line', () =>
 
   test('a context that does not exist, though the current one works', () =>
     expectRefusal({}, ['--context=staging'], /context "staging" does not exist.*test/, 2));
+
+  test('too old a cluster', async ({ onTestFinished }) => {
+    const proxy = await FaultProxy.start();
+    onTestFinished(() => proxy.close());
+    proxy.always(
+      ({ resource }) => resource === '/version',
+      ({ response }) => response.end('{"gitVersion": "v1.28.15-eks-1"}'),
+    );
+    await expectRefusal(
+      { KUBECONFIG: await operatorKubeconfig({ server: proxy.url }) },
+      [],
+      /v1\.28\.15-eks-1.*needs 1\.29 or later/,
+      1,
+    );
+  });
 
   test('no cluster', async () => expectRefusal({ KUBECONFIG: await nowhere() }, [], /no cluster.*127\.0\.0\.1/, 1));
 

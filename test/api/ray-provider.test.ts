@@ -1,10 +1,13 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { credentials, ROOT, scratchDir, serviceAccountToken, standInKubelet, useNamespace } from '../harness/index.js';
 import { python } from '../harness/tools/pinned.js';
+import { newPython } from '../support/distributed.tools.js';
 import { rayCluster } from '../support/ray.js';
 
 const ns = useNamespace();
@@ -17,6 +20,39 @@ test.concurrent('the provider passes ruff, and mypy against the types of Ray', a
   const { stdout } = await run(python.bin('mypy'), ['--cache-dir=/dev/null', 'provider.py']);
   expect(stdout).toContain('no issues found in 1 source file');
 });
+
+test.concurrent(
+  'under Python 3.13 it takes an authority with no extensions, and still verifies the server',
+  async ({ onTestFinished }) => {
+    const cwd = scratchDir('authority');
+    const openssl = (line: string) => execa('openssl', line.split(' '), { cwd });
+    const newKey = '-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes';
+    for (const name of ['ca', 'other'])
+      await openssl(`req -x509 ${newKey} -subj /CN=${name} -keyout ${name}.key -out ${name}.crt`);
+    await openssl(`req ${newKey} -subj /CN=server -keyout key -out request`);
+    writeFileSync(join(cwd, 'names'), 'subjectAltName=IP:127.0.0.1');
+    await openssl('x509 -req -in request -CA ca.crt -CAkey ca.key -set_serial 1 -extfile names -out cert');
+    writeFileSync(join(cwd, 'token'), 'token');
+    const [key, cert] = ['key', 'cert'].map((file) => readFileSync(join(cwd, file)));
+    const server = createServer({ key, cert }, (_, response) => response.end('{"data": {"state": "read"}}'));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+
+    const script = 'import pathlib, provider; print(provider.ConfigMap("/", pathlib.Path()).read()["state"])';
+    const read = async (KUBERNETES_SERVICE_HOST: string) => {
+      const env = {
+        KUBERNETES_SERVICE_HOST,
+        KUBERNETES_SERVICE_PORT: String((server.address() as any).port),
+        PYTHONPATH: join(ROOT, 'src/features/ray'),
+      };
+      return (await execa(newPython.bin('python'), ['-B', '-c', script], { cwd, env, all: true, reject: false })).all;
+    };
+    expect(await read('127.0.0.1')).toBe('read');
+    expect(await read('localhost')).toContain('Hostname mismatch');
+    copyFileSync(join(cwd, 'other.crt'), join(cwd, 'ca.crt'));
+    expect(await read('127.0.0.1')).toContain('CERTIFICATE_VERIFY_FAILED');
+  },
+);
 
 /** Runs the provider on the files that the head would have mounted, under the head's service account. */
 async function startProvider(head: any, signal: AbortSignal) {

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { condition, shellRun, standInKubelet, useNamespace } from '../harness/index.js';
+import { validate } from '../support/policies.js';
+import { untilSecondsAfter } from '../support/clock.js';
 
 const ns = useNamespace();
 const kubelet = standInKubelet(ns);
@@ -37,6 +39,29 @@ test.concurrent('suspending stops the pod, and resuming goes on in the same Job 
   const { status } = await ns.waitForRun('paused', 'Succeeded');
   expect(status).toMatchObject({ startTime, attempts: 1 });
   expect((await ns.jobs('paused')).map(({ metadata }) => metadata.uid)).toEqual([job.metadata.uid]);
+});
+
+test.concurrent("a run is resumed where the API server refuses to change a Job's start time", async () => {
+  const rule = { apiGroups: ['batch'], resources: ['jobs/status'], operations: ['UPDATE'] };
+  // As Kubernetes 1.34.1 validates it.
+  const unchanged = 'object.status.?startTime == oldObject.status.?startTime';
+  await validate(
+    ns,
+    'start-time',
+    rule,
+    `!has(oldObject.status.startTime) || object.spec.suspend || ${unchanged}`,
+    'startTime cannot be removed',
+  );
+  await ns.create(shellRun('refused', 'train'));
+  await kubelet.start('refused');
+  await ns.waitForRun('refused', 'Running');
+  await edit('refused', { suspend: true });
+  await ns.waitForRun('refused', 'Suspended');
+  // Times are in whole seconds, and a policy takes a moment to come into force.
+  await untilSecondsAfter(2);
+  await edit('refused', { suspend: false });
+  await kubelet.finish(await kubelet.start('refused'));
+  await ns.waitForRun('refused', 'Succeeded');
 });
 
 test.concurrent.for([false, true])('a suspended run can be cancelled (ran before: %s)', async (ranBefore) => {

@@ -7,7 +7,10 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { BUSYBOX, freePort, PRIVATE_REGISTRY, REGISTRY, useNamespace } from '../harness/index.js';
+import { baseLayers, IMAGE_PATH } from '../harness/images.js';
+import { ARCHITECTURE, pushForArchitectures } from '../harness/images/registry.js';
+import { withPod } from '../support/claims.js';
+import { BUSYBOX, docker, freePort, PRIVATE_REGISTRY, REGISTRY, useNamespace } from '../harness/index.js';
 import { writeFiles } from '../support/files.js';
 import { useFolders } from '../support/folders.js';
 import { createRepository, gitEnv } from '../support/git-repository.js';
@@ -85,6 +88,39 @@ test.concurrent("mlflow run's command line and files work unchanged", async () =
   const elsewhere = await run([...args, '-n', 'other', '--dry-run'], {}, project);
   expect(parse(elsewhere.stdout).metadata.namespace).toBe('other');
   expect(elsewhere.stdout).not.toContain(team.name);
+});
+
+test.concurrent("an image is built for the nodes' platform, whatever the engine has, or for --platform", async () => {
+  const [base, other] = [`${newRepository(REGISTRY)}:1`, ARCHITECTURE === 'amd64' ? 'arm64' : 'amd64'];
+  await pushForArchitectures(base, await baseLayers(), { Env: [`PATH=${IMAGE_PATH}`] }, [ARCHITECTURE, other]);
+  const [project, repository] = [folder({ MLproject: mlproject('true') }), newRepository(REGISTRY)];
+  const builtFor = async (...args: string[]) => {
+    const { image } = await publish(project, repository, {}, '--image', base, ...args);
+    return (await docker(['image', 'inspect', '--format={{.Architecture}}', image])).stdout;
+  };
+  // The first leaves the engine with the base that a laptop of another architecture has.
+  expect(await builtFor('--platform', `linux/${other}`)).toBe(other);
+  expect(await builtFor()).toBe(ARCHITECTURE);
+
+  const refused = await run([project, '--repository', repository, '--image', `${base}-${other}`]);
+  expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(new RegExp(`linux/${other}`)) });
+});
+
+test.concurrent('any user can write in the code of a built image, and its own user can chmod it', async () => {
+  const project = folder({
+    MLproject: mlproject('touch new && echo >>data && { chmod 600 data 2>/dev/null && echo owner; id -u; }'),
+    data: '',
+  });
+  const args = [project, '--repository', newRepository(REGISTRY), '--image', nonRootImage.ref];
+  expect(await run(args)).toMatchObject({ exitCode: 0, stdout: 'owner\n1000' });
+  const spec = withPod({ securityContext: { runAsUser: 1000680000 } });
+  await ns.create({
+    apiVersion: 'projectrun.dev/v1alpha1',
+    kind: 'ProjectRunTemplate',
+    metadata: { name: 'assigned' },
+    spec,
+  });
+  expect(await run([...args, '--template', 'assigned'])).toMatchObject({ exitCode: 0, stdout: '1000680000' });
 });
 
 test.concurrent('identical submissions, side by side, share one image and one push', async () => {

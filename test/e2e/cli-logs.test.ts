@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { calls } from '../faults/call.js';
 import type { Fault } from '../faults/proxy.js';
@@ -34,6 +35,26 @@ test.concurrent('a container that restarts in its pod has its attempts too', asy
   await ns.patch('ProjectRun', 'restarted', { spec: { cancel: true } });
   expect((await following).stdout).toBe('first\nsecond');
 });
+
+test.concurrent(
+  'a log that is rotated is followed whole, by a slow reader too, and logs says that its start is gone',
+  async () => {
+    // Each burst is over the kubelet's 10 MiB, and it looks every 10 s.
+    const burst = `seq $((n * 11000 + 1)) $((n * 11000 + 11000)) | xargs printf '%01000d\\n'`;
+    const script = `echo ready; until [ -e /tmp/go ]; do sleep 0.2; done; for n in 0 1 2; do ${burst}; sleep 12; done; echo done`;
+    await ns.create(shellRun('rotated', script));
+    const following = ns.cli(['logs', '-f', 'rotated'], { buffer: false });
+    await once(following.stdout, 'readable');
+    await ns.kubectl(['exec', (await ns.pods('rotated'))[0].metadata.name, '--', 'touch', '/tmp/go']);
+    await ns.waitForRun('rotated', 'Succeeded');
+    const lines = (await text(following.stdout)).trimEnd().split('\n');
+    expect(lines.slice(1, -1).map(Number)).toEqual(Array.from({ length: 33_000 }, (_, index) => index + 1));
+
+    const { stdout, stderr } = await ns.cli(['logs', 'rotated']);
+    expect([stdout.includes('ready'), stdout.endsWith('done')]).toEqual([false, true]);
+    expect(stderr).toContain('Anything earlier is gone');
+  },
+);
 
 test.concurrent('a log stream that is cut goes on, with no line lost or repeated', async ({ onTestFinished }) => {
   const { proxy, cli } = await behindProxy(ns, onTestFinished);

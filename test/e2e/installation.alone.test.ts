@@ -9,6 +9,7 @@ import {
   ROOT,
   shellRun,
   SYSTEM_NAMESPACE,
+  until,
   useNamespace,
 } from '../harness/index.js';
 import { installOperator } from '../harness/install.js';
@@ -71,6 +72,24 @@ describe('the operator in its pod', () => {
   test('logs nothing but JSON', async () => {
     const lines = (await operatorPodLog()).trimEnd().split('\n');
     expect(lines.filter((line) => !line.startsWith('{"level":'))).toEqual([]);
+  });
+
+  test('works under a user that the cluster assigns', async () => {
+    const assign = async (runAsUser: number | null) => {
+      await system(
+        'patch',
+        'deployment',
+        OPERATOR,
+        '-p',
+        JSON.stringify({ spec: { template: { spec: { securityContext: { runAsUser } } } } }),
+      );
+      await system('rollout', 'status', `deployment/${OPERATOR}`);
+      await until('the former pods to go', async () => (await operatorPods()).length === 2);
+    };
+    await assign(1000680000);
+    await ns.create(shellRun('assigned', 'true'));
+    await ns.waitForRun('assigned', 'Succeeded');
+    await assign(null);
   });
 
   test('carries a run through a restart, without running it again', async () => {

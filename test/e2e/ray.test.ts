@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freePort, projectRun, ROOT, runLabel, until, useNamespace } from '../harness/index.js';
-import { rayImage } from '../support/distributed.tools.js';
+import { oldRayImage, rayImage } from '../support/distributed.tools.js';
 import { groupOf, rayCluster, rayRun } from '../support/ray.js';
 
 const ns = useNamespace();
@@ -88,6 +88,30 @@ test('an image without Ray fails the run, and says so', async () => {
   const { status } = await ns.waitForRun('no-ray', 'Failed');
   expect(status.message).toContain('the image has no ray command');
 });
+
+test('an image whose Ray is too old for the autoscaler fails the run, and says so', async () => {
+  await ns.create(
+    rayRun('old', { autoscale: true, workerGroups: [{ name: 'cpu', maxReplicas: 1 }] }, { image: oldRayImage.ref }),
+  );
+  expect((await ns.waitForRun('old', 'Failed')).status.message).toContain(
+    'has Ray 2.1.0, and autoscale needs 2.2 or later',
+  );
+});
+
+test.for([['0'], ['1', { name: 'RAY_USAGE_STATS_ENABLED', value: '1' }]] as const)(
+  'usage statistics are off unless they are turned on: %s',
+  async ([value, variable]) => {
+    // This image's `ray` starts nothing, so nothing is sent.
+    const spec = {
+      image: oldRayImage.ref,
+      command: ['sh', '-c', 'echo $RAY_USAGE_STATS_ENABLED'],
+      env: variable && [variable],
+    };
+    await ns.create(rayRun(`usage-${value}`, {}, spec));
+    await ns.waitForRun(`usage-${value}`, 'Succeeded');
+    expect(await ns.logs(`usage-${value}`)).toBe(`${value}\n`);
+  },
+);
 
 test('the dashboard opens as the docs say', slow, async ({ onTestFinished }) => {
   const env = [{ name: 'PYTHONPATH', value: '' }];

@@ -10,6 +10,10 @@ const open = `${REGISTRY}/built`;
 const locked = `${PRIVATE_REGISTRY.host}/built`;
 const confined = { spec: { securityContext: { seccompProfile: { type: 'RuntimeDefault' } } } };
 
+const builder = (container: object) => ({ spec: { containers: [{ name: 'build', ...container }] } });
+/** The container's own file system is an overlay, and cannot hold another. */
+const onRootFileSystem = (...env: object[]) => builder({ env: [{ name: 'HOME', value: '/tmp' }, ...env] });
+
 function registryLogin(name: string, password: string) {
   const auths = { [PRIVATE_REGISTRY.host]: { auth: btoa(`${PRIVATE_REGISTRY.username}:${password}`) } };
   return {
@@ -39,8 +43,8 @@ describe.concurrent('a build under the baseline Pod Security level', () => {
     const { status } = await ns.waitForRun('built', 'Succeeded');
     expect(await ns.logs('built')).toContain('epoch 3 of 3');
     expect(ns.history('built').map((run) => run.status.reason)).toContain('Building');
-    const [builder] = await ns.list('Pod', { 'job-name': status.build.jobName });
-    expect(status.image).toBe(`${locked}@${builder.status.containerStatuses[0].state.terminated.message}`);
+    const [pod] = await ns.list('Pod', { 'job-name': status.build.jobName });
+    expect(status.image).toBe(`${locked}@${pod.status.containerStatuses[0].state.terminated.message}`);
     expect(JSON.stringify(ns.history('built'))).not.toContain(PRIVATE_REGISTRY.password);
   });
 
@@ -69,9 +73,21 @@ describe.concurrent('a build under the baseline Pod Security level', () => {
   test("bakes a ConfigMap's files in, writable for a user who is not root", async () => {
     const source = await filesAs('files', { data: 'baked' });
     const spec = { image: nonRootImage.ref, source, build: { repository: open } };
-    await ns.create(shellRun('non-root', 'touch new && echo " in" >>data && id -u && cat data', spec));
+    await ns.create(
+      shellRun('non-root', 'touch new && chmod 700 data && echo " in" >>data && id -u && cat data', spec),
+    );
     await ns.waitForRun('non-root', 'Succeeded');
     expect(await ns.logs('non-root')).toBe('1000\nbaked in\n');
+  });
+
+  test.for([
+    ['vfs', onRootFileSystem({ name: 'STORAGE_DRIVER', value: 'vfs' })],
+    ['any-user', builder({ securityContext: { runAsUser: 1000680000, capabilities: { add: [] } } })],
+  ] as const)('works with %s, when it is asked to', async ([name, podTemplate]) => {
+    const source = await filesAs(name, { Dockerfile: `FROM ${BUSYBOX}\nRUN echo ${name} >/made` });
+    await ns.create(shellRun(name, 'cat /made', { source, build: { repository: open, podTemplate } }));
+    await ns.waitForRun(name, 'Succeeded');
+    expect(await ns.logs(name)).toBe(`${name}\n`);
   });
 
   test.each([
@@ -86,7 +102,19 @@ describe.concurrent('a build under the baseline Pod Security level', () => {
       'profile',
       `FROM ${BUSYBOX}`,
       { repository: open, podTemplate: confined },
-      /forbids user namespaces.*not permitted/,
+      /forbids user namespaces.*securityContext.seccompProfile of container build.*not permitted/,
+    ],
+    [
+      'capability',
+      `FROM ${BUSYBOX}`,
+      { repository: open, podTemplate: builder({ securityContext: { capabilities: { add: [] } } }) },
+      /lacks one of the capabilities/,
+    ],
+    [
+      'disk',
+      `FROM ${BUSYBOX}`,
+      { repository: open, podTemplate: onRootFileSystem() },
+      /overlay storage driver does not work.*STORAGE_DRIVER=vfs/,
     ],
     ['file', '', { repository: open, dockerfile: '$(HOME)' }, /"\$\(HOME\)" is not a file/],
   ])("fails on a bad %s, in the tool's own words", async (name, Dockerfile, build, words) => {

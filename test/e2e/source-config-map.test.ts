@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { projectRun, ROOT, shellRun, useNamespace } from '../harness/index.js';
 import { configMap, packed, withPod } from '../support/source-objects.js';
-import { nonRootImage } from '../support/source.tools.js';
+import { nonRootImage, nonRootPythonImage } from '../support/source.tools.js';
 
 const ns = useNamespace();
 
@@ -37,6 +37,31 @@ describe.concurrent('a run from a ConfigMap', () => {
       ...files,
       '',
     ]);
+  });
+
+  test.for([
+    ['shell', ['sh', '-c', 'chmod 700 . lib lib/a && echo "$(pwd) $(id -u)"']],
+    [
+      'python',
+      [
+        'python',
+        '-c',
+        'import os; [os.chmod(path, 0o700) for path in (".", "lib", "lib/a")]; print(os.getcwd(), os.getuid())',
+      ],
+    ],
+  ] as const)("lets the image's own user chmod it: %s", async ([name, command]) => {
+    await ns.create(configMap(name, { 'shutil.py': 'raise SystemExit(1)' }, await packed({ 'lib/a': '' })));
+    await ns.create(projectRun(name, { image: nonRootPythonImage.ref, command, source: { configMap: { name } } }));
+    await ns.waitForRun(name, 'Succeeded');
+    expect(await ns.logs(name)).toBe('/mlflow/projects/code 1000\n');
+  });
+
+  test('explains "exec format error"', async () => {
+    await ns.create(configMap('foreign', {}, { tool: btoa('\x7fELF for another CPU') }));
+    await ns.create(
+      projectRun('foreign', { image: 'busybox', command: ['./tool'], source: { configMap: { name: 'foreign' } } }),
+    );
+    expect((await ns.waitForRun('foreign', 'Failed')).status.message).toContain('built for another CPU architecture');
   });
 
   test('keeps a later edit from its pods', async () => {

@@ -24,6 +24,7 @@ export function requireClusterHost(otherwise = 'or use a cluster of your own wit
     throw new SetupError(`The throwaway cluster needs root: run this under \`sudo env PATH="$PATH"\`, ${otherwise}.`);
   }
   requireProgram('micromamba', 'install it (https://mamba.readthedocs.io); it fetches Kubernetes and the other tools.');
-  for (const program of ['unshare', 'nsenter', 'flock', 'setpriv']) requireProgram(program, 'install util-linux.');
+  for (const program of ['unshare', 'nsenter', 'flock', 'setpriv', 'script'])
+    requireProgram(program, 'install util-linux.');
   for (const program of ['openssl', 'bash', 'tar']) requireProgram(program, 'install it.');
 }

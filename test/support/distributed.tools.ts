@@ -1,4 +1,5 @@
 import { toolImage } from '../harness/images.js';
+import { condaEnv } from '../harness/tools/install.js';
 import { python } from '../harness/tools/pinned.js';
 
 export const rayImage = toolImage('ray', {
@@ -7,7 +8,6 @@ export const rayImage = toolImage('ray', {
   env: {
     HOME: '/home/ray',
     PYTHONPATH: '/opt/minimal',
-    RAY_USAGE_STATS_ENABLED: '0',
     RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES: '80000000',
     AUTOSCALER_UPDATE_INTERVAL_S: '1',
     // Without it, Ray takes nodes that answer late on a busy machine for dead.
@@ -21,6 +21,14 @@ export const rayImage = toolImage('ray', {
     '/opt/minimal/sitecustomize.py': 'import sys; sys.modules.update(aiohttp_cors=None, grpc=None, opencensus=None)',
   },
 });
+
+/** Its `ray` says only how old it is. */
+export const oldRayImage = toolImage('old-ray', {
+  files: { '/usr/local/bin/ray': '#!/bin/sh\necho "ray, version 2.1.0"' },
+});
+
+/** Python 3.13 checks certificates more strictly. */
+export const newPython = condaEnv('new-python', ['python=3.13', 'ray-core=2.54.0']);
 
 export const torchImage = toolImage('torch', {
   tools: [python],

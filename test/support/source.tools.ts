@@ -1,6 +1,7 @@
 import { PRIVATE_REGISTRY, REGISTRY } from '../harness/addresses.js';
 import { toolImage } from '../harness/images.js';
 import { condaEnv, debs } from '../harness/tools/install.js';
+import { python } from '../harness/tools/pinned.js';
 
 export const git = condaEnv('git', ['git=2.56', 'openssh=10.5p1']);
 export const gitLfs = condaEnv('git-lfs', ['git-lfs=3.7']);
@@ -10,6 +11,8 @@ export const netavark = debs('netavark', ['netavark']);
 export const gitImage = toolImage('git', { tools: [git, gitLfs] });
 
 export const nonRootImage = toolImage('non-root', { user: '1000' });
+
+export const nonRootPythonImage = toolImage('non-root-python', { user: '1000', tools: [python] });
 
 export const builderImage = toolImage('buildah', {
   tools: [buildah, netavark],

@@ -25,11 +25,42 @@ echo 'unqualified-search-registries = ["docker.io"]' >"$XDG_CONFIG_HOME/containe
 export CONTAINERS_STORAGE_CONF="${CONTAINERS_STORAGE_CONF:-$HOME/storage.conf}"
 cat >"$HOME/storage.conf" <<END
 [storage]
-driver_priority = ["overlay", "vfs"]
+driver = "${STORAGE_DRIVER:-overlay}"
 graphroot = "$HOME/storage"
 runroot = "$HOME/run/storage"
 END
+# Any other user than root has only its own ID to give to an image's files.
+[ "$(id -u)" = 0 ] || printf '[storage.options]\nignore_chown_errors = "true"\n' >>"$HOME/storage.conf"
 export TMPDIR="$HOME" BUILDAH_ISOLATION=chroot
+
+quietly() { buildah --log-level=error "$@"; }
+can() { [ $((0x$(sed -n 's/^CapEff:[[:space:]]*//p' /proc/self/status) >> $1 & 1)) = 1 ]; }
+
+# Buildah's own words do not lead to what the node or a policy has taken away.
+explain_privileges() {
+  level='in build.podTemplate, which needs the privileged Pod Security level'
+  # With SYS_ADMIN it needs no user namespace.
+  if can 21; then probe='unshare -m true'; else
+    probe='unshare -Urm true'
+    [ "$(id -u)" != 0 ] || { can 6 && can 7 && can 31; } ||
+      fail 'the builder lacks one of the capabilities SETUID, SETGID and SETFCAP: keep them in build.podTemplate, and see that no policy drops them'
+    [ "$(cat /proc/sys/user/max_user_namespaces 2>/dev/null)" != 0 ] ||
+      fail "this node has user namespaces turned off: raise its user.max_user_namespaces, or add the capability SYS_ADMIN $level"
+  fi
+  ! command -v unshare >/dev/null || $probe 2>/dev/null || {
+    profiles=
+    ! grep -q '^Seccomp:[[:space:]]*2' /proc/self/status || profiles=seccompProfile
+    ! grep -qs '(enforce)' /proc/self/attr/current || profiles="${profiles:+$profiles and }appArmorProfile"
+    [ -n "$profiles" ] || fail "this node forbids user namespaces or mounts: build on another node, or add the capability SYS_ADMIN $level"
+    fail "this node forbids user namespaces or mounts: set the securityContext.$profiles of container build to Unconfined $level"
+  }
+}
+
+if ! quietly containers --quiet; then
+  explain_privileges
+  # vfs copies the whole image for each of its layers.
+  fail 'the overlay storage driver does not work on this node: to use vfs, which takes many times the size of the image on its disk, set the variable STORAGE_DRIVER=vfs in build.podTemplate'
+fi
 
 image=$BUILD_REPOSITORY:$BUILD_TAG
 dockerfile=${BUILD_DOCKERFILE:-Dockerfile}
@@ -46,18 +77,6 @@ else
 fi
 
 set --
-if grep -Eqi '^[[:space:]]*WORKDIR[[:space:]]' "$recipe"; then
-  # The Dockerfile places the code itself, and expects the modes of an ordinary checkout.
-  chmod -Rf go-w . || :
-else
-  # Any user must be able to write in the folder, and COPY keeps the mode only of what it copies.
-  mkdir -p "$HOME/folder/${SOURCE_DIR##*/}"
-  chmod 777 "$HOME/folder/${SOURCE_DIR##*/}"
-  set -- --build-context "projectrun-folder=$HOME/folder"
-  printf '\n\nCOPY --from=projectrun-folder . %s\nCOPY . %s\nWORKDIR %s\n' \
-    "${SOURCE_DIR%/*}" "$SOURCE_DIR" "$SOURCE_DIR" >>"$recipe"
-fi
-
 ignore=.dockerignore
 [ ! -f "./$dockerfile.dockerignore" ] || ignore=$dockerfile.dockerignore
 if [ -f "./$ignore" ]; then
@@ -74,12 +93,26 @@ find . -name '.wh.*' | while IFS= read -r file; do
 done
 # Buildah would raise these two limits, which takes a capability.
 files=$(ulimit -Hn) processes=$(sed -En 's/unlimited/-1/g; s/^Max processes +[^ ]+ +([^ ]+).*/\1/p' /proc/self/limits)
-if ! buildah --log-level=error build --format=docker --network=host \
-  --ulimit "nofile=$files:$files" --ulimit "nproc=$processes:$processes" "$@" --file "$recipe" --tag "$image" .; then
-  # Where a node's security profile is the cause, Buildah's own words do not lead to it.
-  ! command -v unshare >/dev/null || unshare -Urm true 2>/dev/null ||
-    fail "this node forbids user namespaces or mounts: in build.podTemplate, set the pod's securityContext.appArmorProfile and seccompProfile to Unconfined"
-  exit 1
+build() {
+  quietly build --format=docker --network=host --ulimit "nofile=$files:$files" --ulimit "nproc=$processes:$processes" \
+    "$@" --file "$recipe" --tag "$image" . || { explain_privileges; exit 1; }
+}
+
+if grep -Eqi '^[[:space:]]*WORKDIR[[:space:]]' "$recipe"; then
+  # The Dockerfile places the code itself, and expects the modes of an ordinary checkout.
+  chmod -Rf go-w . || :
+  build "$@"
+else
+  build "$@"
+  # The code belongs to the image's user, who can then chmod it, if the builder is able to give files away.
+  user=$(quietly inspect --type image --format '{{.Docker.Config.User}}' "$image")
+  case $(id -u):$user in 0:*[!A-Za-z0-9_.:-]*) owner= ;; 0:?*) owner=--chown=$user ;; *) owner= ;; esac
+  # Any user must be able to write in the folder, and COPY keeps the mode only of what it copies.
+  mkdir -p "$HOME/folder/${SOURCE_DIR##*/}"
+  chmod 777 "$HOME/folder/${SOURCE_DIR##*/}"
+  printf 'FROM %s\nCOPY %s --from=projectrun-folder . %s\nCOPY %s . %s\nWORKDIR %s\n' \
+    "$image" "$owner" "${SOURCE_DIR%/*}" "$owner" "$SOURCE_DIR" "$SOURCE_DIR" >"$recipe"
+  build "$@" --pull=never --build-context "projectrun-folder=$HOME/folder"
 fi
-buildah --log-level=error push --quiet --digestfile "$HOME/digest" "$image" "docker://$image"
+quietly push --quiet --digestfile "$HOME/digest" "$image" "docker://$image"
 cat "$HOME/digest" >/dev/termination-log

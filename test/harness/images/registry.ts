@@ -4,6 +4,7 @@ import { REGISTRY } from '../addresses.js';
 import { sha256 } from '../digest.js';
 
 const MANIFEST = 'application/vnd.docker.distribution.manifest.v2+json';
+export const ARCHITECTURE: string = process.arch === 'x64' ? 'amd64' : process.arch;
 const url = (repository: string, path: string) => `http://${REGISTRY}/v2/${repository}/${path}`;
 
 /** The same files always give the same layer, so images share it. */
@@ -41,10 +42,10 @@ function locate(ref: string) {
 }
 
 /** Puts an image into the open registry, with no engine. */
-export async function pushImage(ref: string, layers: Layer[], config: object) {
+export async function pushImage(ref: string, layers: Layer[], config: object, architecture = ARCHITECTURE) {
   const { repository, tag } = locate(ref);
   const image = {
-    architecture: process.arch === 'x64' ? 'amd64' : process.arch,
+    architecture,
     os: 'linux',
     config,
     rootfs: { type: 'layers', diff_ids: layers.map((layer) => layer.diffId) },
@@ -63,5 +64,21 @@ export async function pushImage(ref: string, layers: Layer[], config: object) {
     ),
   };
   const headers = { 'content-type': MANIFEST };
-  await send(url(repository, `manifests/${tag}`), { method: 'PUT', headers, body: JSON.stringify(manifest) });
+  const body = JSON.stringify(manifest);
+  await send(url(repository, `manifests/${tag}`), { method: 'PUT', headers, body });
+  return {
+    mediaType: MANIFEST,
+    digest: `sha256:${sha256(body)}`,
+    size: body.length,
+    platform: { os: 'linux', architecture },
+  };
+}
+
+/** The same files under several architectures' names. */
+export async function pushForArchitectures(ref: string, layers: Layer[], config: object, architectures: string[]) {
+  const { repository, tag } = locate(ref);
+  const mediaType = 'application/vnd.docker.distribution.manifest.list.v2+json';
+  const manifests = await Promise.all(architectures.map((each) => pushImage(`${ref}-${each}`, layers, config, each)));
+  const body = JSON.stringify({ schemaVersion: 2, mediaType, manifests });
+  await send(url(repository, `manifests/${tag}`), { method: 'PUT', headers: { 'content-type': mediaType }, body });
 }

@@ -11,8 +11,10 @@ const stamp = (index: number) => `2026-01-01T00:00:00.${String(index).padStart(9
 test('however a log is cut and opened again, every byte is printed once', async () => {
   const line = fc.string({ unit: fc.constantFrom('a', ' ', '\r', '\xff', '2026-') });
   const cuts = fc.array(fc.tuple(fc.nat(400), fc.integer({ min: 1, max: 50 })));
-  const property = fc.asyncProperty(fc.array(line, { minLength: 1 }), cuts, async (lines, reads) => {
-    const stream = lines.map((text, index) => stamp(index) + text).join('\n');
+  // CRI-O gives one timestamp to all the lines that it reads at once.
+  const perStamp = fc.integer({ min: 1, max: 4 });
+  const property = fc.asyncProperty(fc.array(line, { minLength: 1 }), cuts, perStamp, async (lines, reads, sharing) => {
+    const stream = lines.map((text, index) => stamp(Math.floor(index / sharing)) + text).join('\n');
     const cursor = new LogCursor();
     let printed = '';
     for (const [length, size] of [...reads, [Infinity, 7]]) {
@@ -25,6 +27,18 @@ test('however a log is cut and opened again, every byte is printed once', async 
 
 test('standard output and error may be out of order in a stream that was never cut', async () => {
   expect(await read(new LogCursor(), [`${stamp(2)}out\n${stamp(1)}err\n`])).toBe('out\nerr\n');
+});
+
+test('a stream that is opened again tells when it no longer has the last line', async () => {
+  const starts: unknown[] = [];
+  const cursor = new LogCursor((time, after) => starts.push([`${time} `, after && `${after} `]));
+  await read(cursor, [`${stamp(1)}a\n`]);
+  await read(cursor, [`${stamp(1)}a\n${stamp(2)}b\n`]);
+  expect(await read(cursor, [`${stamp(9)}z\n`])).toBe('z\n');
+  expect(starts).toEqual([
+    [stamp(1), undefined],
+    [stamp(9), stamp(2)],
+  ]);
 });
 
 test("the kubelet's own words are not the program's", async () => {

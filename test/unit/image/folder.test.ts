@@ -83,11 +83,11 @@ describe('the build context', () => {
     await list({ file, onReadEntry: ({ path, mode }) => members.push(`${mode!.toString(8)} ${path}`) });
     expect(members).toEqual([
       '644 Dockerfile',
-      '755 code/',
-      '644 code/@list',
-      '644 code/Dockerfile',
-      '755 code/run.sh',
-      `644 code/${long}`,
+      '777 projects/code/',
+      '666 projects/code/@list',
+      '666 projects/code/Dockerfile',
+      '777 projects/code/run.sh',
+      `666 projects/code/${long}`,
     ]);
   });
 });

@@ -87,7 +87,7 @@ describe('in a pod', () => {
     const KUBECONFIG = written('far', readFileSync(file('one', 1), 'utf8').replace('127.0.0.1', 'api.test'));
     expect(loadKubeconfig({}, { HTTPS_PROXY, KUBECONFIG }).proxyUrl).toBe(`${HTTPS_PROXY}/`);
     expect(load({ HTTPS_PROXY }).proxyUrl).toBeUndefined();
-    expect(load({ HTTPS_PROXY, KUBECONFIG }).proxyUrl).toBeUndefined();
+    expect(load({ HTTPS_PROXY, KUBECONFIG }, { ignoresProxyVariables: true }).proxyUrl).toBeUndefined();
   });
 });
 
