@@ -50,7 +50,7 @@ export function limitsOf(namespace: string, cache: Cache): NamespaceLimits {
 /** Whether a change is one of what a namespace allows, and not only of what is in use. */
 export function changesLimits({ resource, object, before, gone }: Change): boolean {
   if (resource !== limitRanges && resource !== quotas) return false;
-  return gone || !sameJson((object as Quota).spec, (before as Quota | undefined)?.spec);
+  return gone || !sameJson((object as Quota).spec, before?.spec);
 }
 
 type Side = 'requests' | 'limits';
@@ -104,32 +104,33 @@ function fitted(
   const [requests, limits] = (['requests', 'limits'] as const).map((side) =>
     sideOf(side, name, given, sizing, namespace),
   ) as [SideState, SideState];
-  const within = (amount: number, most: number): number => Math.max(bounds.min, Math.min(amount, bounds.max, most));
   const unit = name === 'cpu' ? 0.001 : 1;
+  const limit = limitFor(requests, limits, bounds, amountOf(sizing.generous[name] ?? 0));
+  const limitBeside = (request: number): number | undefined =>
+    limit && !limits.isUsers ? Math.min(limit, floorTo(unit, request * bounds.ratio)) : limit;
+  if (requests.isUsers) return { limits: limitBeside(requests.amount ?? 0) };
 
-  const wanted = requests.amount ?? (limits.isUsers ? limits.amount : undefined) ?? 0;
-  const isDefaultEnough = bounds.defaults.limits !== undefined && bounds.defaults.limits >= wanted;
-  const needsLimit = limits.isDemanded || bounds.demandsLimit || bounds.defaults.limits !== undefined;
-  const usual = isDefaultEnough ? bounds.defaults.limits : Math.max(amountOf(sizing.generous[name] ?? 0), wanted);
-  let limit = limits.amount ?? (needsLimit ? usual : undefined);
-  if (limit !== undefined && !limits.isUsers)
-    limit = within(Math.max(limit, requests.isUsers ? wanted : 0), limits.room);
-  if (requests.isUsers)
-    return { limits: limit && !limits.isUsers ? Math.min(limit, floorTo(unit, wanted * bounds.ratio)) : limit };
-
-  const needsRequest = limit !== undefined || bounds.min > 0;
-  let request = requests.amount ?? (limits.isUsers || !needsRequest ? undefined : (bounds.defaults.requests ?? unit));
-  if (request === undefined) return { limits: limit };
-  request = within(
-    Math.max(request, ceilTo(unit, (limit ?? 0) / bounds.ratio)),
-    Math.min(limit ?? Infinity, requests.room),
-  );
-  return {
-    requests: request,
-    limits: limit && !limits.isUsers ? Math.min(limit, floorTo(unit, request * bounds.ratio)) : limit,
-  };
+  const needsRequest = !limits.isUsers && (limit !== undefined || bounds.min > 0);
+  const usual = requests.amount ?? (needsRequest ? (bounds.defaults.requests ?? unit) : undefined);
+  if (usual === undefined) return { limits: limit };
+  const least = ceilTo(unit, (limit ?? 0) / bounds.ratio);
+  const request = within(bounds, Math.max(usual, least), Math.min(limit ?? Infinity, requests.room));
+  return { requests: request, limits: limitBeside(request) };
 }
 
+/** The limit, before its ratio to the request is looked at. Undefined where the container can go without. */
+function limitFor(requests: SideState, limits: SideState, bounds: Bounds, generous: number): number | undefined {
+  if (limits.isUsers) return limits.amount;
+  const wanted = requests.amount ?? 0;
+  const byDefault = bounds.defaults.limits;
+  const needsLimit = limits.isDemanded || bounds.demandsLimit || byDefault !== undefined;
+  const usual = byDefault !== undefined && byDefault >= wanted ? byDefault : Math.max(generous, wanted);
+  const limit = limits.amount ?? (needsLimit ? usual : undefined);
+  return limit === undefined ? undefined : within(bounds, Math.max(limit, requests.isUsers ? wanted : 0), limits.room);
+}
+
+const within = ({ min, max }: Bounds, amount: number, most: number): number =>
+  Math.max(min, Math.min(amount, max, most));
 const floorTo = (unit: number, amount: number): number => Math.floor(amount / unit + 1e-6) * unit;
 const ceilTo = (unit: number, amount: number): number => Math.ceil(amount / unit - 1e-6) * unit;
 

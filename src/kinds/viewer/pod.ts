@@ -44,11 +44,7 @@ const templateShape = z.object({
 export function viewerPod(viewer: RunViewer, around: Surroundings): PodTemplate {
   const { logdir, image, env, envFrom = [], resources, podTemplate } = viewer.spec;
   checkQuantities(viewer.spec, 'spec');
-  const { data: given, error } = templateShape.safeParse(podTemplate ?? {});
-  const [issue] = error?.issues ?? [];
-  if (issue) throw new InvalidSpec(`spec.podTemplate.${issue.path.join('.')}: ${issue.message}`);
-
-  const name = given?.spec?.containers?.some((each) => each.name === 'main') ? 'main' : CONTAINER;
+  const name = containerNameIn(podTemplate);
   const template = overlay(basePod(name, around), podTemplate, 'spec.podTemplate');
   const { metadata, spec: pod } = template;
   const [main = { name }] = pod.containers;
@@ -64,6 +60,14 @@ export function viewerPod(viewer: RunViewer, around: Surroundings): PodTemplate 
   const runAsNonRoot = (main.securityContext?.runAsUser ?? pod.securityContext?.runAsUser) !== 0;
   main.securityContext = { runAsNonRoot, ...main.securityContext };
   return template;
+}
+
+/** What a template calls TensorBoard's container. One of the wrong shape is refused. */
+function containerNameIn(podTemplate: unknown): string {
+  const { data: given, error } = templateShape.safeParse(podTemplate ?? {});
+  const [issue] = error?.issues ?? [];
+  if (issue) throw new InvalidSpec(`spec.podTemplate.${issue.path.join('.')}: ${issue.message}`);
+  return given?.spec?.containers?.some(({ name }) => name === 'main') ? 'main' : CONTAINER;
 }
 
 const PREFERS_AMD64 = {
