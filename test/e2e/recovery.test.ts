@@ -41,9 +41,11 @@ describe.concurrent('a run', () => {
   });
 
   test('goes on while any of its ranks prints', async () => {
-    const script = 'for i in $(seq 25); do [ $PET_NODE_RANK = 0 ] || echo $i; sleep 1; done';
+    const script = 'for i in $(seq 600); do [ $PET_NODE_RANK = 0 ] || echo $i; sleep 1; done';
     await ns.create(shellRun('talking', script, { silenceTimeout: '10s', torch: { nodes: 2 } }));
-    await ns.waitForRun('talking', { phase: 'Succeeded', attempts: 1 });
+    await printed('talking', '\n30\n');
+    expect((await ns.get('ProjectRun', 'talking')).status).toMatchObject({ phase: 'Running', attempts: 1 });
+    await ns.patch('ProjectRun', 'talking', { spec: { cancel: true } });
   });
 
   test('that is evicted before its program starts needs no budget', async () => {
@@ -78,7 +80,7 @@ describe.concurrent('a run', () => {
     expect(record.status).toBe('FINISHED');
     const { stdout, stderr } = await following;
     expect(stdout).toBe(`1 0.5 ${runId}\n2 0.5 ${runId}`);
-    expect(stderr.split('\n').filter((line) => line.includes('attempt'))).toEqual([
+    expect(stderr.split('\n').filter((line) => line.startsWith('---'))).toEqual([
       expect.stringMatching(/^--- project: attempt 1 ended \(Evicted\): .*0 of 1 interruptions left ---$/),
     ]);
   });

@@ -61,7 +61,7 @@ test('twenty variants from Git share a TensorBoard; three say why they broke, an
 
   const failed = await projectrun(`wait ${Object.keys(broken).join(' ')} --timeout 4m`);
   expect(lines(failed.stdout).sort()).toEqual([
-    'greedy: Failed (OOMKilled): container "main" went over its memory limit of 128Mi',
+    'greedy: Failed (OOMKilled): container "main" went over its memory limit of 128Mi; to start again with more memory, set recovery.maxMemory',
     expect.stringContaining(`mistyped: Failed (SourceFailed): ${code.url} has no branch, tag or commit "mian"`),
     'negative: Failed (NonZeroExit): container "main" exited with code 1',
   ]);

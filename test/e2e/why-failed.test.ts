@@ -28,7 +28,7 @@ describe.concurrent('a run says why it failed', () => {
     await ns.waitForPods('exit', (pods) => pods.length === 0);
     expect((await ns.get('ProjectRun', 'exit')).status).toMatchObject({
       reason: 'NonZeroExit',
-      message: 'container "main" exited with code 3',
+      message: 'container "main" exited with code 3; 0 of 1 retries left',
       exitCode: 3,
       attempts: 2,
       logTail: 'no such data',
@@ -39,7 +39,8 @@ describe.concurrent('a run says why it failed', () => {
     const resources = { limits: { memory: '32Mi' } };
     expect(await failureOf('memory', 'echo loading; sleep 1; exec tail /dev/zero', { resources })).toMatchObject({
       reason: 'OOMKilled',
-      message: 'container "main" went over its memory limit of 32Mi',
+      message:
+        'container "main" went over its memory limit of 32Mi; to start again with more memory, set recovery.maxMemory',
       exitCode: 137,
       logTail: 'loading',
     });
@@ -49,7 +50,9 @@ describe.concurrent('a run says why it failed', () => {
     const resources = { limits: { memory: '32Mi' } };
     expect(await failureOf('child', 'sleep 1; tail /dev/zero; sleep 1; exit 3', { resources })).toMatchObject({
       reason: 'OOMKilled',
-      message: expect.stringMatching(/memory limit of 32Mi: one of its processes was killed, .* code 3$/),
+      message: expect.stringMatching(
+        /memory limit of 32Mi: one of its processes was killed, .* code 3; .* set recovery\.maxMemory$/,
+      ),
       exitCode: 3,
     });
   });
@@ -109,7 +112,8 @@ describe.concurrent('a run says why it failed', () => {
     await ns.delete('Pod', metadata.name);
     expect((await ns.waitForRun('deleted', 'Failed')).status).toMatchObject({
       reason: 'PodDeleted',
-      message: 'the pod was deleted before it finished',
+      message:
+        'the pod was deleted before it finished; to start again after an interruption, set recovery.interruptions',
       logTail: 'epoch 1',
     });
   });
