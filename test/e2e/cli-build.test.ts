@@ -108,7 +108,7 @@ test.concurrent("an image is built for the nodes' platform, whatever the engine 
 
 test.concurrent('any user can write in the code of a built image, and its own user can chmod it', async () => {
   const project = folder({
-    MLproject: mlproject('touch new && echo >>data && { chmod 600 data 2>/dev/null && echo owner; id -u; }'),
+    MLproject: mlproject('touch new && echo >>data && (chmod 600 data 2>/dev/null && echo owner; id -u)'),
     data: '',
   });
   const args = [project, '--repository', newRepository(REGISTRY), '--image', nonRootImage.ref];
@@ -256,7 +256,7 @@ test.concurrent.for<[string, (image: any) => unknown]>([
   onTestFinished(() => engine.close().closeAllConnections());
   const env = { DOCKER_HOST: `unix://${socket}` };
   const { stderr } = await publish(folder({ MLproject: mlproject('true') }), newRepository(), env);
-  expect(stderr).toContain('COPY code/ /mlflow/projects/code/');
+  expect(stderr).toContain('COPY projects/ /mlflow/projects/');
 });
 
 test.concurrent('a run that the cluster would refuse is not built', async () => {
@@ -283,7 +283,7 @@ test.concurrent.for<[string, object, string, RegExp]>([
     BUSYBOX,
     /pushing .* failed: .*docker login/,
   ],
-  ['no-base', {}, `${REGISTRY}/nothing:1`, /pulling .*nothing:1 failed: .*(not found|unknown)/],
+  ['no-base', {}, `${REGISTRY}/nothing:1`, /pulling .*nothing:1 for linux\/amd64 failed: .*(not found|unknown)/],
   ['no-engine', { DOCKER_HOST: `unix://${join(folder(), 'none.sock')}` }, BUSYBOX, /cannot reach Docker .*ENOENT/],
   ['no-build', {}, strangerImage.ref, /building on .* failed: .*chown/],
 ])('%s is an error, and no run is created', async ([name, env, image, message]) => {

@@ -32,6 +32,8 @@ async function filesAs(name: string, files: object) {
   return { configMap: { name } };
 }
 
+const asAnyUser = builder({ securityContext: { runAsUser: 1000680000, capabilities: { add: [] } } });
+
 describe.concurrent('a build under the baseline Pod Security level', () => {
   test("adds the code to the project's image, pushes with secretRef, and runs the digest", async () => {
     const repo = await server.repository(await exampleProject());
@@ -81,10 +83,10 @@ describe.concurrent('a build under the baseline Pod Security level', () => {
   });
 
   test.for([
-    ['vfs', onRootFileSystem({ name: 'STORAGE_DRIVER', value: 'vfs' })],
-    ['any-user', builder({ securityContext: { runAsUser: 1000680000, capabilities: { add: [] } } })],
-  ] as const)('works with %s, when it is asked to', async ([name, podTemplate]) => {
-    const source = await filesAs(name, { Dockerfile: `FROM ${BUSYBOX}\nRUN echo ${name} >/made` });
+    ['vfs', onRootFileSystem({ name: 'STORAGE_DRIVER', value: 'vfs' }), 'RUN echo vfs >/made'],
+    ['any-user', asAnyUser, 'COPY name /made'],
+  ] as const)('works with %s, when it is asked to', async ([name, podTemplate, step]) => {
+    const source = await filesAs(name, { Dockerfile: `FROM ${BUSYBOX}\n${step}`, name: `${name}\n` });
     await ns.create(shellRun(name, 'cat /made', { source, build: { repository: open, podTemplate } }));
     await ns.waitForRun(name, 'Succeeded');
     expect(await ns.logs(name)).toBe(`${name}\n`);
@@ -115,6 +117,12 @@ describe.concurrent('a build under the baseline Pod Security level', () => {
       `FROM ${BUSYBOX}`,
       { repository: open, podTemplate: onRootFileSystem() },
       /overlay storage driver does not work.*STORAGE_DRIVER=vfs/,
+    ],
+    [
+      'version',
+      `FROM ${BUSYBOX}\nRUN true`,
+      { repository: open, podTemplate: asAnyUser },
+      /not root needs Buildah 1.45 or later for RUN/,
     ],
     ['file', '', { repository: open, dockerfile: '$(HOME)' }, /"\$\(HOME\)" is not a file/],
   ])("fails on a bad %s, in the tool's own words", async (name, Dockerfile, build, words) => {

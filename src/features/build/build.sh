@@ -33,7 +33,10 @@ END
 [ "$(id -u)" = 0 ] || printf '[storage.options]\nignore_chown_errors = "true"\n' >>"$HOME/storage.conf"
 export TMPDIR="$HOME" BUILDAH_ISOLATION=chroot
 
-quietly() { buildah --log-level=error "$@"; }
+# Buildah fails for a user that has no name. So such a user gets the user namespace here, and passes for nobody.
+within=
+id -un >/dev/null 2>&1 || within='unshare -Urm env _CONTAINERS_USERNS_CONFIGURED=done _CONTAINERS_ROOTLESS_UID=65534'
+quietly() { $within buildah --log-level=error "$@"; }
 can() { [ $((0x$(sed -n 's/^CapEff:[[:space:]]*//p' /proc/self/status) >> $1 & 1)) = 1 ]; }
 
 # Buildah's own words do not lead to what the node or a policy has taken away.
@@ -58,6 +61,7 @@ explain_privileges() {
 
 if ! quietly containers --quiet; then
   explain_privileges
+  quietly --storage-driver=vfs --root="$HOME/vfs" --runroot="$HOME/run/vfs" containers --quiet >/dev/null 2>&1 || exit 1
   # vfs copies the whole image for each of its layers.
   fail 'the overlay storage driver does not work on this node: to use vfs, which takes many times the size of the image on its disk, set the variable STORAGE_DRIVER=vfs in build.podTemplate'
 fi
@@ -88,14 +92,22 @@ fi
 find . -name '.wh.*' | while IFS= read -r file; do
   pattern=$(printf %s "$file" | LC_ALL=C sed 's/[^A-Za-z0-9._/-]/*/g')
   [ -f "$HOME/ignore" ] || : >"$HOME/ignore"
-  ! buildah copy --contextdir . --ignorefile "$HOME/ignore" "$(buildah from scratch)" "$pattern" /probe/ >/dev/null 2>&1 ||
+  ! quietly copy --contextdir . --ignorefile "$HOME/ignore" "$(quietly from scratch)" "$pattern" /probe/ >/dev/null 2>&1 ||
     fail "an image cannot hold ${file#./}, whose name starts with .wh.: rename it, or list it in .dockerignore"
 done
 # Buildah would raise these two limits, which takes a capability.
 files=$(ulimit -Hn) processes=$(sed -En 's/unlimited/-1/g; s/^Max processes +[^ ]+ +([^ ]+).*/\1/p' /proc/self/limits)
 build() {
-  quietly build --format=docker --network=host --ulimit "nofile=$files:$files" --ulimit "nproc=$processes:$processes" \
-    "$@" --file "$recipe" --tag "$image" . || { explain_privileges; exit 1; }
+  rm -f "$HOME/built"
+  {
+    quietly build --format=docker --network=host --ulimit "nofile=$files:$files" --ulimit "nproc=$processes:$processes" \
+      "$@" --file "$recipe" --tag "$image" . 2>&1 && : >"$HOME/built"
+  } | tee "$HOME/said"
+  [ ! -f "$HOME/built" ] || return 0
+  ! grep -q 'error setting supplemental groups list' "$HOME/said" ||
+    fail 'a builder that is not root needs Buildah 1.45 or later for RUN: set --builder-image, or let it run as root'
+  explain_privileges
+  exit 1
 }
 
 if grep -Eqi '^[[:space:]]*WORKDIR[[:space:]]' "$recipe"; then

@@ -4,7 +4,7 @@ import { draftJob } from '../../../../src/kinds/run/job.js';
 import { buildFeature } from '../../../../src/features/build/feature.js';
 import { aRun, ms, timeline } from '../../kinds/run/builders.js';
 
-const feature = buildFeature({ gitImage: 'git', builderImage: 'buildah' });
+const feature = buildFeature({ gitImage: 'git', builderImage: 'buildah', metadata: {} });
 
 function planFor(secrets: string[]): any {
   const build = { repository: 'registry.example/train', secretRef: { name: 'push' } };
