@@ -15,6 +15,7 @@ interface Inspected {
   Id: string;
   Os: string;
   Architecture: string;
+  RepoDigests?: string[] | null;
   Config?: { User?: string | null } | null;
 }
 
@@ -68,6 +69,8 @@ async function findBase(docker: Docker, name: string, platform: string, progress
   const inspect = (): Promise<Inspected> => docker.getImage(name).inspect();
   const local = await inspect().catch(() => undefined);
   if (!local || !isFor(platform, local)) {
+    // A pull would take the name from an image that exists only here.
+    if (local && !local.RepoDigests?.length) throw new ImageError(mismatch(name, local, platform));
     const tagged = (reference.tag ?? reference.digest) ? name : `${name}:latest`;
     const pull = docker.pull(tagged, { platform, authconfig: credentialsFor(name) });
     await followEvents(`pulling ${name} for ${platform}`, pull, progress).catch((error: unknown) => {

@@ -5,6 +5,7 @@ import {
   type KubeObject,
   type LimitRange,
   type Metadata,
+  type PodSpec,
   type Quota,
 } from '../kube/objects.js';
 import { limitRanges, quotas } from '../kube/resources.js';
@@ -30,7 +31,7 @@ const quotaWatch: Watch<Quota> = {
   resource: quotas,
   trim: ({ metadata, spec, status }) => ({
     metadata: bare(metadata),
-    spec: { hard: spec?.hard },
+    spec: { hard: spec?.hard, scopes: spec?.scopes, scopeSelector: spec?.scopeSelector },
     status: { used: status?.used },
   }),
   index: byNamespace,
@@ -47,10 +48,31 @@ export function limitsOf(namespace: string, cache: Cache): NamespaceLimits {
   return { ranges: cache.ownedBy(limitRanges, key), quotas: cache.ownedBy(quotas, key) };
 }
 
+/** Whether a quota counts CPU or memory, and so may have no room for one more pod. */
+export function countsCompute({ spec }: Quota): boolean {
+  return Object.keys(spec?.hard ?? {}).some((key) => /^(requests\.|limits\.)?(cpu|memory)$/.test(key));
+}
+
+/** Whether a quota's scopes take in a helper's pod. */
+function covers({ spec }: Quota, { activeDeadlineSeconds, priorityClassName }: PodSpec): boolean {
+  const holds: Record<string, boolean> = {
+    Terminating: activeDeadlineSeconds !== undefined,
+    NotTerminating: activeDeadlineSeconds === undefined,
+    NotBestEffort: true,
+    PriorityClass: priorityClassName !== undefined,
+  };
+  const isMatched = spec?.scopeSelector?.matchExpressions?.every(({ scopeName, operator, values }) => {
+    const isMet = values?.length ? values.includes(priorityClassName ?? '') : holds[scopeName] === true;
+    return isMet === (operator === 'In' || operator === 'Exists');
+  });
+  return isMatched !== false && (spec?.scopes ?? []).every((scope) => holds[scope]);
+}
+
 /** Whether a change is one of what a namespace allows, and not only of what is in use. */
 export function changesLimits({ resource, object, before, gone }: Change): boolean {
   if (resource !== limitRanges && resource !== quotas) return false;
-  return gone || !sameJson((object as Quota).spec, before?.spec);
+  const specOf = (each: unknown): unknown => (each as Quota | undefined)?.spec;
+  return gone || !sameJson(specOf(object), specOf(before));
 }
 
 type Side = 'requests' | 'limits';
@@ -66,19 +88,21 @@ export interface Sizing {
   share: (hard: number, used: number, side: Side, name: string) => number;
 }
 
-/** For a helper that ends before the run's pods start. It takes what is free, or what the run will need in any case. */
+/** For a helper that ends before the run's pods start. It takes what is free, unless the run itself must wait for more. */
 export function beforeRun(main: Container, { ranges }: NamespaceLimits): Sizing['share'] {
   return (hard, used, side, name) => {
     const { requests, limits } = main.resources ?? {};
     const bounds = boundsOf(name, ranges);
     const own = side === 'limits' ? limits?.[name] : (requests?.[name] ?? limits?.[name]);
     const ofRun = own === undefined ? bounds.defaults[side] : amountOf(own);
-    return Math.min(hard, ofRun === undefined ? hard : Math.max(hard - used, ofRun));
+    if (ofRun === undefined) return hard;
+    return ofRun <= hard - used ? hard - used : Math.min(hard, Math.max(ofRun, hard / 4));
   };
 }
 
 /** Changes a container's resources as little as it takes for the namespace to admit it. */
-export function fitResources(container: Container, sizing: Sizing, namespace: NamespaceLimits): void {
+export function fitResources(container: Container, pod: PodSpec, sizing: Sizing, all: NamespaceLimits): void {
+  const namespace = { ...all, quotas: all.quotas.filter((quota) => covers(quota, pod)) };
   if (namespace.ranges.length === 0 && namespace.quotas.length === 0) return;
   for (const name of ['cpu', 'memory', 'ephemeral-storage']) {
     const given = container.resources ?? {};
@@ -94,6 +118,9 @@ export function fitResources(container: Container, sizing: Sizing, namespace: Na
   }
 }
 
+/** What a helper requests of the disk where it must request some. */
+const USUAL_STORAGE = 2 ** 27;
+
 function fitted(
   name: string,
   given: Amounts,
@@ -107,13 +134,18 @@ function fitted(
   const unit = name === 'cpu' ? 0.001 : 1;
   const limit = limitFor(requests, limits, bounds, amountOf(sizing.generous[name] ?? 0));
   const limitBeside = (request: number): number | undefined =>
-    limit && !limits.isUsers ? Math.min(limit, floorTo(unit, request * bounds.ratio)) : limit;
+    limit && !limits.isUsers && bounds.ratio < Infinity
+      ? Math.min(limit, floorTo(unit, request * bounds.ratio))
+      : limit;
   if (requests.isUsers) return { limits: limitBeside(requests.amount ?? 0) };
 
   const needsRequest = !limits.isUsers && (limit !== undefined || bounds.min > 0);
-  const usual = requests.amount ?? (needsRequest ? (bounds.defaults.requests ?? unit) : undefined);
+  const usual =
+    requests.amount ?? (needsRequest ? Math.min(bounds.defaults.requests ?? unit, USUAL_STORAGE) : undefined);
   if (usual === undefined) return { limits: limit };
-  const least = ceilTo(unit, (limit ?? 0) / bounds.ratio);
+  const byRatio = ceilTo(unit, (limit ?? 0) / bounds.ratio);
+  // Less CPU only slows a helper, and it must fit on small nodes.
+  const least = name === 'cpu' && !limits.isUsers ? Math.min(byRatio, 0.5) : byRatio;
   const request = within(bounds, Math.max(usual, least), Math.min(limit ?? Infinity, requests.room));
   return { requests: request, limits: limitBeside(request) };
 }
@@ -124,7 +156,10 @@ function limitFor(requests: SideState, limits: SideState, bounds: Bounds, genero
   const wanted = requests.amount ?? 0;
   const byDefault = bounds.defaults.limits;
   const needsLimit = limits.isDemanded || bounds.demandsLimit || byDefault !== undefined;
-  const usual = byDefault !== undefined && byDefault >= wanted ? byDefault : Math.max(generous, wanted);
+  // A LimitRange's maximum is its default too, and so large a limit would fill a quota or, by a ratio, a node.
+  const isFree = limits.room === Infinity && bounds.ratio === Infinity;
+  const own = Math.max(generous, wanted);
+  const usual = byDefault === undefined || byDefault < wanted ? own : Math.min(byDefault, isFree ? Infinity : own);
   const limit = limits.amount ?? (needsLimit ? usual : undefined);
   return limit === undefined ? undefined : within(bounds, Math.max(limit, requests.isUsers ? wanted : 0), limits.room);
 }
@@ -161,7 +196,7 @@ function sideOf(
     amount: value === undefined ? undefined : amountOf(value),
     isUsers: value !== undefined && value !== usual[side]?.[name],
     isDemanded: rooms.length > 0 && name !== 'ephemeral-storage',
-    // A quota of nothing is meant for pods of some scope, such as a priority class, or for none at all.
+    // No amount fits a quota of nothing, and a limit of zero would mean none.
     room: Math.min(...rooms.filter((room) => room > 0)),
   };
 }

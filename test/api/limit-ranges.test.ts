@@ -80,8 +80,11 @@ test("a user's own amounts stay, and a viewer leaves the quota to its run at fir
     limits: { memory: '6Gi' },
   });
   expect(await ns.list('RunViewer')).toEqual([]);
+  // The command line waits for a viewer that status names.
+  expect((await ns.get('ProjectRun', 'own')).status.tensorboard.viewer).toBeTypeOf('string');
 
   const kubelet = standInKubelet(ns);
   await kubelet.finish(await kubelet.start(builder), { message: `sha256:${'b'.repeat(64)}` });
-  await ns.waitForRun('own', (run) => run.status.tensorboard);
+  await kubelet.start('own', 'main');
+  await ns.waitForList('RunViewer', {}, (viewers) => viewers.length === 1);
 });

@@ -104,6 +104,13 @@ test.concurrent("an image is built for the nodes' platform, whatever the engine 
 
   const refused = await run([project, '--repository', repository, '--image', `${base}-${other}`]);
   expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(new RegExp(`linux/${other}`)) });
+
+  // An image that was built here and never pushed must not lose its name to the registry's.
+  await docker(['build', '--tag', base, folder({ Dockerfile: `FROM ${base}\nENV BUILT=here` })]);
+  const idOfBase = async () => (await docker(['image', 'inspect', '--format={{.Id}}', base])).stdout;
+  const own = await idOfBase();
+  const args = [project, '--repository', repository, '--image', base, '--platform', `linux/${other}`];
+  expect([(await run(args)).exitCode, await idOfBase()]).toEqual([1, own]);
 });
 
 test.concurrent('any user can write in the code of a built image, and its own user can chmod it', async () => {

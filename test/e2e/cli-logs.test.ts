@@ -52,7 +52,7 @@ test.concurrent(
 
     const { stdout, stderr } = await ns.cli(['logs', 'rotated']);
     expect([stdout.includes('ready'), stdout.endsWith('done')]).toEqual([false, true]);
-    expect(stderr).toContain('Anything earlier is gone');
+    expect(stderr).toContain('If the program printed earlier, that is gone');
   },
 );
 

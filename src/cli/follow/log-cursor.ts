@@ -6,6 +6,8 @@ export class LogCursor {
   /** The timestamp of the last line that was passed on, and how much of the lines that have it: CRI-O gives one to many. */
   time?: string;
   private length = 0;
+  /** The highest timestamp that was passed on. It is not always the last. */
+  private latest = '';
   /** How much of those lines a stream that was opened again has yet to repeat. Undefined once it has caught up. */
   private repeats?: number;
   private hasFoundPlace = false;
@@ -48,13 +50,14 @@ export class LogCursor {
   private beginLine(time: string): number {
     // A line with no timestamp is the kubelet's own, such as "unable to retrieve container logs".
     if (!/^\d{4}-/.test(time)) return Infinity;
-    const isRepeat = this.repeats !== undefined && time <= (this.time ?? '');
+    const isRepeat = this.repeats !== undefined && time <= this.latest;
     if (!this.hasFoundPlace && !isRepeat) this.onStart(time, this.time);
     this.hasFoundPlace = true;
     if (this.repeats !== undefined && time === this.time) return this.repeats;
     // Standard output and error can be out of order, so an earlier time is new once all that was passed on has come again.
     if (isRepeat && (this.repeats !== 0 || this.length === 0)) return Infinity;
     this.repeats = undefined;
+    if (time > this.latest) this.latest = time;
     if (time !== this.time) [this.time, this.length] = [time, 0];
     return 0;
   }

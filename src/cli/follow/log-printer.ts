@@ -108,7 +108,7 @@ export class LogPrinter {
     const unseenMs =
       Math.min(millis(time), this.openedAt.get(pod.metadata.uid) ?? Infinity) - millis(startedAt ?? time);
     if (after === undefined && unseenMs >= ROTATION_CHECK_MS)
-      say(`${name} has nothing before ${time}. Anything earlier is gone: ${ROTATED}`);
+      say(`${name} has nothing before ${time}. If the program printed earlier, that is gone: ${ROTATED}`);
   }
 
   private begin({ id, pod }: ContainerRun): void {

@@ -12,7 +12,7 @@ const USUAL = 'amd64';
 /** The platform to build an image for: that of the nodes which the run can land on, whatever this machine is. */
 export async function platformFor(spec: RunSpec, connected: () => Promise<Session>): Promise<string> {
   const { spec: pod = {} } = (templateJobSpec(spec).template ?? {}) as { spec?: Partial<PodSpec> };
-  const chosen = pod.nodeSelector?.[ARCH_LABEL];
+  const chosen = pod.nodeSelector?.[ARCH_LABEL] ?? architectureByAffinity(pod);
   if (chosen) return `linux/${chosen}`;
   const all = await listNodes(connected).catch((error: unknown) => {
     say(
@@ -28,6 +28,16 @@ export async function platformFor(spec: RunSpec, connected: () => Promise<Sessio
     );
   }
   return `linux/${architecture}`;
+}
+
+/** The one architecture that every term of a required node affinity names. */
+function architectureByAffinity({ affinity }: Partial<PodSpec>): string | undefined {
+  const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const named = terms.flatMap(
+    ({ matchExpressions }) =>
+      matchExpressions?.find(({ key, operator }) => key === ARCH_LABEL && operator === 'In')?.values ?? [undefined],
+  );
+  return new Set(named).size === 1 ? named[0] : undefined;
 }
 
 async function listNodes(connected: () => Promise<Session>): Promise<ClusterNode[]> {

@@ -103,7 +103,10 @@ export class FollowedViewer {
     const viewers = watcher.watch(runViewers, { fieldSelector: `metadata.name=${name}` });
     const found = await watcher.until(() => viewers.get({ namespace, name }), timeout);
     if (!found)
-      throw new CliError(`timed out waiting for viewer ${name} to be made: see the run's warnings`, EXIT.unknown);
+      throw new CliError(
+        `timed out waiting for viewer ${name} to be made: under a quota that is once its run has started; else see the run's warnings`,
+        EXIT.unknown,
+      );
     const { uid } = found.metadata;
     if (found.spec.expiresAfter) {
       await client.patch(runViewers, found.metadata, {

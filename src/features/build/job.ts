@@ -96,12 +96,12 @@ export function buildJob(pod: PodTemplate, logins: string[], { metadata }: Helpe
 }
 
 /** After the hash is taken, since it depends on the run's own size and on what a quota has free. */
-function fitBuilder({ containers, initContainers = [] }: PodSpec, state: RunState): void {
+function fitBuilder(pod: PodSpec, state: RunState): void {
   const limits = limitsOf(state.run.metadata.namespace, state.cache);
   const share = beforeRun(state.draft().main, limits);
-  for (const container of [...initContainers, ...containers]) {
-    if (container.name === FETCHER) fitResources(container, { ...FETCHER_SIZE, share }, limits);
-    if (container.name === BUILDER) fitResources(container, { ...BUILDER_SIZE, share }, limits);
+  for (const container of [...(pod.initContainers ?? []), ...pod.containers]) {
+    if (container.name === FETCHER) fitResources(container, pod, { ...FETCHER_SIZE, share }, limits);
+    if (container.name === BUILDER) fitResources(container, pod, { ...BUILDER_SIZE, share }, limits);
   }
 }
 

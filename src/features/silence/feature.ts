@@ -8,7 +8,7 @@ import { exitAndLogOf } from '../../workload/diagnosis/failure.js';
 import { withDetail } from '../../workload/diagnosis/messages.js';
 import { successesOf } from '../../workload/diagnosis/success.js';
 import { mergeEnv } from '../../workload/env.js';
-import { whyPodQueued } from '../../workload/kueue.js';
+import { kueueQueue } from '../../workload/kueue.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
 import { workerPodsOf } from '../ray/group.js';
 import { Listener, type Heard, type LogState } from './listener.js';
@@ -72,14 +72,11 @@ function judgeSilence(state: RunState, { at, logs }: Heard): { plan: Plan; unrea
 
 /** Ranks are silent while they wait for one that has yet to start, and a pod that is being stopped has its grace period. */
 function isAtWork(state: RunState): boolean {
-  const {
-    spec,
-    stage,
-    cache,
-    attempt: { job, pods },
-  } = state;
-  // So is a driver whose workers are in a queue.
-  if (workerPodsOf(state).some((pod) => whyPodQueued(pod, cache))) return false;
+  const { spec, stage, attempt } = state;
+  const { job, pods } = attempt;
+  // So is a driver whose workers have yet to come out of a queue.
+  const workers = workerPodsOf(state).filter(isActive);
+  if (!workers.some(isRunning) && workers.some(({ metadata }) => kueueQueue(metadata))) return false;
   if (stage !== 'active' || !job || !pods.some(isRunning)) return false;
   const live = pods.filter(isLive);
   const lacksRanks = spec.torch !== undefined && live.length + successesOf(job) < (job.spec.parallelism ?? 0);

@@ -89,7 +89,7 @@ export function prepareJob(
   template.spec.volumes = volumesFor(settings?.volumeMounts, draft);
   const container = install(template, fetcher, settings);
   const limits = limitsOf(state.run.metadata.namespace, state.cache);
-  fitResources(container, { ...FETCHER_SIZE, share: beforeRun(draft.main, limits) }, limits);
+  fitResources(container, template.spec, { ...FETCHER_SIZE, share: beforeRun(draft.main, limits) }, limits);
   template.spec.containers = [container];
   return helperJob(childMetadata(state.run, PREPARE, PREPARE), template, helper.metadata);
 }

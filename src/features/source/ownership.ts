@@ -8,20 +8,24 @@ import { CODE_DIR, codeMount } from './fetcher.js';
 // fetch for, so the main container first replaces the checkout with a copy of its own. Root needs none.
 
 const IN_SHELL = `if [ ! -O ${CODE_DIR} ] && [ "$(id -u 2>/dev/null)" != 0 ]; then
-  (cd ${codeMount.mountPath} && umask 0 && cp -RP code own && mv code fetched && mv own code; rm -rf own fetched) 2>/dev/null
+  (cd ${codeMount.mountPath} && umask 0 && rm -rf own fetched && cp -RP code own && mv code fetched && mv own code; rm -rf own fetched) 2>/dev/null
   cd "$PWD"
 fi
 exec "$@"`;
 
-const IN_PYTHON = `import os, shutil, sys
+// The working directory is taken off the path, so that a file of the project named like a module is not imported.
+const IN_PYTHON = `import sys
+sys.path[:] = [folder for folder in sys.path if folder]
+import os, shutil
 code, own, fetched = ("${codeMount.mountPath}/" + name for name in ("code", "own", "fetched"))
 if os.getuid() not in (0, os.stat(code).st_uid):
     here = os.getcwd()
+    shutil.rmtree(own, ignore_errors=True)
     try:
         shutil.copytree(code, own, symlinks=True)
         os.rename(code, fetched)
         os.rename(own, code)
-    except OSError:
+    except EnvironmentError:
         pass
     for left in (own, fetched):
         shutil.rmtree(left, ignore_errors=True)
@@ -43,8 +47,7 @@ export function takeOverCheckout(pod: PodSpec, main: Container, assignedUser: nu
   if (/^(\/(usr\/)?bin\/)?(ba|da|a)?sh$/.test(program)) {
     main.command = [program, '-c', literal(IN_SHELL), 'projectrun', ...(main.command ?? [])];
   } else if (/^(\/\S*\/)?python3?(\.\d+)?$/.test(program)) {
-    // -I, so that a file of the project named like a module is not imported.
-    main.command = [program, '-I', '-c', IN_PYTHON, ...(main.command ?? [])];
+    main.command = [program, '-c', IN_PYTHON, ...(main.command ?? [])];
   }
 }
 

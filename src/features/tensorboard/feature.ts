@@ -8,7 +8,7 @@ import { draftJob } from '../../kinds/run/job.js';
 import { FEATURE_NAME, isOwnedByRuns, isViewerName, viewerName, WOKEN_AT } from '../../kinds/viewer/spec.js';
 import { amend, create, update, type Action } from '../../kube/actions.js';
 import { isDeleting, isOwnedBy, sameJson, timestamp } from '../../kube/objects.js';
-import { limitsOf } from '../../workload/limits.js';
+import { countsCompute, limitsOf } from '../../workload/limits.js';
 import type { Draft } from '../../workload/pod.js';
 import { wantedViewer } from './viewer-spec.js';
 
@@ -59,9 +59,9 @@ function draftUnlessRefused(state: RunState): Draft | undefined {
 }
 
 /** Under a quota, a viewer that came first could take the room that the run needs. */
-function mustLetRunGoFirst({ run, cache, stage, status, attempt }: RunState): boolean {
-  const isWaiting = (stage === 'preparing' || stage === 'active') && !status.startTime && attempt.pods.length === 0;
-  return isWaiting && limitsOf(run.metadata.namespace, cache).quotas.length > 0;
+function mustLetRunGoFirst({ run, cache, stage, status }: RunState): boolean {
+  const isWaiting = (stage === 'preparing' || stage === 'active') && !status.startTime;
+  return isWaiting && limitsOf(run.metadata.namespace, cache).quotas.some(countsCompute);
 }
 
 function planViewer(state: RunState, spec: ViewerSpec): Plan {
@@ -69,7 +69,7 @@ function planViewer(state: RunState, spec: ViewerSpec): Plan {
   const name = viewerName(spec, 'runs');
   const viewer = cache.get(runViewers, { namespace: run.metadata.namespace, name });
   const status = { tensorboard: { viewer: name, url: viewer?.status?.url } };
-  if (!viewer && mustLetRunGoFirst(state)) return {};
+  if (!viewer && mustLetRunGoFirst(state)) return { status };
   if (!viewer) return { status, actions: [createViewer(run, name, spec)] };
   if (isOwnedBy(viewer, run.metadata.uid)) {
     const { phase, message = '' } = viewer.status ?? {};

@@ -54,7 +54,7 @@ export function viewerPod(viewer: RunViewer, around: Surroundings): PodTemplate 
   main.env = mergeEnv(main.env, env);
   main.envFrom = [...(main.envFrom ?? []), ...envFrom];
   main.resources = (resources as Container['resources']) ?? main.resources ?? structuredClone(SIZING.usual);
-  fitResources(main, SIZING, around.limits);
+  fitResources(main, pod, SIZING, around.limits);
   // Only preferred: a laptop's arm64 node can emulate amd64.
   if (main.image === DEFAULT_IMAGE) pod.affinity ??= PREFERS_AMD64;
   const runAsNonRoot = (main.securityContext?.runAsUser ?? pod.securityContext?.runAsUser) !== 0;

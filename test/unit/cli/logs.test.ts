@@ -29,6 +29,13 @@ test('standard output and error may be out of order in a stream that was never c
   expect(await read(new LogCursor(), [`${stamp(2)}out\n${stamp(1)}err\n`])).toBe('out\nerr\n');
 });
 
+test('lines that are out of order come once, though the log is read again', async () => {
+  const [cursor, log] = [new LogCursor(), `${stamp(1)}a\n${stamp(3)}out\n${stamp(2)}err\n`];
+  expect(await read(cursor, [log])).toBe('a\nout\nerr\n');
+  expect(await read(cursor, [log])).toBe('');
+  expect(await read(cursor, [`${log}${stamp(4)}b\n`])).toBe('b\n');
+});
+
 test('a stream that is opened again tells when it no longer has the last line', async () => {
   const starts: unknown[] = [];
   const cursor = new LogCursor((time, after) => starts.push([`${time} `, after && `${after} `]));

@@ -28,4 +28,11 @@ test("the platform is the template's, else the nodes', else amd64", async () => 
     ),
   ).toBe('linux/arm64');
   expect(await platformFor({}, forbidden)).toBe('linux/amd64');
+
+  const arm = { matchExpressions: [{ key: 'kubernetes.io/arch', operator: 'In', values: ['arm64'] }] };
+  const requiring = (...nodeSelectorTerms: object[]) => {
+    const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+    return platformFor({ jobTemplate: { spec: { template: { spec: { affinity } } } } }, forbidden);
+  };
+  expect([await requiring(arm, arm), await requiring(arm, {})]).toEqual(['linux/arm64', 'linux/amd64']);
 });

@@ -9,7 +9,7 @@ import { aJob, aPod, aRun, at, ms } from '../../kinds/run/builders.js';
 const printedAt = (seconds: number) => `${at(seconds)} epoch 1\n`;
 
 /** Reconciles a run with a silenceTimeout of a minute until it rests. `logs` has what the kubelet would answer, by pod. */
-function listening(pods = [aPod({ from: 0 })]) {
+function listening(pods = [aPod({ from: 0 })], workers: any[] = []) {
   const [run, wake, reads] = [aRun({ silenceTimeout: '1m' }), vi.fn(), [] as string[]];
   let now = 0;
   const feature = silenceFeature({ ...offlineRuntime, now: () => ms(now), wake });
@@ -26,7 +26,7 @@ function listening(pods = [aPod({ from: 0 })]) {
       run,
       spec: run.spec,
       stage: 'active',
-      cache: emptyCache,
+      cache: { ...emptyCache, ownedBy: () => workers },
       now: ms(now),
       attempt: { job: aJob(), pods },
     };
@@ -50,6 +50,20 @@ test('a log is read at its start and when the time would be up, and silence ends
     reason: 'NoOutput',
     culprit: { pod: 'pod-0' },
   });
+});
+
+test("a driver may be silent while all of Ray's workers are queued, but not while one of them runs", async () => {
+  const worker = (name: string, pod: any) => {
+    const labels = { 'projectrun.dev/role': 'worker', 'kueue.x-k8s.io/queue-name': 'default' };
+    return { ...pod, metadata: { name, uid: name, labels, ownerReferences: [{ uid: aRun({}).metadata.uid }] } };
+  };
+  const [queued, running] = [
+    worker('queued', { status: { phase: 'Pending' }, spec: aPod({ from: 0 }).spec }),
+    worker('running', aPod({ from: 0 })),
+  ];
+  const logs = { 'pod-0': printedAt(1), running: printedAt(1) };
+  expect((await listening(undefined, [queued])(900, logs)).abort).toBeUndefined();
+  expect((await listening(undefined, [queued, running])(900, logs)).abort?.reason).toBe('NoOutput');
 });
 
 test('a program that never prints is silent, but a log that has just been rotated is not', async () => {
