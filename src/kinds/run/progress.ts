@@ -180,7 +180,7 @@ export function suspensionWarnings({ spec, attempt: { job }, stage }: ReconcileS
 
 /**
  * A resumed Job gets a new start time. Kubernetes 1.32.0 to 1.32.9, 1.33.0 to 1.33.5, 1.34.0 and 1.34.1 refuse that while
- * it has one, and with it every later status, so the Job would never end. Kueue clears it first too.
+ * it has one, and with it every status until the Job ends. Kueue clears it first too.
  */
 function resumption(job: Job, spec: RunSpec): Action {
   return job.status?.startTime ? updateStatus(jobs, job, { startTime: null }) : setSuspended(job, false, spec);
