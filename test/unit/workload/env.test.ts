@@ -87,7 +87,9 @@ test('references hold from the MLproject to a Ray worker', () => {
 test("references hold between a viewer's podTemplate and its env", () => {
   const podTemplate = { spec: { containers: [{ name: 'tensorboard', env: env('H=h U=//$(H)') }] } };
   const viewer = aRun({ logdir: 'gs://b', podTemplate, env: env('N=n H=$(N)') });
-  expect(seen(viewerPod(viewer, { metadata: {}, limits: { ranges: [], quotas: [] } }).spec.containers[0]?.env).U).toBe('//n');
+  expect(seen(viewerPod(viewer, { metadata: {}, limits: { ranges: [], quotas: [] } }).spec.containers[0]?.env).U).toBe(
+    '//n',
+  );
 });
 
 test("a run's viewer gets the variables that its credentials expand, and no others", () => {
