@@ -29,7 +29,7 @@ spec:
     requests: { cpu: 100m, memory: 1Gi }
   ray:
     autoscale: true
-    idleTimeout: 5s # The default is 60s.
+    idleTimeout: 30s # The default is 60s.
     head:
       logicalResources: { CPU: 0 } # Keeps tasks and actors off the head.
     workerGroups:
