@@ -30,7 +30,7 @@ export class Warnings {
 
   /** Replaces an object's Warning with what it led to, if anything. */
   replace(uid: string, event: KubeEvent | undefined): void {
-    if (event && this.latest.has(uid)) this.latest.set(uid, trim(event));
+    if (event && this.isOurs(event)) this.latest.set(uid, trim(event));
     else this.forget(uid);
   }
 

@@ -1,6 +1,7 @@
 import { watchLabelled } from '../controller/children.js';
 import type { Container, Job, Pod } from '../kube/objects.js';
 import { jobs, pods } from '../kube/resources.js';
+import { limitsDisk } from './diagnosis/success.js';
 
 // The caches keep only what decisions read: specs are most of a Job or a pod.
 
@@ -19,14 +20,17 @@ function trimPod({ metadata, spec, status }: Pod, before?: Pod): Pod {
     metadata.deletionTimestamp = before.metadata.deletionTimestamp;
     metadata.deletionGracePeriodSeconds = before.metadata.deletionGracePeriodSeconds;
   }
-  const brief = ({ name, image, resources, restartPolicy }: Container): Container => ({
+  const brief = ({ name, image, resources, restartPolicy, livenessProbe, startupProbe }: Container): Container => ({
     name,
     image,
     resources,
     restartPolicy,
+    ...(livenessProbe && { livenessProbe: {} }),
+    ...(startupProbe && { startupProbe: {} }),
   });
   const { nodeName, restartPolicy, schedulingGates, containers, initContainers } = spec;
   const claims = spec.volumes?.filter((volume) => volume.persistentVolumeClaim) ?? [];
+  const volumes = [...claims, ...(spec.volumes?.filter(limitsDisk) ?? [])];
   return {
     metadata,
     status,
@@ -37,8 +41,9 @@ function trimPod({ metadata, spec, status }: Pod, before?: Pod): Pod {
       terminationGracePeriodSeconds: spec.terminationGracePeriodSeconds,
       containers: containers.map(brief),
       initContainers: initContainers?.map(brief),
+      ...(volumes.length > 0 && { volumes }),
       // A viewer follows a claim to its node.
-      ...(claims.length > 0 && { volumes: claims, tolerations: spec.tolerations }),
+      ...(claims.length > 0 && { tolerations: spec.tolerations }),
     },
   };
 }

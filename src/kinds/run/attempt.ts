@@ -24,6 +24,8 @@ export interface Attempt {
   deleted: DeletedObjects;
   /** Its ending is stored, and a next Job is to follow it. */
   isOver?: boolean;
+  /** Until then, an Event may yet show that the Job's success is false. */
+  unsureUntil?: number;
 }
 
 export interface DeletedObjects {

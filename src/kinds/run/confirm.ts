@@ -7,7 +7,13 @@ import { findTrue } from '../../kube/conditions.js';
 import { isDeleting, isLive, isOwnedBy, type Pod } from '../../kube/objects.js';
 import { jobs, pods } from '../../kube/resources.js';
 import { hasPodFinalizer, probeKill } from '../../workload/diagnosis/interruption.js';
-import { awaitsCount, finishedByItself, successesOf } from '../../workload/diagnosis/success.js';
+import {
+  awaitsCount,
+  finishedByItself,
+  needsEventsToTell,
+  eventsDueAt,
+  successesOf,
+} from '../../workload/diagnosis/success.js';
 import { mainNameOf } from '../../workload/pod.js';
 import { currentAttempt, type Attempt } from './attempt.js';
 import { childLabels } from './children.js';
@@ -23,6 +29,7 @@ export async function observeAttempt(
   cluster: Cluster,
   memory: RunMemory,
   isFirstLook: boolean,
+  now: number,
 ): Promise<Attempt> {
   const cached = (): Attempt => currentAttempt(run, cluster.cache, memory.deletedOf(run.status?.jobUid));
   let attempt = cached();
@@ -36,14 +43,23 @@ export async function observeAttempt(
     attempt = cached();
   }
   // A pod exited with 0 after a probe had failed. Only an Event that is not watched says whether that is why.
+  const readStopEvent = (pod: Pod): Promise<void> =>
+    cluster.refreshWarning(
+      pod,
+      (events) => events.find(({ reason }) => reason === 'Evicted') ?? probeKill(events, mainNameOf(pod)),
+    );
   const wasProbed = (pod: Pod): boolean =>
     cluster.cache.warningOf(pod.metadata.uid)?.reason === 'Unhealthy' && finishedByItself(pod);
   for (let pod = attempt.pods.find(wasProbed); pod; pod = attempt.pods.find(wasProbed)) {
-    const main = mainNameOf(pod);
-    await cluster.refreshWarning(pod, (events) => probeKill(events, main));
+    await readStopEvent(pod);
     attempt = cached();
   }
-  return attempt;
+  // The watch may not have shown that failure yet, nor an eviction for storage, so a success is believed only after a read.
+  const dueAt = eventsDueAt(attempt.job, attempt.pods);
+  if (dueAt === undefined || attempt.isOver) return attempt;
+  if (dueAt > now) return { ...attempt, unsureUntil: dueAt };
+  for (const pod of attempt.pods.filter(needsEventsToTell)) await readStopEvent(pod);
+  return cached();
 }
 
 /** Refreshes the cache where the next status rests on something that it may have wrong. Returns whether it did. */

@@ -124,8 +124,9 @@ function failWithJob(
 
 function afterSuccess(
   { isFinal, finishTime }: Ending & { result: 'Succeeded' },
-  { attempt }: ReconcileState,
+  { status, attempt }: ReconcileState,
 ): Transition {
+  if (attempt.unsureUntil !== undefined) return { ...unchanged(status), againAt: attempt.unsureUntil };
   if (!isFinal) {
     return {
       phase: 'Running',

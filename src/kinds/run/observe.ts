@@ -26,7 +26,7 @@ export async function observe(run: ProjectRun, context: RunContext, earlier?: Re
   const [spec, status] = [effectiveSpec(run), upgradeStatus(run.status ?? {})];
   const input = { run, spec, status, cache };
   const applying = context.features.filter((feature) => feature.appliesTo(input));
-  const attempt = await observeAttempt(run, cluster, memory, earlier === undefined);
+  const attempt = await observeAttempt(run, cluster, memory, earlier === undefined, context.now());
   const now = context.now();
   let job: Draft | undefined;
   const state: ReconcileState = {

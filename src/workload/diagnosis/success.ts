@@ -1,5 +1,5 @@
 import { findTrue } from '../../kube/conditions.js';
-import { hasFinalizer, isLive, type Job, type JobCondition, type Pod } from '../../kube/objects.js';
+import { hasFinalizer, isLive, type Job, type JobCondition, type Pod, type Volume } from '../../kube/objects.js';
 import { mainNameOf } from '../pod.js';
 import { millis } from './containers.js';
 import { hasPodFinalizer, interruptionOf, type Interruption } from './interruption.js';
@@ -16,6 +16,31 @@ export function awaitsCount(pod: Pod): boolean {
 
 export function finishedByItself(pod: Pod): boolean {
   return pod.status?.phase === 'Succeeded' && !interruptionOf(pod, mainNameOf(pod));
+}
+
+/** A kubelet sends a pod's Events apart from its status, so they can come later. */
+const EVENT_DELAY_MS = 10_000;
+
+/** Whether only its Events can tell that neither a probe nor a limit on storage stopped it. */
+export function needsEventsToTell(pod: Pod): boolean {
+  const { containers, volumes = [] } = pod.spec;
+  const main = containers.find(({ name }) => name === mainNameOf(pod));
+  const canBeStopped =
+    (main?.livenessProbe ?? main?.startupProbe) !== undefined ||
+    containers.some(({ resources }) => resources?.limits?.['ephemeral-storage']) ||
+    volumes.some(limitsDisk);
+  return canBeStopped && finishedByItself(pod);
+}
+
+export function limitsDisk({ emptyDir }: Volume): boolean {
+  return emptyDir?.sizeLimit !== undefined && emptyDir.medium !== 'Memory';
+}
+
+/** From when those Events can be read, if the Job's success rests on such a pod. */
+export function eventsDueAt(job: Job | undefined, pods: readonly Pod[]): number | undefined {
+  const conditions = job?.status?.conditions;
+  const success = findTrue(conditions, 'SuccessCriteriaMet') ?? findTrue(conditions, 'Complete');
+  return success && pods.some(needsEventsToTell) ? millis(success.lastTransitionTime) + EVENT_DELAY_MS : undefined;
 }
 
 /** Only these two conditions end a Job. */
