@@ -3,7 +3,6 @@ import { ROLE_LABEL, RUN_UID_LABEL } from '../../api/labels.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { update } from '../../kube/actions.js';
 import type { Cluster } from '../../kube/cluster.js';
-import { findTrue } from '../../kube/conditions.js';
 import { isDeleting, isLive, isOwnedBy, type Pod } from '../../kube/objects.js';
 import { jobs, pods } from '../../kube/resources.js';
 import { hasPodFinalizer, probeKill } from '../../workload/diagnosis/interruption.js';
@@ -12,6 +11,7 @@ import {
   finishedByItself,
   needsEventsToTell,
   eventsDueAt,
+  successCondition,
   successesOf,
 } from '../../workload/diagnosis/success.js';
 import { mainNameOf } from '../../workload/pod.js';
@@ -85,9 +85,7 @@ export async function confirmRestart(state: ReconcileState, { groups }: Decision
 function hasUnseenSuccess({ status, attempt }: ReconcileState): boolean {
   const job = attempt.job ?? attempt.deleted.job;
   if (!job || attempt.isOver || status.phase === 'Stopping' || hasEnded(status.phase)) return false;
-  const { conditions } = job.status ?? {};
-  const hasSucceeded = findTrue(conditions, 'SuccessCriteriaMet') ?? findTrue(conditions, 'Complete');
-  return hasSucceeded !== undefined && attempt.pods.filter(finishedByItself).length < successesOf(job);
+  return successCondition(job) !== undefined && attempt.pods.filter(finishedByItself).length < successesOf(job);
 }
 
 async function refreshChildren({ run, spec, status, attempt }: ReconcileState, cluster: Cluster): Promise<void> {

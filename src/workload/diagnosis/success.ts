@@ -38,9 +38,13 @@ export function limitsDisk({ emptyDir }: Volume): boolean {
 
 /** From when those Events can be read, if the Job's success rests on such a pod. */
 export function eventsDueAt(job: Job | undefined, pods: readonly Pod[]): number | undefined {
-  const conditions = job?.status?.conditions;
-  const success = findTrue(conditions, 'SuccessCriteriaMet') ?? findTrue(conditions, 'Complete');
+  const success = job && successCondition(job);
   return success && pods.some(needsEventsToTell) ? millis(success.lastTransitionTime) + EVENT_DELAY_MS : undefined;
+}
+
+/** The first condition by which a Job claims its success. */
+export function successCondition({ status }: Job): JobCondition | undefined {
+  return findTrue(status?.conditions, 'SuccessCriteriaMet') ?? findTrue(status?.conditions, 'Complete');
 }
 
 /** Only these two conditions end a Job. */
