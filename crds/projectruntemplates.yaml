@@ -238,6 +238,11 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 256
+                    runId:
+                      description: The ID of an existing MLflow run to record in, in place of a new one.
+                      type: string
+                      minLength: 1
+                      maxLength: 256
                     runName:
                       description: "The name of the MLflow run. Default: the name of the ProjectRun."
                       type: string
@@ -256,10 +261,39 @@ spec:
                     logParameters:
                       description: "Whether to log the project's parameters. Default: true."
                       type: boolean
+                    logs:
+                      description: "Whether to store the log of every attempt and rank there. Default: false."
+                      type: boolean
                   description: Records the run in the operator's MLflow server. {} is enough.
                   x-kubernetes-validations:
                     - rule: "!(has(self.experiment) && has(self.experimentId))"
                       message: set experiment or experimentId, not both
+                    - rule: "!has(self.runId) || !has(self.experiment) && !has(self.experimentId)"
+                      message: "runId excludes experiment and experimentId: the run is in one already"
+                metrics:
+                  type: object
+                  properties:
+                    names:
+                      minItems: 1
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 100
+                        pattern: ^[^\s=:,"']([^=:,"'\r\n]*[^\s=:,"'])?$
+                      description: The metrics to keep in status, such as loss.
+                    step:
+                      description: "The value that counts progress, such as epoch. Default: MLflow's step, else the count of reports."
+                      type: string
+                      maxLength: 100
+                      pattern: ^[^\s=:,"']([^=:,"'\r\n]*[^\s=:,"'])?$
+                    totalSteps:
+                      description: The last step, for a percentage and an estimated end.
+                      type: integer
+                      minimum: 1
+                  required:
+                    - names
+                  description: Numbers to read from the main container's log and, for a tracked run, from MLflow.
                 torch:
                   type: object
                   properties:

@@ -17,7 +17,8 @@ function rows(schema: Schema, path: string, marked: boolean): string[] {
     const values = Array.isArray(field.enum) ? ` One of ${field.enum.join(', ')}.` : '';
     const meaning = `${required.includes(name) ? 'Required. ' : ''}${text}${values}`.replace(/[|*<$]/g, '\\$&');
     const row = `| \`${path}.${name}\`${marked && field['x-mutable'] ? '\\*' : ''} | ${type} | ${meaning} |`;
-    return [row, ...rows(field, `${path}.${name}${field.items ? '[]' : ''}`, marked)];
+    const ofMap = field.additionalProperties as Schema | undefined;
+    return [row, ...rows(ofMap ?? field, `${path}.${name}${field.items ? '[]' : ofMap ? '.NAME' : ''}`, marked)];
   });
 }
 

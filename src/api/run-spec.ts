@@ -12,6 +12,7 @@ import {
   scalars,
   type Rule,
 } from './fields.js';
+import { metricsSpec } from './metrics.js';
 import { recoverySpec } from './recovery.js';
 import { buildSpec, sourceSpec } from './source.js';
 import { trackingSpec } from './tracking.js';
@@ -52,6 +53,7 @@ const templateFields = {
   source: sourceSpec.optional(),
   build: buildSpec.optional(),
   tracking: trackingSpec.optional(),
+  metrics: metricsSpec.optional(),
   torch: torchSpec.optional(),
   tensorboard: tensorboardSpec.optional().meta(MUTABLE),
   retries: count(

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { rayStatus, torchStatus } from './distributed.js';
 import { conditions, count, observedGeneration, passthrough, text, time } from './fields.js';
+import { metricsReaderStatus, metricsStatus, outputsStatus, progressStatus } from './metrics.js';
 import { history, recoveryStatus } from './recovery.js';
 import type { RunSpec } from './run-spec.js';
 import { buildStatus, sourceStatus } from './source.js';
@@ -31,12 +32,16 @@ export const runStatus = z
     recovery: recoveryStatus.optional(),
     exitCode: z.int().optional().describe("The exit code of the container that decided the run's ending."),
     logTail: text('The last 4 KiB of its log, on any ending but success.'),
+    progress: progressStatus.optional(),
+    metrics: metricsStatus.optional(),
+    metricsReader: metricsReaderStatus.optional(),
+    outputs: outputsStatus.optional(),
     warnings: z
       .array(z.string())
       .optional()
       .describe('What was written and not applied, and troubles that do not stop the run.'),
     conditions: conditions.describe(
-      "The Job's conditions; Finishing and Finished; Ready, Reconciling and Stalled; and Tracked.",
+      "The Job's conditions; Finishing and Finished; Ready, Reconciling and Stalled; Tracked and LogsStored.",
     ),
     resolvedSpec: passthrough<RunSpec>(
       'The spec merged with its ProjectRunTemplate, kept against later edits.',

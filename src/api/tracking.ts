@@ -1,6 +1,10 @@
 import * as z from 'zod';
 import { rules, scalars, text } from './fields.js';
 
+/** The condition of a run with `tracking.logs`, and its reason while there is more to store. */
+export const LOGS_STORED = 'LogsStored';
+export const STORING = 'Storing';
+
 function name(description: string, maxLength: number): z.ZodOptional<z.ZodString> {
   return z.string().min(1).max(maxLength).optional().describe(description);
 }
@@ -9,17 +13,25 @@ export const trackingSpec = z
   .strictObject({
     experiment: name('The name of the experiment, which is created if need be. Default: the experiment Default.', 500),
     experimentId: name('The ID of an existing experiment, in quotes.', 256),
+    runId: name('The ID of an existing MLflow run to record in, in place of a new one.', 256),
     runName: name('The name of the MLflow run. Default: the name of the ProjectRun.', 250),
     parentRunId: name('The MLflow run to nest this one under.', 256),
     tags: scalars('Tags of the MLflow run. Keys under projectrun.dev/ are reserved.').optional(),
     logParameters: z.boolean().optional().describe("Whether to log the project's parameters. Default: true."),
+    logs: z.boolean().optional().describe('Whether to store the log of every attempt and rank there. Default: false.'),
   })
   .meta({
     description: "Records the run in the operator's MLflow server. {} is enough.",
-    ...rules({
-      rule: '!(has(self.experiment) && has(self.experimentId))',
-      message: 'set experiment or experimentId, not both',
-    }),
+    ...rules(
+      {
+        rule: '!(has(self.experiment) && has(self.experimentId))',
+        message: 'set experiment or experimentId, not both',
+      },
+      {
+        rule: '!has(self.runId) || !has(self.experiment) && !has(self.experimentId)',
+        message: 'runId excludes experiment and experimentId: the run is in one already',
+      },
+    ),
   });
 
 export const trackingStatus = z

@@ -6,7 +6,9 @@ import { connect } from './session.js';
 export function logsCommand(): Command {
   const command = new Command('logs')
     .summary("print a run's logs")
-    .description('Prints the log of each attempt in turn, or the kept tail when the pods are gone.')
+    .description(
+      'Prints the log of each attempt in turn. When the pods are gone, it prints what MLflow has, or the kept tail.',
+    )
     .argument('<run>', 'the name of the run')
     .option('-f, --follow', 'go on until the run ends, across retries')
     .option('--rank <number>', 'the node of a torch run, or the index of an Indexed Job (default: 0)', wholeNumber)

@@ -96,4 +96,8 @@ export interface RunOptions extends ClusterOptions, LaunchOptions {
   lfs?: boolean;
   template?: string;
   env?: string[];
+  metric?: string[];
+  step?: string;
+  totalSteps?: number;
+  storeLogs?: boolean;
 }

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { platform, repeated, withClusterOptions, withLaunchOptions, type RunOptions } from './options.js';
+import { platform, repeated, wholeNumber, withClusterOptions, withLaunchOptions, type RunOptions } from './options.js';
 
 export function runCommand(): Command {
   const command = new Command('run')
@@ -24,9 +24,13 @@ export function runCommand(): Command {
     .option('--no-lfs', 'leave the files that Git LFS holds as pointers')
     .option('--template <name>', 'a ProjectRunTemplate that supplies defaults')
     .option('--env <name=value>', 'an environment variable (repeatable)', repeated)
+    .option('--metric <name>', 'a value to read from the log or MLflow, such as loss (repeatable)', repeated)
+    .option('--step <name>', 'the value that counts progress, such as epoch')
+    .option('--total-steps <count>', 'the last step, for a percentage and an estimated end', wholeNumber)
     .addOption(new Option('--experiment-name <name>', 'the MLflow experiment').conflicts('experimentId'))
     .option('--experiment-id <id>', 'the MLflow experiment, by ID')
     .option('--run-name <name>', 'the name of the MLflow run')
+    .option('--store-logs', 'keep the logs with the MLflow run')
     .option('--no-tracking', 'do not record the run in MLflow, whatever the environment says');
   return withClusterOptions(withLaunchOptions(command)).action(async (uri: string | undefined, options: RunOptions) => {
     const { submitProject } = await import('./submit/project.js');

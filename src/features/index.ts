@@ -1,5 +1,7 @@
 import { helperMetadataOf, type Feature, type FeatureContext } from '../kinds/run/feature.js';
+import { LogBudget } from '../workload/logs/follower.js';
 import { buildFeature } from './build/feature.js';
+import { metricsFeature } from './metrics/feature.js';
 import { projectFeature } from './project/feature.js';
 import { rayFeature } from './ray/feature.js';
 import { silenceFeature } from './silence/feature.js';
@@ -7,6 +9,7 @@ import { configMapFeature } from './source/config-map.js';
 import { defaultBuilderImage, defaultGitImage } from './source/fetcher.js';
 import { gitFeature } from './source/git.js';
 import { ownershipFeature } from './source/ownership.js';
+import { storedLogsFeature } from './stored-logs/feature.js';
 import { tensorboardFeature } from './tensorboard/feature.js';
 import { torchFeature } from './torch/feature.js';
 import { trackingFeature } from './tracking/feature.js';
@@ -18,12 +21,15 @@ import { trackingFeature } from './tracking/feature.js';
 export function allFeatures(context: FeatureContext): Feature[] {
   const { gitImage = defaultGitImage, builderImage = defaultBuilderImage } = context.settings;
   const helper = { gitImage, builderImage, metadata: helperMetadataOf(context.settings) };
+  const logBudget = new LogBudget();
   return [
     gitFeature(helper),
     configMapFeature(gitImage),
     projectFeature,
     buildFeature(helper),
     trackingFeature(context),
+    storedLogsFeature(context, logBudget),
+    metricsFeature(context, logBudget),
     // A viewer outlives the account and the files of Ray's autoscaler, so it must not see them.
     tensorboardFeature,
     silenceFeature(context),

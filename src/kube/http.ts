@@ -15,7 +15,7 @@ export interface HttpRequest {
   path: string;
   /** A list is a repeated header. */
   headers: Record<string, string | string[] | undefined>;
-  body?: string;
+  body?: string | Buffer;
   /** The longest silence, before the response and during it. 0 is no limit. */
   timeoutMs: number;
   signal?: AbortSignal;

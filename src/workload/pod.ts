@@ -1,4 +1,5 @@
 import type { Container, ContainerStatus, JobSpec, Manifest, Pod, PodSpec, Volume } from '../kube/objects.js';
+import { mergeEnv } from './env.js';
 
 export interface PodTemplate {
   metadata: { labels: Record<string, string>; annotations?: Record<string, string>; finalizers?: string[] };
@@ -63,6 +64,11 @@ export function isMounted(container: Container, path: string): boolean {
 export function mountSharedMemory(pod: PodSpec, container: Container): void {
   if (pod.hostIPC) return;
   mount(pod, container, '/dev/shm', { name: 'projectrun-shm', emptyDir: { medium: 'Memory' } });
+}
+
+/** Python would hold its output back until it had several kilobytes. */
+export function unbufferOutput({ main }: Draft): void {
+  main.env = mergeEnv([{ name: 'PYTHONUNBUFFERED', value: '1' }], main.env);
 }
 
 /** Sets fields that a feature cannot leave to the template, and returns a warning for each that had another value. */

@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { MlflowClient, Transport } from '../../src/features/tracking/client.js';
+import { MlflowClient } from '../../src/features/tracking/client.js';
+import { Transport } from '../../src/features/tracking/transport.js';
 import { trackingSettings } from '../../src/features/tracking/settings.js';
 import { credentials, freePort, scratchDir, shellRun, startServer, useNamespace } from '../harness/index.js';
 import { startMlflowProxy } from '../support/mlflow-proxy.js';

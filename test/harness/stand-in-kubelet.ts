@@ -45,7 +45,7 @@ const conditions = (ready: boolean) =>
   }));
 
 /** Writes pod status as a kubelet would, on a cluster that has none. The Job controller above it is the real one. */
-export function standInKubelet(namespace: Namespace, { confirmDeletions = true } = {}) {
+export function standInKubelet(namespace: Namespace, { confirmDeletions = true, node = STAND_IN_NODE } = {}) {
   const taken = new Set<string>();
 
   const kubelet = {
@@ -71,7 +71,7 @@ export function standInKubelet(namespace: Namespace, { confirmDeletions = true }
         apiVersion: 'v1',
         kind: 'Binding',
         metadata: { name },
-        target: { kind: 'Node', name: STAND_IN_NODE },
+        target: { kind: 'Node', name: node },
       };
       await namespace.request('POST', namespace.path('Pod', `${name}/binding`), binding).catch((error: unknown) => {
         if (!(error instanceof ApiError && error.message.includes('already assigned'))) throw error;

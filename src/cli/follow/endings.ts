@@ -1,19 +1,27 @@
 import { attemptNumberOf, hasEnded, projectRuns, type ProjectRun } from '../../api/kinds.js';
 import { CANCEL_ANNOTATION } from '../../api/labels.js';
 import { hasStatus } from '../../kube/errors.js';
+import { oneLine } from '../../workload/diagnosis/messages.js';
 import { CliError, EXIT } from '../output.js';
 import type { Session } from '../session.js';
+import { progressView } from './progress-view.js';
 import { RestartLines } from './restarts.js';
+import { resultLines } from './results.js';
 import { isOver, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 /** Prints each run's ending as it comes, and returns the runs as they ended. */
 export async function awaitEndings(
   session: Session,
   runs: ProjectRun[],
-  { timeout }: { timeout?: number },
+  { timeout, showsResults }: { timeout?: number; showsResults?: boolean },
 ): Promise<ProjectRun[]> {
-  const ended = runs.filter(({ status }) => hasEnded(status?.phase));
-  for (const run of ended) console.log(stateOf({ run, deleted: false }));
+  const ended: ProjectRun[] = [];
+  const tell = (watched: WatchedRun): void => {
+    ended.push(watched.run);
+    if (showsResults) for (const line of resultsOf(watched.run)) console.error(line);
+    console.log(stateOf(watched));
+  };
+  for (const run of runs) if (hasEnded(run.status?.phase)) tell({ run, deleted: false });
   if (ended.length === runs.length) return ended;
 
   const watcher = new Watcher(session);
@@ -21,23 +29,32 @@ export async function awaitEndings(
   const restarts = new Map<WatchedRun, RestartLines>();
   const left: Set<WatchedRun> = new Set(
     watchRuns(watcher, going, (watched) => {
+      if (isOver(watched) || restarts.get(watched)?.hasNew) view?.clear();
       restarts.get(watched)?.tellNew();
-      if (!isOver(watched) || !left.delete(watched)) return;
-      ended.push(watched.run);
-      console.log(stateOf(watched));
+      if (!isOver(watched)) view?.onChange(watched);
+      else if (left.delete(watched)) tell(watched);
     }),
   );
+  const view = showsResults ? progressView(left) : undefined;
   for (const watched of left)
     restarts.set(watched, new RestartLines(watched, attemptNumberOf(watched.run.status ?? {}) - 1));
   try {
     await watcher.until(() => left.size === 0, timeout);
   } finally {
+    view?.close();
     watcher.close();
   }
   const [first] = left;
   if (!first) return ended;
   const which = left.size > 1 ? `${left.size} runs, such as ` : '';
   throw new CliError(`timed out waiting for ${which}${stateOf(first)}`, EXIT.unknown);
+}
+
+/** With the warnings that say what they lack. */
+function resultsOf(run: ProjectRun): string[] {
+  const warnings = run.status?.warnings?.filter((warning) => /^(metrics|outputs): /.test(warning)) ?? [];
+  const lines = [...warnings.map((warning) => `warning: ${oneLine(warning)}`), ...resultLines(run)];
+  return lines.map((line) => `${run.metadata.name}: ${line}`);
 }
 
 /** Longer than a standby needs to take over from a leader that crashed. */

@@ -7,6 +7,7 @@ import type { Session } from '../session.js';
 import { LogPrinter } from './log-printer.js';
 import { printRest, streamLogs } from './logs.js';
 import { RestartLines } from './restarts.js';
+import { resultLines } from './results.js';
 import { exitCodeOf, isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 const operatorTimeoutMs = 10_000;
@@ -44,6 +45,7 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
     clearTimeout(silence);
     watcher.close();
   }
+  for (const line of resultLines(watched.run)) console.error(line);
   say(stateOf(watched));
   return exitCodeOf([watched.run]);
 }

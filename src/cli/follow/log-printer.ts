@@ -1,24 +1,23 @@
 import { once } from 'node:events';
 import { PassThrough, type Readable } from 'node:stream';
 import { finished as streamFinished } from 'node:stream/promises';
-import { ATTEMPT_LABEL } from '../../api/labels.js';
 import type { RunStatus } from '../../api/run-status.js';
 import type { KubeClient } from '../../kube/client.js';
 import { hasStatus } from '../../kube/errors.js';
 import type { Pod } from '../../kube/objects.js';
 import { millis, type Termination } from '../../workload/diagnosis/containers.js';
 import { printable } from '../../workload/diagnosis/messages.js';
-import { INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
+import { LogCursor, type LogPosition } from '../../workload/logs/cursor.js';
+import { ROTATION_CHECK_MS } from '../../workload/logs/follower.js';
+import { attemptOfPod, orderOfPod, rankOfPod } from '../../workload/logs/pods.js';
 import { mainNameOf } from '../../workload/pod.js';
 import { CliError, say } from '../output.js';
-import { LogCursor } from './log-cursor.js';
 import type { RestartLines } from './restarts.js';
+import type { StoredLog } from './stored-logs.js';
 
 const recentBytes = 16 * 1024;
 /** The kubelet skips the files that were rotated while it waited for us, so a slow reader must not hold it up. */
 const READ_AHEAD_BYTES = 256 * 2 ** 20;
-/** How often the kubelet looks for logs to rotate. */
-const ROTATION_CHECK_MS = 10_000;
 const ROTATED = 'the kubelet serves only the newest file of a log, and starts one every 10 MiB or so';
 
 /** Leaves a terminal the colours and line redrawing of progress bars, and nothing else that it would obey. */
@@ -32,6 +31,8 @@ export function stripUnsafeEscapes(latin1: string): string {
 export class LogPrinter {
   /** By pod, not by attempt: just after a restart, a request for one attempt can be answered with the next. */
   private readonly cursors = new Map<string, LogCursor>();
+  /** By the pod's order, how far MLflow had its log. */
+  private readonly storedUntil = new Map<string, LogPosition | undefined>();
   /** By pod, when its log was first opened. From then on a stream gets all that is printed. */
   private readonly openedAt = new Map<string, number>();
   private readonly begun = new Set<string>();
@@ -48,7 +49,7 @@ export class LogPrinter {
   ) {}
 
   get hasRead(): boolean {
-    return this.begun.size > 0;
+    return this.begun.size + this.storedUntil.size > 0;
   }
 
   unfinished(attempts: ContainerRun[]): ContainerRun[] {
@@ -63,7 +64,8 @@ export class LogPrinter {
   async print(run: ContainerRun, following?: AbortSignal): Promise<void> {
     const { id, pod, container, previous, ended } = run;
     const cursor =
-      this.cursors.get(pod.metadata.uid) ?? new LogCursor((time, after) => this.sayIfRotated(run, time, after));
+      this.cursors.get(pod.metadata.uid) ??
+      new LogCursor((time, after) => this.sayIfRotated(run, time, after), this.storedUntil.get(orderOfPod(pod)));
     const follow = following !== undefined && !ended;
     const query = { container, previous, follow, timestamps: true, sinceTime: cursor.time };
     try {
@@ -87,6 +89,17 @@ export class LogPrinter {
       // The pod is gone, or its container's log is.
       if (!hasStatus(error, 404) && !(ended && hasStatus(error, 400))) throw error;
       this.finished.add(id);
+    }
+  }
+
+  /** Prints what MLflow has of a pod's log. If the pod is still there, `print` goes on from that. */
+  async printStored(log: StoredLog): Promise<void> {
+    const cursor = new LogCursor();
+    this.announce(log.attempt, 'a new pod');
+    try {
+      for await (const text of cursor.newText(log.chunks())) await this.write(text);
+    } finally {
+      this.storedUntil.set(log.pod, cursor.position);
     }
   }
 
@@ -114,12 +127,15 @@ export class LogPrinter {
   private begin({ id, pod }: ContainerRun): void {
     if (!this.openedAt.has(pod.metadata.uid)) this.openedAt.set(pod.metadata.uid, Date.now());
     if (this.begun.has(id)) return;
-    const attempt = attemptOfPod(pod);
+    if (!this.storedUntil.has(orderOfPod(pod))) this.announce(attemptOfPod(pod), `pod ${pod.metadata.name}`);
+    this.begun.add(id);
+  }
+
+  private announce(attempt: number, where: string): void {
     // After a resume, or a retry within one Job.
-    if (attempt === this.attempt) say(`--- starting again, in pod ${pod.metadata.name} ---`);
+    if (attempt === this.attempt) say(`--- starting again, in ${where} ---`);
     this.restarts.tellBefore(attempt);
     this.attempt = attempt;
-    this.begun.add(id);
   }
 
   private async copy(log: Readable, cursor: LogCursor): Promise<void> {
@@ -163,13 +179,9 @@ export function containerRunsOf(pods: Iterable<Pod>, { rank = 0, container }: Lo
   const order = ({ metadata, status }: Pod): string =>
     metadata.creationTimestamp + (status?.phase === 'Failed' ? '0' : '1');
   return [...pods]
-    .filter((pod) => Number(pod.metadata.annotations?.[INDEX_ANNOTATION] ?? 0) === rank)
+    .filter((pod) => rankOfPod(pod) === rank)
     .sort((a, b) => attemptOfPod(a) - attemptOfPod(b) || order(a).localeCompare(order(b)))
     .flatMap((pod) => containerRunsIn(pod, container ?? mainNameOf(pod)));
-}
-
-export function attemptOfPod({ metadata }: Pod): number {
-  return Number(metadata.labels?.[ATTEMPT_LABEL] ?? 1);
 }
 
 function timesOf({ startedAt, finishedAt }: Partial<Termination> = {}): Pick<ContainerRun, 'startedAt' | 'finishedAt'> {

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasEnded, type ProjectRun } from '../../api/kinds.js';
 import { ROLE_LABEL, RUN_UID_LABEL } from '../../api/labels.js';
+import { effectiveSpec } from '../../kinds/run/spec.js';
 import { hasStatus, messageOf } from '../../kube/errors.js';
 import { pods, type Query } from '../../kube/resources.js';
+import { attemptOfPod, orderOfPod } from '../../workload/logs/pods.js';
 import { CliError, say } from '../output.js';
 import { getRun, type Session } from '../session.js';
-import { attemptOfPod, containerRunsOf, LogPrinter, type LogChoice } from './log-printer.js';
+import { containerRunsOf, LogPrinter, type LogChoice } from './log-printer.js';
 import { RestartLines } from './restarts.js';
+import { findStoredLogs } from './stored-logs.js';
 import { isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 function podsOf({ metadata }: ProjectRun): Query {
@@ -110,11 +113,34 @@ export async function showLogs(
   const watcher = options.follow && !isOver(found) ? new Watcher(session) : undefined;
   const [watched = found] = watcher ? watchRuns(watcher, [found.run], progressPrinter()) : [];
   const printer = new LogPrinter(session.client, new RestartLines(watched));
+  if (options.container === undefined) await printStored(session, watched.run, printer, options);
   if (watcher) await streamLogs(watcher, watched, printer, options).finally(() => watcher.close());
   const { run } = watched;
   await printRest(session, run, printer, options);
   if (printer.hasRead || run.status?.logTail) return;
   say(`${whyNoLog(run)}; ${stateOf(watched)}`);
+}
+
+/** Prints the logs that MLflow has. Each is followed by what only its pod has, so that the attempts stay in order. */
+async function printStored(session: Session, run: ProjectRun, printer: LogPrinter, choice: LogChoice): Promise<void> {
+  if (!effectiveSpec(run).tracking?.logs) return;
+  const warn = (error: unknown): never[] => {
+    const remedy = 'set MLFLOW_TRACKING_URI, with any credentials, to the server as you reach it';
+    say(`warning: cannot read the logs that are stored in MLflow: ${messageOf(error)}; ${remedy}`);
+    return [];
+  };
+  const stored = await findStoredLogs(run, choice.rank ?? 0).catch(warn);
+  if (stored.length === 0) return;
+  for (const warning of run.status?.warnings ?? [])
+    if (warning.startsWith('tracking.logs: ')) say(`warning: ${warning}`);
+  const found = await session.client.list(pods, session.namespace, { query: podsOf(run) });
+  const ended = containerRunsOf(found, choice).filter((each) => each.ended);
+  for (const log of stored) {
+    const earlier = printer.unfinished(ended).filter(({ pod }) => orderOfPod(pod) < log.pod);
+    // One that cannot be read now is tried again with the rest.
+    for (const each of earlier) await printer.print(each).catch(() => undefined);
+    await printer.printStored(log).catch(warn);
+  }
 }
 
 function whyNoLog({ status }: ProjectRun): string {

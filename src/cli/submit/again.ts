@@ -47,6 +47,9 @@ export function specAgain({ spec: written, status = {} }: ProjectRun, parameters
   const { cancel, suspend, ...spec } = structuredClone(written);
   const { source, project } = status.resolvedSpec ?? written;
   if (source?.git && status.source?.commit) spec.source = { git: { ...source.git, revision: status.source.commit } };
+  // The copy records in an MLflow run of its own, beside the adopted one.
+  const { runId, ...tracking } = (status.resolvedSpec ?? spec).tracking ?? {};
+  if (runId !== undefined) spec.tracking = { ...tracking, experimentId: status.tracking?.experimentId };
   for (const group of spec.ray?.workerGroups ?? []) delete group.workersToDelete;
   if (parameters) {
     if (!project) throw new CliError('-P needs a run of a project, and this one has a command');

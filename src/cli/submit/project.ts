@@ -7,6 +7,7 @@ import { readBackendConfig } from './backend-config.js';
 import { buildImage, checkRepository, sentFromHere, type Prepared } from './from-here.js';
 import { checkName, dryRunSubmission, launch, printManifests } from './launch.js';
 import { parseLocation, stemOf, withoutCredentials, type Location } from './location.js';
+import { metricsFor } from './metrics.js';
 import { platformFor } from './platform.js';
 import {
   checkFlagsAgainst,
@@ -43,7 +44,7 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   checkFlagsAgainst(template, options, config);
 
   const location = parseLocation(uri ?? '.');
-  const spec = specFromFlags(options, config.jobTemplate);
+  const spec = specFromFlags(options, config.jobTemplate, template);
   let prepared: Prepared;
   const isInImage = whyCodeIsInImage(options, config) !== undefined;
   if (uri === undefined && !isInImage && hasOwnCode(template))
@@ -66,7 +67,7 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   return EXIT.succeeded;
 }
 
-function specFromFlags(options: RunOptions, jobTemplate: RunSpec['jobTemplate']): RunSpec {
+function specFromFlags(options: RunOptions, jobTemplate: RunSpec['jobTemplate'], template: TemplateSpec): RunSpec {
   const env = parsePairs(options.env, '--env');
   return {
     templateRef: options.template === undefined ? undefined : { name: options.template },
@@ -74,6 +75,7 @@ function specFromFlags(options: RunOptions, jobTemplate: RunSpec['jobTemplate'])
     project: { entryPoint: options.entryPoint, parameters: parsePairs(options.paramList, '-P') },
     env: env && Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),
     jobTemplate,
+    metrics: metricsFor(options, template.metrics),
   };
 }
 

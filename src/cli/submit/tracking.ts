@@ -1,8 +1,9 @@
 import { userInfo } from 'node:os';
 import { EXPERIMENT_SERVER_ANNOTATION } from '../../api/labels.js';
 import type { TrackingSpec } from '../../api/tracking.js';
-import { MlflowClient, Transport } from '../../features/tracking/client.js';
+import { MlflowClient } from '../../features/tracking/client.js';
 import { baseOf, trackingSettings } from '../../features/tracking/settings.js';
+import { Transport } from '../../features/tracking/transport.js';
 import type { RunOptions } from '../options.js';
 import { CliError, say } from '../output.js';
 import type { Origin } from './git.js';
@@ -18,14 +19,17 @@ export function trackingFor(
   inherited: TrackingSpec | undefined,
   env = process.env,
 ): TrackingSpec | undefined {
+  if (!options.tracking && options.storeLogs)
+    throw new CliError('--store-logs needs tracking: leave out --no-tracking');
   if (!options.tracking) return undefined;
   const { experiment, experimentId } =
     [
       { experiment: options.experimentName, experimentId: options.experimentId },
       { experiment: env.MLFLOW_EXPERIMENT_NAME || undefined, experimentId: env.MLFLOW_EXPERIMENT_ID || undefined },
       inherited,
-    ].find((choice) => (choice?.experiment ?? choice?.experimentId) !== undefined) ?? {};
-  if (!inherited && !env.MLFLOW_TRACKING_URI && (experiment ?? experimentId) === undefined) {
+    ].find((choice) => inherited?.runId === undefined && (choice?.experiment ?? choice?.experimentId) !== undefined) ??
+    {};
+  if (!inherited && !options.storeLogs && !env.MLFLOW_TRACKING_URI && (experiment ?? experimentId) === undefined) {
     if (options.runName) say('warning: --run-name is ignored: name an experiment, or set MLFLOW_TRACKING_URI');
     return undefined;
   }
@@ -33,6 +37,7 @@ export function trackingFor(
     ...inherited,
     experiment: experimentId === undefined ? experiment : undefined,
     experimentId,
+    logs: options.storeLogs ?? inherited?.logs,
     runName: options.runName ?? inherited?.runName,
     tags: {
       ...submittersTags(origin, env),

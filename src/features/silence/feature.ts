@@ -7,9 +7,8 @@ import { endedAt, hasMainStarted, isActive, millis, newestFirst } from '../../wo
 import { exitAndLogOf } from '../../workload/diagnosis/failure.js';
 import { withDetail } from '../../workload/diagnosis/messages.js';
 import { successesOf } from '../../workload/diagnosis/success.js';
-import { mergeEnv } from '../../workload/env.js';
 import { kueueQueue } from '../../workload/kueue.js';
-import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
+import { mainNameOf, mainStatusOf, unbufferOutput } from '../../workload/pod.js';
 import { workerPodsOf } from '../ray/group.js';
 import { Listener, type Heard, type LogState } from './listener.js';
 
@@ -33,10 +32,7 @@ export function silenceFeature(runtime: Runtime): Feature<Plan> {
       return Promise.resolve(silence.plan);
     },
     plan: (_state, plan) => plan,
-    mutateJob({ main }) {
-      // Python would hold its output back until it had several kilobytes.
-      main.env = mergeEnv([{ name: 'PYTHONUNBUFFERED', value: '1' }], main.env);
-    },
+    mutateJob: unbufferOutput,
     forget: (run) => listener.forget(run),
   };
 }

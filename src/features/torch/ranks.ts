@@ -9,8 +9,9 @@ import { failureCondition, whyFailed, whyPodDidNotFinish, whyPodFailed } from '.
 import { interruptionOf, nodeOf } from '../../workload/diagnosis/interruption.js';
 import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
 import { isCutOff, isStranded } from '../../workload/diagnosis/node-loss.js';
-import { awaitsCount, falseSuccess, finishedByItself, INDEX_ANNOTATION } from '../../workload/diagnosis/success.js';
+import { awaitsCount, falseSuccess, finishedByItself } from '../../workload/diagnosis/success.js';
 import { whyPodWaits } from '../../workload/diagnosis/waiting.js';
+import { rankOfPod } from '../../workload/logs/pods.js';
 import { mainNameOf } from '../../workload/pod.js';
 
 /** Looks as soon as a pod has failed: once the Job has too, it deletes the others, and their logs with them. */
@@ -21,11 +22,11 @@ export async function findFailedRank(state: RunState, client: KubeClient): Promi
   if (stage !== 'active' || !job) return status.torch?.failedRank;
   const pods = newestOfEachRank(knownPodsOf(attempt));
   const rank = status.torch?.failedRank ?? (await firstFailedRank(state, job, pods, client));
-  const blamed = pods.find((pod) => rankOf(pod) === rank);
+  const blamed = pods.find((pod) => rankOfPod(pod) === rank);
   if (rank === undefined || (blamed && (isStruck(blamed, state) || blamed === firstDeleted(pods, job)))) return rank;
   // A node's loss or shutdown shows on its pod only after the other ranks have failed for it.
   const struck = pods.find((pod) => isStruck(pod, state));
-  return struck ? rankOf(struck) : rank;
+  return struck ? rankOfPod(struck) : rank;
 }
 
 /** Whether something ended this pod that no other rank can have caused. */
@@ -43,12 +44,12 @@ async function firstFailedRank(
   const failedBy = failureCondition(job.status?.conditions);
   if (failedBy?.reason === 'DeadlineExceeded') return undefined;
   const lost = !failedBy && unknownToJob(job, state);
-  if (lost) return rankOf(lost);
+  if (lost) return rankOfPod(lost);
   // torchrun exits with code 1 on SIGTERM, so the pods that a suspension took can look as if they had failed.
   if (!failedBy && (job.spec.suspend === true || !attempt.pods.some(failureOf))) return undefined;
   const pod =
     firstDeleted(pods, job) ?? (await firstToFail(pods, logReader(client))) ?? (failedBy && blamedBy(job, pods));
-  return pod && rankOf(pod);
+  return pod && rankOfPod(pod);
 }
 
 /** An interrupted rank that its Job will not fail for. */
@@ -77,7 +78,7 @@ export function nameFailedRank(failure: Failure, state: RunState): Failure {
   const rank = state.status.torch?.failedRank;
   if (rank === undefined) return failure;
   const pods = newestOfEachRank(state.attempt.pods);
-  const pod = pods.find((each) => rankOf(each) === rank);
+  const pod = pods.find((each) => rankOfPod(each) === rank);
   const isBlamed = pod !== undefined && pod.metadata.name === failure.culprit?.pod;
   const deletion =
     pod && pod === firstDeleted(pods, state.attempt.job) ? whyPodDidNotFinish(pod, mainNameOf(pod)) : undefined;
@@ -101,7 +102,7 @@ export function nameWaitingRank(
   if (!wait) return undefined;
   const [first, ...others] = pods
     .filter((pod) => whyPodWaits(pod, cache.warningOf)?.reason === wait.reason)
-    .map(rankOf)
+    .map(rankOfPod)
     .sort((a, b) => a - b);
   if (first === undefined) return wait;
   const who = others.length === 0 ? `rank ${first} waits` : `rank ${first} and ${others.length} more wait`;
@@ -112,14 +113,10 @@ export function nameWaitingRank(
 function newestOfEachRank(pods: readonly Pod[]): Pod[] {
   const newest = new Map<number, Pod>();
   for (const pod of pods) {
-    const known = newest.get(rankOf(pod));
-    if (!known || known.metadata.creationTimestamp < pod.metadata.creationTimestamp) newest.set(rankOf(pod), pod);
+    const known = newest.get(rankOfPod(pod));
+    if (!known || known.metadata.creationTimestamp < pod.metadata.creationTimestamp) newest.set(rankOfPod(pod), pod);
   }
   return [...newest.values()];
-}
-
-function rankOf(pod: Pod): number {
-  return Number(pod.metadata.annotations?.[INDEX_ANNOTATION]);
 }
 
 const MOST_LOGS = 8;

@@ -1,7 +1,5 @@
-import { readFile } from 'node:fs/promises';
-import { HttpClient, type TlsOptions } from '../../kube/http.js';
-import { problemWithConnection, problemWithReply, TrackingProblem, type Reply } from './problem.js';
-import type { MlflowConnection } from './settings.js';
+import { TrackingProblem } from './problem.js';
+import type { Transport } from './transport.js';
 
 export type MlflowStatus = 'SCHEDULED' | 'RUNNING' | 'FINISHED' | 'FAILED' | 'KILLED';
 
@@ -15,8 +13,27 @@ export interface Experiment {
 }
 
 export interface MlflowRun {
-  info: { run_id: string; start_time?: number | string; lifecycle_stage: 'active' | 'deleted' };
-  data?: { metrics?: unknown[]; params?: { key: string }[] };
+  info: {
+    run_id: string;
+    experiment_id: string;
+    artifact_uri?: string;
+    start_time?: number | string;
+    lifecycle_stage: 'active' | 'deleted';
+  };
+  data?: { metrics?: MlflowMetric[]; params?: { key: string }[]; tags?: { key: string }[] };
+}
+
+/** Numbers can come as strings, such as "NaN". */
+export interface MlflowMetric {
+  key: string;
+  value?: number | string;
+  step?: number | string;
+  timestamp?: number | string;
+}
+
+export interface Link {
+  runId: string;
+  experimentId: string;
 }
 
 const BATCH_SIZE = 100;
@@ -51,6 +68,29 @@ export class MlflowClient {
   async runsTagged(experimentId: string, key: string, value: string): Promise<MlflowRun[]> {
     const search = { experiment_ids: [experimentId], filter: `tags.\`${key}\` = '${value}'`, run_view_type: 'ALL' };
     return (await this.transport.post<{ runs?: MlflowRun[] }>('runs/search', search)).runs ?? [];
+  }
+
+  /** With each metric's value at its highest step. The IDs are MLflow's own, so none has a quote. */
+  async runsById(links: Link[]): Promise<MlflowRun[]> {
+    const search = {
+      // Without these it finds nothing.
+      experiment_ids: [...new Set(links.map(({ experimentId }) => experimentId))],
+      filter: `attributes.run_id IN (${links.map(({ runId }) => `'${runId}'`).join(', ')})`,
+      run_view_type: 'ALL',
+      max_results: links.length,
+    };
+    return (await this.transport.post<{ runs?: MlflowRun[] }>('runs/search', search)).runs ?? [];
+  }
+
+  /** A page of a metric's values, oldest first. Without a size, MLflow gives none. */
+  metricHistory(
+    runId: string,
+    key: string,
+    size: number,
+    token = '',
+  ): Promise<{ metrics?: MlflowMetric[]; next_page_token?: string }> {
+    const query = { run_id: runId, metric_key: key, max_results: String(size), ...(token && { page_token: token }) };
+    return this.transport.get('metrics/get-history', query);
   }
 
   async createRun(experimentId: string, startTime: number, tags: Values): Promise<string> {
@@ -94,89 +134,4 @@ function ignoring(code: string): (error: unknown) => undefined {
     if (error instanceof TrackingProblem && error.code === code) return undefined;
     throw error;
   };
-}
-
-/** MLflow closes a connection that has been idle for 5 s. Closing it first avoids sending into one as it closes. */
-const IDLE_MS = 2000;
-/** After a timeout, requests fail at once for this long, so that a thousand runs do not each wait for their own. */
-const SILENCE_MS = 2000;
-
-/** JSON requests to MLflow's REST API. What goes wrong with one is thrown as a `TrackingProblem`. */
-export class Transport {
-  private readonly http: HttpClient;
-  private readonly timeouts = new Set<AbortSignal>();
-  private silentUntil = 0;
-
-  constructor(
-    private readonly connection: MlflowConnection,
-    private readonly isLeading: () => boolean,
-  ) {
-    this.http = new HttpClient(connection.url, { idleMs: IDLE_MS });
-  }
-
-  /** Whether a request is under way, and within its time limit. */
-  isWaiting(): boolean {
-    return [...this.timeouts].some(({ aborted }) => !aborted);
-  }
-
-  get<T>(path: string, query: Record<string, string>): Promise<T> {
-    return this.call(`${path}?${new URLSearchParams(query).toString()}`);
-  }
-
-  post<T>(path: string, body: object): Promise<T> {
-    return this.call(path, JSON.stringify(body));
-  }
-
-  private async call<T>(path: string, body?: string): Promise<T> {
-    const { url, timeoutMs } = this.connection;
-    if (!this.isLeading()) throw new Error('another replica may be leading');
-    if (performance.now() < this.silentUntil) throw this.silence();
-    const timeout = AbortSignal.timeout(timeoutMs);
-    this.timeouts.add(timeout);
-    const sent = this.send(path, body, timeout).finally(() => this.timeouts.delete(timeout));
-    const reply = await sent.catch((error: unknown) => {
-      if (!timeout.aborted) throw problemWithConnection(url, error);
-      this.silentUntil = performance.now() + SILENCE_MS;
-      throw this.silence();
-    });
-    if (reply.status !== 200 || reply.json === undefined) throw problemWithReply(url, reply);
-    return reply.json as T;
-  }
-
-  private async send(path: string, body: string | undefined, signal: AbortSignal): Promise<Reply> {
-    this.http.useTls(await this.tlsOptions());
-    const { statusCode, text } = await this.http.send({
-      method: body === undefined ? 'GET' : 'POST',
-      path: `/api/2.0/mlflow/${path}`,
-      headers: { 'content-type': 'application/json', authorization: this.connection.authorization },
-      body,
-      timeoutMs: 0,
-      signal,
-    });
-    return { status: statusCode, text, json: parseJson(text) };
-  }
-
-  /** Read for each request, so that renewed certificates need no restart. */
-  private async tlsOptions(): Promise<TlsOptions> {
-    const { insecure, serverCertPath, clientCertPath } = this.connection;
-    const ca = serverCertPath && (await readFile(serverCertPath));
-    const identity = clientCertPath && (await readFile(clientCertPath));
-    return { rejectUnauthorized: !insecure, ca, cert: identity, key: identity };
-  }
-
-  private silence(): TrackingProblem {
-    const { url, timeoutMs } = this.connection;
-    return new TrackingProblem(
-      'Unreachable',
-      `MLflow at ${url} did not answer within ${timeoutMs / 1000}s: check the server and the network policies on the way`,
-    );
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

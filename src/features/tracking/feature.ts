@@ -3,11 +3,12 @@ import type { RunStatus } from '../../api/run-status.js';
 import type { Feature, FeatureContext, RunState } from '../../kinds/run/feature.js';
 import { allow } from '../../kube/resources.js';
 import { literal, type Draft } from '../../workload/pod.js';
-import { MlflowClient, Transport } from './client.js';
+import { MlflowClient } from './client.js';
 import { NO_SERVER, planTracking, planUntrackable, statusToSend, whyUntrackable } from './plan.js';
 import { givenTags, loggedParameters } from './record.js';
 import { trackingSettings } from './settings.js';
 import { Tracker, type SyncResult } from './tracker.js';
+import { Transport } from './transport.js';
 
 /** `tracking`: an MLflow run follows the ProjectRun. Throws on settings that could never work. */
 export function trackingFeature(context: FeatureContext): Feature {

@@ -24,7 +24,7 @@ export const NO_SERVER: WaitReason = {
 };
 
 /** Causes for which a run that ended without an MLflow run never gets one. */
-const PERMANENT = new Set([NOT_CONFIGURED, 'ExperimentDeleted', 'ExperimentNotFound', 'Refused']);
+const PERMANENT = new Set([NOT_CONFIGURED, 'ExperimentDeleted', 'ExperimentNotFound', 'RunNotFound', 'Refused']);
 
 const SYNCING = condition(TRACKED, false, 'Syncing', 'recording the run in MLflow');
 const WAITING = condition(TRACKED, false, 'WaitingForPods', "MLflow is told once the run's pods have exited");

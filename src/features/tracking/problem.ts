@@ -10,6 +10,7 @@ type ProblemReason =
   | 'Forbidden'
   | 'ExperimentDeleted'
   | 'ExperimentNotFound'
+  | 'RunNotFound'
   | 'RunDeleted'
   | 'ValuesRefused'
   | 'Refused';

@@ -33,7 +33,8 @@ export function identityOf({ run: { metadata } }: TrackedRun): Identity {
 
 export function newRunOf(input: TrackedRun): NewRun {
   const { experiment: name, experimentId: id = DEFAULT_EXPERIMENT_ID } = input.spec.tracking ?? {};
-  return { ...identityOf(input), experiment: name === undefined ? { id } : { name }, tags: initialTags(input) };
+  const tags = { ...defaultTags(input), ...chosenTags(input) };
+  return { ...identityOf(input), experiment: name === undefined ? { id } : { name }, tags };
 }
 
 export function mlflowStateOf(input: TrackedRun): MlflowRunState {
@@ -76,26 +77,38 @@ export function givenTags(tracking: TrackingSpec | undefined): Values {
   return Object.fromEntries(tags);
 }
 
-/** Sent once, with the run's creation, so that the user's code may change them afterwards. */
-function initialTags({ run: { metadata }, spec }: TrackedRun): Values {
+// These two sets are sent once, with the run's creation, so that the user's code may change them afterwards.
+
+export function defaultTags({ run: { metadata }, spec }: TrackedRun): Values {
   const git = spec.source?.git;
   const gitName = git && (git.subPath ? `${git.url}#${git.subPath}` : git.url);
-  return {
-    ...present({
-      'mlflow.runName': metadata.name.slice(0, MAX_RUN_NAME_LENGTH),
-      'mlflow.source.name': gitName ?? `${metadata.namespace}/${metadata.name}`,
-      'mlflow.source.type': spec.project ? 'PROJECT' : 'JOB',
-      'mlflow.source.git.repoURL': git?.url,
-      'mlflow.project.entryPoint': spec.project && (spec.project.entryPoint ?? 'main'),
-      'mlflow.project.env': 'docker',
-      'mlflow.project.backend': 'kubernetes',
-    }),
+  return present({
+    'mlflow.runName': metadata.name.slice(0, MAX_RUN_NAME_LENGTH),
+    'mlflow.source.name': gitName ?? `${metadata.namespace}/${metadata.name}`,
+    'mlflow.source.type': spec.project ? 'PROJECT' : 'JOB',
+    'mlflow.source.git.repoURL': git?.url,
+    'mlflow.project.entryPoint': spec.project && (spec.project.entryPoint ?? 'main'),
+    'mlflow.project.env': 'docker',
+    'mlflow.project.backend': 'kubernetes',
+  });
+}
+
+export function chosenTags({ run: { metadata }, spec }: TrackedRun): Values {
+  const tags = {
     ...givenTags(spec.tracking),
     ...present({ 'mlflow.runName': spec.tracking?.runName, 'mlflow.parentRunId': spec.tracking?.parentRunId }),
     'projectrun.dev/name': metadata.name,
     'projectrun.dev/namespace': metadata.namespace,
     [UID_TAG]: metadata.uid,
   };
+  return { ...labelTags(metadata.labels ?? {}, Object.keys(tags)), ...tags };
+}
+
+/** A label must not have MLflow refuse the run, or act on it as its own tags do. */
+function labelTags(labels: Values, given: string[]): Values {
+  const taken = new Set(given.map((key) => key.toLowerCase()));
+  const isFree = (key: string): boolean => !taken.has(key) && !key.startsWith('mlflow.') && Boolean(taken.add(key));
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => isMlflowKey(key) && isFree(key.toLowerCase())));
 }
 
 /** What becomes known as the run goes on. A tag that the user gave stays theirs. */

@@ -1,13 +1,8 @@
-import type { Experiment, MlflowClient, MlflowRun, MlflowStatus, Values } from './client.js';
+import type { Experiment, Link, MlflowClient, MlflowRun, MlflowStatus, Values } from './client.js';
 import { lacksOnlyValues, TrackingProblem } from './problem.js';
 
 /** The tag by which an MLflow run is found again. */
 export const UID_TAG = 'projectrun.dev/uid';
-
-export interface Link {
-  runId: string;
-  experimentId: string;
-}
 
 /** What marks an MLflow run as the one made for a ProjectRun. */
 export interface Identity {
@@ -26,6 +21,21 @@ export async function findOrCreateRun(client: MlflowClient, run: NewRun): Promis
   const [found] = await runsMadeFor(client, experimentId, run);
   const runId = found?.info.run_id ?? (await client.createRun(experimentId, run.startTime, run.tags));
   return { runId, experimentId };
+}
+
+/** Takes a run that exists. Of the `defaults`, it gets only the tags that it lacks. */
+export async function adoptRun(client: MlflowClient, runId: string, defaults: Values, tags: Values): Promise<Link> {
+  const { info, data } = (await client.run(runId)) ?? {};
+  if (info?.lifecycle_stage !== 'active') {
+    const [what, remedy] = info ? ['has deleted the', 'restore it, or '] : ['has no', ''];
+    throw new TrackingProblem(
+      'RunNotFound',
+      `MLflow ${what} run ${JSON.stringify(runId)}: ${remedy}create a run with another tracking.runId`,
+    );
+  }
+  const lacking = Object.entries(defaults).filter(([name]) => !data?.tags?.some(({ key }) => key === name));
+  await client.log(info.run_id, { params: {}, tags: { ...Object.fromEntries(lacking), ...tags } });
+  return { runId: info.run_id, experimentId: info.experiment_id };
 }
 
 /** A request that timed out can still create a run, after the search that should have found it. */

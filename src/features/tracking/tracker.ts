@@ -4,10 +4,10 @@ import { namespaceOfKey, type KeyedQueue, type Result } from '../../controller/q
 import { messageOf } from '../../kube/errors.js';
 import type { Metadata } from '../../kube/objects.js';
 import { oneLine, type WaitReason } from '../../workload/diagnosis/messages.js';
-import type { MlflowClient } from './client.js';
+import type { Link, MlflowClient } from './client.js';
 import { lacksOnlyValues, TrackingProblem } from './problem.js';
-import { identityOf, mlflowStateOf, newRunOf, versionOf, type TrackedRun } from './record.js';
-import { findOrCreateRun, updateRun, type Link } from './sync.js';
+import { chosenTags, defaultTags, identityOf, mlflowStateOf, newRunOf, versionOf, type TrackedRun } from './record.js';
+import { adoptRun, findOrCreateRun, updateRun } from './sync.js';
 
 /** With neither field, MLflow has the state that was sent. */
 export interface SyncResult {
@@ -90,9 +90,15 @@ export class Tracker {
 
   private async perform(input: TrackedRun): Promise<SyncResult> {
     const { runId, experimentId } = input.status.tracking ?? {};
-    if (!runId || !experimentId) return { link: await findOrCreateRun(this.client, newRunOf(input)) };
+    if (!runId || !experimentId) return { link: await this.link(input) };
     await updateRun(this.client, { runId, experimentId }, identityOf(input), mlflowStateOf(input));
     return {};
+  }
+
+  private link(input: TrackedRun): Promise<Link> {
+    const { runId } = input.spec.tracking ?? {};
+    if (runId === undefined) return findOrCreateRun(this.client, newRunOf(input));
+    return adoptRun(this.client, runId, defaultTags(input), chosenTags(input));
   }
 }
 

@@ -1,7 +1,8 @@
 import { attemptNumberOf } from '../../api/kinds.js';
 import { ATTEMPT_LABEL, RESTART_ANNOTATION } from '../../api/labels.js';
 import type { Container } from '../../kube/objects.js';
-import type { Draft } from '../../workload/pod.js';
+import { OUTPUTS_VARIABLE, TERMINATION_LOG } from '../../workload/outputs.js';
+import { literal, type Draft } from '../../workload/pod.js';
 import { amountOf, bytesAsQuantity } from '../../workload/resources.js';
 import { jobNameOf } from './attempt.js';
 import { isParallel, retriesLeft } from './budget.js';
@@ -9,7 +10,7 @@ import type { RunInput } from './feature.js';
 
 // How the Job of one attempt differs from that of another.
 
-/** For every pod of the attempt, Ray's workers too: its number, and the image that the first attempt ran. */
+/** For every pod of the attempt, Ray's workers too: its number, its file of outputs, and the image that the first attempt ran. */
 export function markAttempt(draft: Draft, { status }: RunInput): Draft {
   const { job, pod, main } = draft;
   const { recovery } = status;
@@ -19,7 +20,11 @@ export function markAttempt(draft: Draft, { status }: RunInput): Draft {
     if (recovery) metadata.annotations = { ...metadata.annotations, [RESTART_ANNOTATION]: String(recovery.restarts) };
   }
   // First, so that the user's own variables can use it.
-  main.env = [{ name: 'PROJECTRUN_ATTEMPT', value: attempt }, ...(main.env ?? [])];
+  main.env = [
+    { name: 'PROJECTRUN_ATTEMPT', value: attempt },
+    { name: OUTPUTS_VARIABLE, value: literal(main.terminationMessagePath || TERMINATION_LOG) },
+    ...(main.env ?? []),
+  ];
 
   const { image } = main;
   if (recovery?.imageDigest && image && !image.includes('@')) {

@@ -10,6 +10,7 @@ import type { Failure } from '../../workload/diagnosis/messages.js';
 import { endingOf, knownPodsOf, type Ending } from './attempt.js';
 import { earlierJobActions } from './earlier-jobs.js';
 import type { Feature } from './feature.js';
+import { outputsOf } from './outputs.js';
 import { podFinalizerActions } from './pod-finalizer.js';
 import { backingOff, prepare, prepareAgain } from './prepare.js';
 import { progress, retrying, settling } from './progress.js';
@@ -136,7 +137,9 @@ function afterSuccess(
     };
   }
   const message = withMemoryKills('the run completed', attempt.pods);
-  return { phase: 'Succeeded', reason: 'Completed', message, fields: { finishTime, exitCode: 0, logTail: undefined } };
+  const { outputs, warning } = outputsOf(attempt);
+  const fields = { finishTime, exitCode: 0, logTail: undefined, outputs };
+  return { phase: 'Succeeded', reason: 'Completed', message, fields, warning };
 }
 
 function afterEnd({ spec, status, stage, attempt: { job } }: ReconcileState): Transition {

@@ -45,7 +45,10 @@ export interface RunState extends RunInput {
   draft(): Draft;
 }
 
-export type FeatureStatus = Pick<RunStatus, 'source' | 'build' | 'tracking' | 'tensorboard' | 'ray' | 'torch'>;
+export type FeatureStatus = Pick<
+  RunStatus,
+  'source' | 'build' | 'tracking' | 'metrics' | 'progress' | 'metricsReader' | 'tensorboard' | 'ray' | 'torch'
+>;
 
 /**
  * What a feature wants for a run now. The Job is created only when no feature is waiting, has an action left, or has
@@ -75,7 +78,7 @@ export interface Plan {
   retry?: boolean;
 }
 
-/** One optional part of a run. All but `observe` are pure, and any may throw `InvalidSpec` to fail a run that has no Job. */
+/** One optional part of a run. All but `observe` and `conclude` are pure, and any may throw `InvalidSpec` to fail a run that has no Job. */
 export interface Feature<Facts = unknown> {
   /** For people, as in "Ray: …". */
   name: string;
@@ -94,6 +97,11 @@ export interface Feature<Facts = unknown> {
   observe?(state: RunState, client: KubeClient): Promise<Facts>;
   /** Called at every stage, on every reconcile. A run at rest must get no action. */
   plan?(state: RunState, facts: Facts): Plan;
+  /**
+   * The run is about to end. Gives the plan for that write, or undefined to put it off. The feature then wakes the run, and
+   * has a plan within a time limit of its own.
+   */
+  conclude?(state: RunState): Plan | undefined;
   /** Adds its part to the Job. */
   mutateJob?(draft: Draft, input: RunInput): void;
   /** The run is gone: drop what is remembered of it. */

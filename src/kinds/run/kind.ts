@@ -28,7 +28,11 @@ const definitions: Definition[] = [
     spec: runSpec,
     isImmutable: true,
     status: runStatus,
-    columns: [column('Job', '.status.jobName'), column('Started', '.status.startTime', 'date')],
+    columns: [
+      column('Job', '.status.jobName'),
+      column('Started', '.status.startTime', 'date'),
+      column('Progress', '.status.progress.summary'),
+    ],
   },
   {
     resource: runTemplates,

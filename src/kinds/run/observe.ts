@@ -78,6 +78,18 @@ function planFeatures(features: Feature[], shared: ReconcileState, client: KubeC
   return Promise.all(features.map(ask));
 }
 
+/** The state with the features' last plans, for the write that ends the run. Undefined while one has none yet. */
+export function concludeFeatures(state: ReconcileState): ReconcileState | undefined {
+  const all = state.features.map(({ feature }) => feature);
+  if (!all.some((feature) => feature.conclude !== undefined)) return state;
+  const features = state.features.flatMap((result) => {
+    const { feature } = result;
+    const plan = feature.conclude ? feature.conclude(stateFor(feature, all, state)) : result.plan;
+    return plan ? [{ ...result, plan }] : [];
+  });
+  return features.length === all.length ? { ...state, features } : undefined;
+}
+
 /**
  * Before a feature makes a child, sends the Jobs that come after it as a dry run: a misspelt field must not cost a build.
  * Only a refusal that can never change counts, since a policy may object to a placeholder that the real Job will not have.

@@ -10,6 +10,7 @@ import { awaitsCount } from '../../workload/diagnosis/success.js';
 import { lingeringSidecar } from '../../workload/diagnosis/waiting.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
 import { isFailing, restartOf, type Attempt } from './attempt.js';
+import { podWithOutputs } from './outputs.js';
 import type { ReconcileState } from './state.js';
 
 /** Further pods wait for the next reconcile, so that a cancel is not held up. */
@@ -46,7 +47,9 @@ export function podFinalizerActions(state: ReconcileState, isAboutToEnd: boolean
 function neededPods({ job, pods, isOver }: Attempt): readonly Pod[] {
   // Even a pod that is deleted by force must be seen to stop before the next attempt.
   if (isOver) return pods.filter(mayRun);
-  return job && isFailing(job) ? pods : pods.filter(mayDecideEnding);
+  if (job && isFailing(job)) return pods;
+  const withOutputs = podWithOutputs(pods);
+  return pods.filter((pod) => pod === withOutputs || mayDecideEnding(pod));
 }
 
 function mayDecideEnding(pod: Pod): boolean {

@@ -9,7 +9,7 @@ import { explainError } from '../../workload/diagnosis/refusal.js';
 import { confirmEnding, confirmRestart } from './confirm.js';
 import { decide, type ActionGroup, type Decision } from './decide.js';
 import type { Feature } from './feature.js';
-import { observe, type RunContext } from './observe.js';
+import { concludeFeatures, observe, type RunContext } from './observe.js';
 import type { ReconcileState } from './state.js';
 import { isSuspendedOrQueued } from './timing.js';
 
@@ -34,6 +34,11 @@ export async function reconcileRun(run: ProjectRun, context: RunContext): Promis
   if (await confirmEnding(state, decision.status, cluster)) {
     state = await observeAgain(state, errors, context);
     decision = decide(state);
+  }
+  if (hasEnded(decision.status.phase) && !hasEnded(state.status.phase)) {
+    const concluded = concludeFeatures(state);
+    if (!concluded) return {};
+    if (concluded !== state) [state, decision] = [concluded, decide(concluded)];
   }
   if (decision.culprit && context.keepsLogTail) {
     // If the log cannot be read, the tail that was read earlier stays.

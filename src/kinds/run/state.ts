@@ -1,6 +1,7 @@
 import { hasEnded } from '../../api/kinds.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import type { Phase, RunStatus } from '../../api/run-status.js';
+import { LOGS_STORED, STORING } from '../../api/tracking.js';
 import { millisecondsOf } from '../../api/values.js';
 import type { Action, ActionError } from '../../kube/actions.js';
 import { condition, findTrue } from '../../kube/conditions.js';
@@ -65,12 +66,20 @@ export function endsAttempt(stored: RunStatus, { phase, recovery }: RunStatus): 
   return phase !== stored.phase && (phase === 'Stopping' || hasEnded(phase));
 }
 
+/** How long pods outlive a short time to live while their logs are being stored. */
+const STORING_LOGS_MS = 300_000;
+
 /** When a run's children go. */
-export function expiryOf(spec: RunSpec, { finishTime }: RunStatus): number {
+export function expiryOf(spec: RunSpec, { finishTime, conditions }: RunStatus): number {
   if (finishTime === undefined) return Infinity;
-  if (spec.ttlAfterFinished !== undefined) return Date.parse(finishTime) + millisecondsOf(spec.ttlAfterFinished);
+  const isStoring = conditions?.some(({ type, reason }) => type === LOGS_STORED && reason === STORING);
+  return Date.parse(finishTime) + Math.max(timeToLiveOf(spec), isStoring ? STORING_LOGS_MS : 0);
+}
+
+function timeToLiveOf(spec: RunSpec): number {
+  if (spec.ttlAfterFinished !== undefined) return millisecondsOf(spec.ttlAfterFinished);
   const seconds = templateJobSpec(spec).ttlSecondsAfterFinished;
-  return typeof seconds === 'number' ? Date.parse(finishTime) + seconds * 1000 : Infinity;
+  return typeof seconds === 'number' ? seconds * 1000 : Infinity;
 }
 
 /** Where a run goes next, and what to do about it. */
@@ -84,6 +93,8 @@ export interface Transition {
   finishing?: Finishing;
   /** Further fields of status to set. */
   fields?: RunStatus;
+  /** It stays in status, under the key that it begins with. */
+  warning?: string;
   /** Whose log tail to keep. */
   culprit?: Failure['culprit'];
   actions?: Action[];

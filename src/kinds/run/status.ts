@@ -30,7 +30,7 @@ export function statusAfter(transition: Transition, facts: RunStatus, state: Rec
     phase,
     reason,
     message: fit(obstacle ? `${cause}; still stopping: ${obstacle}` : cause),
-    warnings: warningsFor(state),
+    warnings: warningsFor(state, transition.warning),
   } satisfies RunStatus);
   if (logTail !== undefined) next.logTail = logTail === '' ? undefined : logTail;
   if (hasEnded(phase) && !hasEnded(status.phase)) {

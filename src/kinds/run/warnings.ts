@@ -9,9 +9,10 @@ const MOST_WARNINGS = 32;
 
 /**
  * Each warning is listed under a key, as `KEY: text`. Those under `Job` or a feature's name are replaced at every
- * reconcile. The others, under the path of a field that was not applied, are written once when the Job is recorded.
+ * reconcile. The others are written once: under the path of a field that was not applied, when the Job is recorded, or
+ * with a transition.
  */
-export function warningsFor(state: ReconcileState): string[] | undefined {
+export function warningsFor(state: ReconcileState, ofTransition?: string): string[] | undefined {
   const { status, attempt, features, featureNames, error, stage } = state;
   const stored = status.warnings ?? [];
   const isReplaced = (warning: string): boolean =>
@@ -35,7 +36,12 @@ export function warningsFor(state: ReconcileState): string[] | undefined {
     return [...new Set([...(feature.lastingWarnings ?? []).map(keyed).flatMap(latest), ...current])];
   });
 
-  const all = [...ofFields, ...ofJob.map((warning) => `Job: ${warning}`), ...ofFeatures];
+  const all = [
+    ...ofFields,
+    ...(ofTransition ? [ofTransition] : []),
+    ...ofJob.map((warning) => `Job: ${warning}`),
+    ...ofFeatures,
+  ];
   return all.length > 0 ? all.slice(0, MOST_WARNINGS).map(oneLine) : undefined;
 }
 

@@ -1,5 +1,6 @@
 import { findTrue } from '../../kube/conditions.js';
 import type { Job, JobCondition, Pod } from '../../kube/objects.js';
+import { holdsOnlyOutputs } from '../outputs.js';
 import {
   containersOf,
   endedAt,
@@ -80,7 +81,9 @@ export function whyPodFailed(pod: Pod, mainContainer: string): Failure | undefin
   // Kubernetes ignores how a sidecar ends. Of the rest, the main container is the likeliest cause.
   const suspects = containersOf(pod).filter(({ kind }) => kind !== 'sidecar');
   const main = suspects.filter(({ spec }) => spec.name === mainContainer);
-  const failure = [...main, ...suspects].map((container) => whyContainerFailed(pod, container)).find(Boolean);
+  const failure = [...main, ...suspects]
+    .map((container) => whyContainerFailed(pod, container, mainContainer))
+    .find(Boolean);
   return failure?.reason === 'NonZeroExit' ? { ...failure, message: withMemoryKills(failure.message, [pod]) } : failure;
 }
 
@@ -111,7 +114,7 @@ export function wasRejected({ status }: Pod): boolean {
   return status?.phase === 'Failed' && status.message?.startsWith('Pod was rejected') === true;
 }
 
-function whyContainerFailed(pod: Pod, container: PodContainer): Failure | undefined {
+function whyContainerFailed(pod: Pod, container: PodContainer, mainContainer: string): Failure | undefined {
   const { state, lastState, name } = container.status;
   if (state?.terminated?.exitCode === 0 && !endedByDeletion(pod, state.terminated)) return undefined;
   const exit = [state?.terminated, lastState?.terminated].find((end) => end && isOwnFailure(pod, end));
@@ -119,7 +122,8 @@ function whyContainerFailed(pod: Pod, container: PodContainer): Failure | undefi
   // While a container waits to restart, its plain log is still that of the instance that failed.
   const previous = exit !== state?.terminated && !state?.waiting;
   const culprit = { pod: pod.metadata.name, container: name, ...(previous && { previous }) };
-  return { ...explainExit(container, exit), culprit };
+  const message = name === mainContainer && holdsOnlyOutputs(exit.message ?? '') ? undefined : exit.message;
+  return { ...explainExit(container, { ...exit, message }), culprit };
 }
 
 function isOwnFailure(pod: Pod, exit: Termination): boolean {

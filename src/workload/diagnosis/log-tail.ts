@@ -27,7 +27,7 @@ function lastBytes(bytes: Buffer, count: number): string {
 const TIME_LIMIT_MS = 5_000;
 const LINES = 200;
 /** The kubelet says this in place of the log, with status 200. */
-const NO_LOG = /^(unable to retrieve container logs for|failed to try resolving symlinks in path) /;
+export const NO_LOG = /^(unable to retrieve container logs for|failed to try resolving symlinks in path) /;
 
 /** The end of a container's log, if it can be had quickly. An ending never waits for a dead node. */
 export async function readTail(

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LogCursor } from '../../../src/cli/follow/log-cursor.js';
+import { LogCursor } from '../../../src/workload/logs/cursor.js';
 import { stripUnsafeEscapes } from '../../../src/cli/follow/log-printer.js';
 
 const read = async (cursor: LogCursor, chunks: string[]) =>

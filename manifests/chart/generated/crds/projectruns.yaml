@@ -38,6 +38,9 @@ spec:
         - name: Started
           jsonPath: .status.startTime
           type: date
+        - name: Progress
+          jsonPath: .status.progress.summary
+          type: string
         - name: Age
           jsonPath: .metadata.creationTimestamp
           type: date
@@ -292,6 +295,11 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 256
+                    runId:
+                      description: The ID of an existing MLflow run to record in, in place of a new one.
+                      type: string
+                      minLength: 1
+                      maxLength: 256
                     runName:
                       description: "The name of the MLflow run. Default: the name of the ProjectRun."
                       type: string
@@ -310,13 +318,45 @@ spec:
                     logParameters:
                       description: "Whether to log the project's parameters. Default: true."
                       type: boolean
+                    logs:
+                      description: "Whether to store the log of every attempt and rank there. Default: false."
+                      type: boolean
                   description: Records the run in the operator's MLflow server. {} is enough.
                   x-kubernetes-validations:
                     - rule: "!(has(self.experiment) && has(self.experimentId))"
                       message: set experiment or experimentId, not both
+                    - rule: "!has(self.runId) || !has(self.experiment) && !has(self.experimentId)"
+                      message: "runId excludes experiment and experimentId: the run is in one already"
                     - rule: self == oldSelf
                       message: "cannot be changed: create a run under a new name (if nothing changed, remove null values from the template:
                         client-side and server-side apply treat them differently)"
+                metrics:
+                  type: object
+                  properties:
+                    names:
+                      minItems: 1
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 100
+                        pattern: ^[^\s=:,"']([^=:,"'\r\n]*[^\s=:,"'])?$
+                      description: The metrics to keep in status, such as loss.
+                    step:
+                      description: "The value that counts progress, such as epoch. Default: MLflow's step, else the count of reports."
+                      type: string
+                      maxLength: 100
+                      pattern: ^[^\s=:,"']([^=:,"'\r\n]*[^\s=:,"'])?$
+                    totalSteps:
+                      description: The last step, for a percentage and an estimated end.
+                      type: integer
+                      minimum: 1
+                  required:
+                    - names
+                  description: Numbers to read from the main container's log and, for a tracked run, from MLflow.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
                 torch:
                   type: object
                   properties:
@@ -583,20 +623,20 @@ spec:
                     has(oldSelf.envFrom) && has(self.resources) == has(oldSelf.resources) && has(self.jobTemplate) ==
                     has(oldSelf.jobTemplate) && has(self.project) == has(oldSelf.project) && has(self.source) ==
                     has(oldSelf.source) && has(self.build) == has(oldSelf.build) && has(self.tracking) ==
-                    has(oldSelf.tracking) && has(self.torch) == has(oldSelf.torch) && has(self.retries) ==
-                    has(oldSelf.retries) && has(self.templateRef) == has(oldSelf.templateRef) && has(self.ray) ==
-                    has(oldSelf.ray)
+                    has(oldSelf.tracking) && has(self.metrics) == has(oldSelf.metrics) && has(self.torch) ==
+                    has(oldSelf.torch) && has(self.retries) == has(oldSelf.retries) && has(self.templateRef) ==
+                    has(oldSelf.templateRef) && has(self.ray) == has(oldSelf.ray)
                   messageExpression: "(!(has(self.image) == has(oldSelf.image)) ? 'image' : !(has(self.command) == has(oldSelf.command)) ?
                     'command' : !(has(self.args) == has(oldSelf.args)) ? 'args' : !(has(self.env) == has(oldSelf.env)) ?
                     'env' : !(has(self.envFrom) == has(oldSelf.envFrom)) ? 'envFrom' : !(has(self.resources) ==
                     has(oldSelf.resources)) ? 'resources' : !(has(self.jobTemplate) == has(oldSelf.jobTemplate)) ?
                     'jobTemplate' : !(has(self.project) == has(oldSelf.project)) ? 'project' : !(has(self.source) ==
                     has(oldSelf.source)) ? 'source' : !(has(self.build) == has(oldSelf.build)) ? 'build' :
-                    !(has(self.tracking) == has(oldSelf.tracking)) ? 'tracking' : !(has(self.torch) ==
-                    has(oldSelf.torch)) ? 'torch' : !(has(self.retries) == has(oldSelf.retries)) ? 'retries' :
-                    !(has(self.templateRef) == has(oldSelf.templateRef)) ? 'templateRef' : !(has(self.ray) ==
-                    has(oldSelf.ray)) ? 'ray' : 'a field') + ' cannot be added or removed: create a run under a new
-                    name'"
+                    !(has(self.tracking) == has(oldSelf.tracking)) ? 'tracking' : !(has(self.metrics) ==
+                    has(oldSelf.metrics)) ? 'metrics' : !(has(self.torch) == has(oldSelf.torch)) ? 'torch' :
+                    !(has(self.retries) == has(oldSelf.retries)) ? 'retries' : !(has(self.templateRef) ==
+                    has(oldSelf.templateRef)) ? 'templateRef' : !(has(self.ray) == has(oldSelf.ray)) ? 'ray' : 'a
+                    field') + ' cannot be added or removed: create a run under a new name'"
             status:
               type: object
               properties:
@@ -766,13 +806,160 @@ spec:
                 logTail:
                   description: The last 4 KiB of its log, on any ending but success.
                   type: string
+                progress:
+                  type: object
+                  properties:
+                    step:
+                      type: number
+                      description: The latest step.
+                    totalSteps:
+                      description: As in the spec.
+                      type: integer
+                    percent:
+                      description: step as a share of totalSteps, rounded down.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    estimatedFinishTime:
+                      description: When totalSteps will be reached, at the pace since the program last started.
+                      format: date-time
+                      type: string
+                    summary:
+                      description: What kubectl get shows.
+                      type: string
+                  required:
+                    - step
+                  description: How far the program has got.
+                metrics:
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      last:
+                        description: The latest value, unless that is in nonFinite.
+                        type: number
+                      nonFinite:
+                        description: NaN, Infinity or -Infinity, if the latest value is that.
+                        type: string
+                      min:
+                        description: The least finite value, over all attempts.
+                        type: number
+                      max:
+                        description: The greatest finite value, over all attempts.
+                        type: number
+                      step:
+                        description: The step of the latest value.
+                        type: number
+                      count:
+                        description: How many values were read.
+                        type: integer
+                      nonFiniteCount:
+                        description: How many of them were NaN or infinite.
+                        type: integer
+                      source:
+                        description: Log or MLflow.
+                        type: string
+                      curve:
+                        description: "A few of the finite values: the first, the last, and the highs and lows between them."
+                        type: object
+                        properties:
+                          steps:
+                            type: array
+                            items:
+                              type: number
+                            description: The steps, in order.
+                          values:
+                            type: array
+                            items:
+                              type: number
+                            description: The value at each.
+                        required:
+                          - steps
+                          - values
+                  description: Each metric that has appeared, by name.
+                metricsReader:
+                  type: object
+                  properties:
+                    pod:
+                      description: The pod whose log was read last, as a key that sorts later pods after it.
+                      type: string
+                    position:
+                      description: How far that log was read.
+                      type: object
+                      properties:
+                        time:
+                          type: string
+                          description: The last line's timestamp.
+                        latest:
+                          type: string
+                          description: The highest timestamp so far.
+                        length:
+                          type: integer
+                          description: How many bytes with the last timestamp were read.
+                      required:
+                        - time
+                        - latest
+                        - length
+                    isPodRead:
+                      description: Whether it was read to its end.
+                      type: boolean
+                    logStep:
+                      description: The latest step in the log.
+                      type: object
+                      properties:
+                        step:
+                          type: number
+                          description: The step.
+                        at:
+                          type: number
+                          description: When, in milliseconds since the epoch.
+                      required:
+                        - step
+                        - at
+                    mlflowStep:
+                      description: The latest step in MLflow.
+                      type: object
+                      properties:
+                        step:
+                          type: number
+                          description: The step.
+                        at:
+                          type: number
+                          description: When, in milliseconds since the epoch.
+                      required:
+                        - step
+                        - at
+                    paceFrom:
+                      description: The step from which the pace is measured.
+                      type: object
+                      properties:
+                        step:
+                          type: number
+                          description: The step.
+                        at:
+                          type: number
+                          description: When, in milliseconds since the epoch.
+                      required:
+                        - step
+                        - at
+                    gaps:
+                      description: "Why values may be missing: Rotated, TooFast, Unreadable or MLflow."
+                      type: array
+                      items:
+                        type: string
+                  description: Where the operator goes on reading metrics after a restart, and whether it has missed any.
+                outputs:
+                  type: object
+                  additionalProperties:
+                    type: string
+                  description: What the program wrote to the file $PROJECTRUN_OUTPUTS. Set together with Succeeded.
                 warnings:
                   description: What was written and not applied, and troubles that do not stop the run.
                   type: array
                   items:
                     type: string
                 conditions:
-                  description: The Job's conditions; Finishing and Finished; Ready, Reconciling and Stalled; and Tracked.
+                  description: The Job's conditions; Finishing and Finished; Ready, Reconciling and Stalled; Tracked and LogsStored.
                   type: array
                   items:
                     type: object

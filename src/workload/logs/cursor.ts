@@ -1,14 +1,24 @@
+/** How far a log was read. */
+export interface LogPosition {
+  /** The timestamp of the last line that was passed on, and how much of the lines that have it: CRI-O gives one to many. */
+  time: string;
+  length: number;
+  /** The highest timestamp that was passed on. It is not always the last. */
+  latest: string;
+}
+
+/** Longer than any timestamp. */
+const LONGEST_HEAD = 64;
+
 /**
  * Takes the timestamps off a log and remembers how far it has got, so that a stream that was cut can be opened again
  * with nothing lost and nothing twice. Text is Latin-1 here, which keeps every byte as it is.
  */
 export class LogCursor {
-  /** The timestamp of the last line that was passed on, and how much of the lines that have it: CRI-O gives one to many. */
   time?: string;
   private length = 0;
-  /** The highest timestamp that was passed on. It is not always the last. */
   private latest = '';
-  /** How much of those lines a stream that was opened again has yet to repeat. Undefined once it has caught up. */
+  /** How much of the lines at `time` a stream that was opened again has yet to repeat. Undefined once it has caught up. */
   private repeats?: number;
   private hasFoundPlace = false;
   /** The start of a line whose timestamp is not complete yet. */
@@ -17,25 +27,54 @@ export class LogCursor {
   private skip?: number;
 
   /** Hears of each stream's first line, unless that is one which an earlier stream had. `after` is the last that one had. */
-  constructor(private readonly onStart: (time: string, after?: string) => void = () => undefined) {}
+  constructor(
+    private readonly onStart: (time: string, after?: string) => void = () => undefined,
+    from?: LogPosition,
+  ) {
+    if (from) ({ time: this.time, length: this.length, latest: this.latest } = from);
+  }
 
-  async *newText(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
+  get position(): LogPosition | undefined {
+    return this.time === undefined ? undefined : { time: this.time, length: this.length, latest: this.latest };
+  }
+
+  /** Whether the current stream has had a line of the log, new or not. */
+  get hasLines(): boolean {
+    return this.hasFoundPlace;
+  }
+
+  beginStream(): void {
     [this.repeats, this.hasFoundPlace] = [this.time === undefined ? undefined : this.length, false];
     [this.head, this.skip] = ['', undefined];
-    for await (const chunk of chunks) {
-      const pieces = chunk.split(/(?<=\n)/).map((piece) => this.take(piece));
-      yield pieces.join('');
+  }
+
+  /** Passes on what is new in a chunk of the stream, a line or a part of one at a time. */
+  read(chunk: string, onText: (text: string, time: string) => void): void {
+    for (let start = 0; start < chunk.length;) {
+      const end = chunk.indexOf('\n', start) + 1 || chunk.length;
+      const text = this.take(chunk.slice(start, end));
+      if (text !== '') onText(text, this.time ?? '');
+      start = end;
     }
   }
 
-  /** What is new in a line, or a part of one. */
+  /** What is new in a whole stream. */
+  async *newText(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
+    this.beginStream();
+    for await (const chunk of chunks) {
+      let fresh = '';
+      this.read(chunk, (text) => (fresh += text));
+      yield fresh;
+    }
+  }
+
   private take(piece: string): string {
     const endsLine = piece.endsWith('\n');
     let text = piece;
     if (this.skip === undefined) {
       this.head += piece;
-      const space = this.head.indexOf(' ');
-      if (space < 0 && !endsLine) return '';
+      const space = this.head.slice(0, LONGEST_HEAD).indexOf(' ');
+      if (space < 0 && !endsLine && this.head.length < LONGEST_HEAD) return '';
       this.skip = this.beginLine(this.head.slice(0, Math.max(0, space)));
       [text, this.head] = [this.head.slice(space + 1), ''];
     }
@@ -48,8 +87,8 @@ export class LogCursor {
 
   /** Returns how much of this line to leave out. */
   private beginLine(time: string): number {
-    // A line with no timestamp is the kubelet's own, such as "unable to retrieve container logs".
-    if (!/^\d{4}-/.test(time)) return Infinity;
+    // A line with no timestamp is the kubelet's own, such as "unable to retrieve container logs", or the rest of an old one.
+    if (!/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)$/.test(time)) return Infinity;
     const isRepeat = this.repeats !== undefined && time <= this.latest;
     if (!this.hasFoundPlace && !isRepeat) this.onStart(time, this.time);
     this.hasFoundPlace = true;
