@@ -1,8 +1,8 @@
 import { sha256 } from '../../test/harness/digest.js';
 import { CONTAINER, type Track } from './track.js';
 
-/** Leaves the pod that a Job would have left, with the labels and status that a real one has. */
-export async function leavePod({ plane: { api } }: Track, job: any, podName: string = job.name) {
+/** Leaves the pod that a Job would have left, with the labels and status that a real one has. With a node, it runs there. */
+export async function leavePod({ plane: { api } }: Track, job: any, podName: string = job.name, runningOn?: string) {
   const { name, namespace, uid } = job;
   const time = new Date().toISOString();
   const ofJob = { 'controller-uid': uid, 'job-name': name };
@@ -13,7 +13,11 @@ export async function leavePod({ plane: { api } }: Track, job: any, podName: str
     labels: { ...job.labels, ...ofJob, ...Object.fromEntries(prefixed) },
     ownerReferences: [{ apiVersion: 'batch/v1', kind: 'Job', name, uid, controller: true }],
   };
-  const spec = { containers: [{ name: 'main', ...CONTAINER }], restartPolicy: 'Never', nodeName: 'node-1' };
+  const spec = {
+    containers: [{ name: 'main', ...CONTAINER }],
+    restartPolicy: 'Never',
+    nodeName: runningOn ?? 'node-1',
+  };
   await api.create({ apiVersion: 'v1', kind: 'Pod', metadata, spec });
 
   const containerID = `containerd://${sha256(uid)}`;
@@ -23,10 +27,12 @@ export async function leavePod({ plane: { api } }: Track, job: any, podName: str
     containerID,
     image: CONTAINER.image,
     imageID: `${CONTAINER.image}@sha256:${sha256(CONTAINER.image)}`,
-    state: { terminated: { containerID, exitCode: 0, reason: 'Completed', startedAt: time, finishedAt: time } },
+    state: runningOn
+      ? { running: { startedAt: time } }
+      : { terminated: { containerID, exitCode: 0, reason: 'Completed', startedAt: time, finishedAt: time } },
   };
   const status = {
-    phase: 'Succeeded',
+    phase: runningOn ? 'Running' : 'Succeeded',
     startTime: time,
     hostIP: '10.0.0.1',
     podIP: '10.1.0.1',

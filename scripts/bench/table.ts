@@ -55,6 +55,26 @@ export function table(figure: Figure, size: (nominal: number) => number) {
       'at most',
       2,
     ),
+    row(
+      `From a value to status, ${size(200)} reporting runs, longest, s`,
+      figure('metrics', 'fewDelay'),
+      'at most',
+      15,
+    ),
+    ...['calm', 'flooded'].flatMap((phase) => {
+      const among = `${small} reporting runs${phase === 'flooded' ? ' and 3 floods' : ''}`;
+      return [
+        row(`Writes per second, ${among}`, figure('metrics', `${phase}Writes`), 'at most', 25),
+        row(`Peak memory, ${among}, MiB`, figure('metrics', `${phase}MiB`), 'at most', 300),
+        row(`Cancel among ${among}, longest, ms`, figure('metrics', `${phase}CancelMs`), 'at most', 1000),
+      ];
+    }),
+    row(
+      'From a value to status with the floods, to that without',
+      figure('metrics', 'floodedDelay') / figure('metrics', 'calmDelay'),
+      'at most',
+      1.2,
+    ),
   ]
     .flat()
     .join('\n');

@@ -65,19 +65,23 @@ export class Track {
     return new Promise<any>((resolve) => this.news.once(`${what} ${run}`, resolve));
   }
 
-  submit(name: string, namespace: string = NAMESPACES[0]) {
+  onStatus(listener: (run: string, status: any) => void) {
+    this.news.on('status', listener);
+  }
+
+  submit(name: string, namespace: string = NAMESPACES[0], spec: object = {}) {
     const { apiVersion, kind } = this.contestant;
     return this.plane.api.request('POST', this.runs(namespace), {
       apiVersion,
       kind,
       metadata: { name },
-      spec: CONTAINER,
+      spec: { ...CONTAINER, ...spec },
     });
   }
 
   /** Submits a run, and waits for its Job. */
-  async launch(name: string, namespace?: string) {
-    return (await Promise.all([this.next('Job', name), this.submit(name, namespace)]))[0];
+  async launch(name: string, namespace?: string, spec?: object) {
+    return (await Promise.all([this.next('Job', name), this.submit(name, namespace, spec)]))[0];
   }
 
   cancel(name: string) {
@@ -119,6 +123,7 @@ export class Track {
     await everyChange(api, this.runs(), this.closed.signal, ({ metadata, status }) => {
       this.watchdog.refresh();
       this.news.emit(`${status?.phase} ${metadata.name}`);
+      this.news.emit('status', metadata.name, status);
     });
     await everyChange(api, api.path('Job'), this.closed.signal, ({ metadata }, gone) => {
       this.watchdog.refresh();

@@ -27,7 +27,7 @@ export async function tour(kubectl: ReturnType<typeof shownKubectl>) {
   };
 
   heading('Applying the examples');
-  const examples = ['hello', 'job-template', 'failing', 'endless'];
+  const examples = ['hello', 'job-template', 'metrics', 'failing', 'endless'];
   await kubectl('apply', ...examples.flatMap((name) => ['-f', `examples/${name}.yaml`]));
 
   heading('Two runs succeed');
@@ -35,6 +35,11 @@ export async function tour(kubectl: ReturnType<typeof shownKubectl>) {
     await expectEnding(run, 'Succeeded');
     await kubectl('logs', '-l', `projectrun.dev/run=${run}`, '-c', 'main');
   }
+
+  heading('One shows its progress and its loss, and says what it made');
+  await kubectl('wait', '--for=jsonpath={.status.progress.percent}', 'projectrun/metrics', PATIENCE);
+  await kubectl('get', 'projectrun', 'metrics');
+  await expectEnding('metrics', 'Succeeded', 'loss: {.status.metrics.loss.last}', 'model: {.status.outputs.model}');
 
   heading('One fails, and its status says why');
   await expectEnding('failing', 'Failed', '{.status.logTail}');

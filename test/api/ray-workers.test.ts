@@ -30,6 +30,7 @@ describe.concurrent('workers', () => {
     expect(container.image).toBe(head.spec.containers[0].image);
     expect(container.env.slice(0, 4)).toEqual([
       { name: 'PROJECTRUN_ATTEMPT', value: '1' },
+      { name: 'PROJECTRUN_OUTPUTS', value: '/dev/termination-log' },
       ...spec.env,
       { name: 'B', value: '2' },
       { name: 'RAY_ADDRESS', value: status.ray.address },

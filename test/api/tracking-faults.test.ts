@@ -228,7 +228,7 @@ describe('a restart', () => {
     await kubelet.finish(untrackedPod);
     expect(condition(await ns.waitForRun('untracked', 'Succeeded'), 'Tracked')).toBeUndefined();
     expect(ns.history('untracked').every(hasNoFinalizer)).toBe(true);
-    expect(variablesOf(untrackedPod)).toEqual({ PROJECTRUN_ATTEMPT: '1' });
+    expect(variablesOf(untrackedPod)).toEqual({ PROJECTRUN_ATTEMPT: '1', PROJECTRUN_OUTPUTS: '/dev/termination-log' });
 
     lift();
     await ns.restartOperator('SIGKILL');

@@ -67,7 +67,11 @@ describe.concurrent('the example project, under both commands', () => {
   test('gives the pod the same variables', async ({ expect }) => {
     const expected = { ...variablesOf(await podOf(theirs)), MLFLOW_RUN_ID: ours.run_id };
     expect(expected).toHaveProperty('MLFLOW_TRACKING_URI', mlflowServer.url);
-    expect(variablesOf(await podOf(ours))).toEqual({ ...expected, PROJECTRUN_ATTEMPT: '1' });
+    expect(variablesOf(await podOf(ours))).toEqual({
+      ...expected,
+      PROJECTRUN_ATTEMPT: '1',
+      PROJECTRUN_OUTPUTS: '/dev/termination-log',
+    });
   });
 });
 

@@ -2,7 +2,10 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
+import { metricsStatus, outputsStatus } from '../../src/api/metrics.js';
 import { checkQuantities, InvalidSpec } from '../../src/api/values.js';
+import { Scanner } from '../../src/features/metrics/scanner.js';
+import { Series } from '../../src/features/metrics/series.js';
 import { fillPlaceholders, resolveInvocation } from '../../src/features/project/invocation.js';
 import { parseMlproject } from '../../src/features/project/mlproject.js';
 import { excerptOf, narrowTo } from '../../src/features/project/project.js';
@@ -15,6 +18,7 @@ import { parseReference } from '../../src/image/config.js';
 import { formatLogdir, parseLogdir } from '../../src/kinds/viewer/spec.js';
 import { cleanTail } from '../../src/workload/diagnosis/log-tail.js';
 import { oneLine, stableRuntimeText } from '../../src/workload/diagnosis/messages.js';
+import { parseOutputs } from '../../src/workload/outputs.js';
 import { paxRecord, tar } from '../support/archives.js';
 import { times } from '../support/mlprojects.js';
 
@@ -187,6 +191,41 @@ export const targets: Record<string, Target> = {
     assert.ok(Buffer.byteLength(tail) <= 4096);
     assert.doesNotMatch(tail + oneLine(stableRuntimeText(text)), /(?![\n\t])\p{Cc}/u);
   }),
+
+  metrics: target(
+    fc.tuple(
+      recipes([
+        ...words(`loss loss loss= loss: step step= val_ " ' \\ 1 1 000 , . - e nan tensor( [ / \x1b[ \x1b[1m é`),
+        ...[' ', ' '.repeat(8), '\t', '\r', '\n', 'step=§ loss=§\n'],
+      ]),
+      fc.integer({ min: 1, max: 70_000 }),
+    ),
+    ([recipe, size]) => {
+      const log = Buffer.from(textOf(recipe)).toString('latin1');
+      const read = (chunkSize: number) => {
+        const series = new Series(32);
+        const scanner = new Scanner({ names: ['loss'], step: 'step' }, ({ reports }) => {
+          for (const { step = 0, value } of reports) series.add(step, value);
+        });
+        for (let start = 0; start < log.length; start += chunkSize)
+          scanner.write(log.slice(start, start + chunkSize), '');
+        assert.ok(scanner.unread < 16 * 1024);
+        scanner.flush();
+        return series.toStatus('Log');
+      };
+      assert.deepEqual(read(size), read(log.length));
+      metricsStatus.parse({ loss: read(size) });
+    },
+  ),
+
+  outputs: target(
+    recipes([...words('a = a= { } [ ] " \\ : , {"a": "a" 1 NaN \\u0000 \uFEFF é'), ' ', '\n', '\r', '\0', '"k§":1,']),
+    (recipe) => {
+      const read = parseOutputs(textOf(recipe).slice(0, 4100));
+      if ('fault' in read) refusal(new InvalidSpec(read.fault));
+      else outputsStatus.parse(read.values);
+    },
+  ),
 
   'spec-fields': target(
     recipes([...words('pvc:// s3:// file:// a 1 / . .. - _ : @sha256: e Gi +'), ' '], 4),

@@ -60,7 +60,8 @@ export async function startLogNode(api: Api = admin(), { certFile, keyFile }: Cr
     response.flushHeaders();
     response.write(lines.map(format).join(''));
     if (!query.has('follow') || log.hasEnded) return void response.end();
-    const [onLine, onCut] = [(line: Line) => response.write(format(line)), () => response.end()];
+    const onLine = (line: Line) => response.write(format(line));
+    const onCut = () => (log.off('line', onLine), response.end());
     log.on('line', onLine).once('cut', onCut);
     response.on('close', () => log.off('line', onLine).off('cut', onCut));
   });

@@ -26,7 +26,8 @@ const AFTER_NUMBER = /^[^]*(?:\d|nan|inf)(?=,? |[|}\])%])/i;
 // eslint-disable-next-line no-control-regex
 const COLOURS = /\x1b\[[\d;?]{0,32}[A-Za-z]/g;
 
-const DIGITS = String.raw`[1-9]\d{0,2}(?:,\d{3}){1,5}(?!\d)(?:\.\d{0,40})?|\d{1,40}(?:\.\d{0,40})?|\.\d{1,40}`;
+/** A comma counts only between thousands. */
+const DIGITS = String.raw`[1-9]\d{0,2}(?:,\d{3}){1,5}(?!\d)(?:\.\d{0,40})?|\d{1,40}(?!,\d)(?:\.\d{0,40})?|\.\d{1,40}`;
 /** tqdm prints `nan.0`. */
 const NON_FINITE = String.raw`(?:nan|NaN|NAN|[iI]nf(?:inity)?|INF)(?:\.0)?`;
 /** Neither a part of `1.2.3` or `12:30:01`, nor of `1.5k` or `0x1f`. */
@@ -59,7 +60,7 @@ export class Scanner {
     // Of two names that end alike, the longer begins first, and so takes the value.
     const name = String.raw`(?:["'](${anyName})\\?["']|(?<!${LONGER_NAME})(${anyName}))`;
     this.report = new RegExp(String.raw`${name}[ \t]{0,32}[=:][ \t]{0,200}${WRAPPING}${NUMBER}`, 'gu');
-    this.dangling = new RegExp(String.raw`(?:${anyName}):$`, 'u');
+    this.dangling = new RegExp(String.raw`(?<!${LONGER_NAME})(?:${anyName}):$`, 'u');
     // Keras prints `Epoch 3/10`, and Lightning `Epoch 3:`.
     const step = spec.step && escapeRegExp(spec.step);
     if (step)
@@ -109,7 +110,7 @@ export class Scanner {
     if (carried === '' && !this.mentions.test(raw)) return;
     const decoded = /[\x80-\xff]/.test(raw) ? Buffer.from(raw, 'latin1').toString() : raw;
     const text = (carried + decoded.replace(COLOURS, '')).trim();
-    if (text.endsWith(':') && this.dangling.test(text)) this.carried = text.slice(-120).replace(/^.*\d/s, '');
+    if (text.endsWith(':')) this.carried = this.dangling.exec(text)?.[0] ?? '';
     const { reports, step } = this.valuesIn(text);
     if (reports.length > 0 || step !== undefined) this.onLine({ reports, step, time: this.time });
   }

@@ -30,7 +30,7 @@ export type Gap = 'Rotated' | 'TooFast' | 'Unreadable';
 export const GAP_CAUSES: Record<Gap, string> = {
   Rotated: 'the kubelet may have rotated the log while the operator was not reading it',
   TooFast: 'the program printed faster than the operator reads, so its log was sampled',
-  Unreadable: "the end of a pod's log could not be read",
+  Unreadable: "a part of a pod's log could not be read",
 };
 
 export interface LogSink {
@@ -76,6 +76,8 @@ export class LogFollower {
   /** Whether a stream has ended by itself, as it does when the container exits. */
   private mayHaveAll = false;
   private skipsToEnd = false;
+  /** How many of the pod's starts of its container have given a line. */
+  private containersSeen: number;
   private openedAt = 0;
   /** Until when a stream was keeping up with the log. */
   private watchedUntil = -Infinity;
@@ -87,6 +89,7 @@ export class LogFollower {
     from?: LogPosition,
   ) {
     this.cursor = new LogCursor((time, after) => this.onFirstLine(time, after), from);
+    this.containersSeen = from ? containersStartedBy(pod, millis(from.time)) : 0;
     this.update(pod);
   }
 
@@ -136,6 +139,9 @@ export class LogFollower {
     if (!isLast) this.mayHaveAll = true;
     // Just after a rotation the log is empty.
     else if (!this.cursor.hasLines && !this.mayHaveAll) this.onFirstLine(undefined, this.cursor.time);
+    // Of the containers that restarted in place, the kubelet keeps only the last that exited.
+    const restarts = mainStatusOf(this.pod)?.restartCount ?? 0;
+    if (isLast && restarts > 0 && this.containersSeen <= restarts) this.sink.onGap('Unreadable');
     return isLast;
   }
 
@@ -205,6 +211,7 @@ export class LogFollower {
     const lacksStart =
       after === undefined && startedAt > 0 && Math.min(firstAt, this.openedAt) - startedAt >= ROTATION_CHECK_MS;
     const wasQuiet = firstAt >= this.openedAt && this.openedAt - this.watchedUntil < PAUSE_MS.longest + RECENT_MS;
+    if (time !== undefined) this.containersSeen++;
     if (this.skipsToEnd) this.cut('TooFast');
     else if (!wasQuiet && (lacksLastLine || lacksStart)) this.cut('Rotated');
   }
@@ -246,6 +253,12 @@ class LogGone extends Error {}
 function mayPrint(pod: Pod): boolean {
   const exit = mainStatusOf(pod)?.state?.terminated;
   return isLive(pod) && (!exit || (exit.exitCode !== 0 && pod.spec.restartPolicy === 'OnFailure'));
+}
+
+function containersStartedBy(pod: Pod, time: number): number {
+  const { state, lastState, restartCount = 0 } = mainStatusOf(pod) ?? {};
+  const known = [state?.running ?? state?.terminated, lastState?.terminated];
+  return restartCount + 1 - known.filter((each) => millis(each?.startedAt) > time).length;
 }
 
 /** Tells for how long a stream has been working off a backlog. */

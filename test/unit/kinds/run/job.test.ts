@@ -12,7 +12,10 @@ import { aRun } from './builders.js';
 const make = (spec: any, metadata?: any) =>
   makeJob({ run: aRun(spec, metadata), spec, status: {}, cache: emptyCache }, []);
 const LABELS = { ...childLabels(aRun(), 'main'), 'projectrun.dev/attempt': '1' };
-const ATTEMPT = { name: 'PROJECTRUN_ATTEMPT', value: '1' };
+const OURS = [
+  { name: 'PROJECTRUN_ATTEMPT', value: '1' },
+  { name: 'PROJECTRUN_OUTPUTS', value: '/dev/termination-log' },
+];
 const withPod = (spec: any, metadata?: any) => ({ spec: { template: { metadata, spec } } });
 
 test('the smallest run makes a Job that never retries', () => {
@@ -22,7 +25,7 @@ test('the smallest run makes a Job that never retries', () => {
     podReplacementPolicy: 'Failed',
     template: { spec: { restartPolicy: 'Never' } },
   });
-  expect(main).toEqual({ name: 'main', image: 'img', command: ['go'], env: [ATTEMPT] });
+  expect(main).toEqual({ name: 'main', image: 'img', command: ['go'], env: OURS });
   expect(job.metadata.ownerReferences).toMatchObject([{ kind: 'ProjectRun', uid: 'run-uid', controller: true }]);
   expect(warnings).toEqual([]);
 });
@@ -55,7 +58,7 @@ test("the run's fields go onto the main container, and what they displace is tol
     name: 'main',
     image: 'x',
     command: ['go'],
-    env: [ATTEMPT, { name: 'A', value: '2' }, env[1], { name: 'C', value: '$(B)' }],
+    env: [...OURS, { name: 'A', value: '2' }, env[1], { name: 'C', value: '$(B)' }],
   });
   expect(warnings).toEqual([expect.stringContaining('command, args')]);
 });
@@ -76,7 +79,7 @@ test.each([
     ...withPod({ containers: [container] }),
   };
   const { main, warnings } = make({ jobTemplate, image: 'img' });
-  expect(main).toEqual({ name: 'main', image: 'img', env: [ATTEMPT] });
+  expect(main).toEqual({ name: 'main', image: 'img', env: OURS });
   expect(warnings).toEqual([]);
 });
 
@@ -85,7 +88,7 @@ test.each([['my_model'], ['My Model'], ['{my model}'], [''], ['a'.repeat(64)], [
   (name) => {
     const jobTemplate = withPod({ containers: [{ name }, { name: 'proxy' }], initContainers: [{ name: 'setup' }] });
     const { pod, main, warnings } = make({ jobTemplate, image: 'img' });
-    expect(main).toEqual({ name: 'main', image: 'img', env: [ATTEMPT] });
+    expect(main).toEqual({ name: 'main', image: 'img', env: OURS });
     expect([...pod.containers, ...pod.initContainers!].map((each) => each.name)).toEqual(['main', 'proxy', 'setup']);
     expect(warnings).toEqual([expect.stringContaining('the first container is named "main"')]);
   },
@@ -129,7 +132,7 @@ test.each([
     name: 'a',
     image: 'img',
     command: ['go'],
-    env: [ATTEMPT],
+    env: OURS,
   });
   expect(() => make({ jobTemplate, image: 'img' })).toThrow(/containers\[0\]\.command/);
 });

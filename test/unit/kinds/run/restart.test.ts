@@ -141,7 +141,7 @@ describe('an interruption before the program starts', () => {
       next: { metadata: { name: 'train-7551298f-5' } },
     });
     expect(all[3].history).toBeUndefined();
-    expect(all[3].main.env).toEqual([{ name: 'PROJECTRUN_ATTEMPT', value: '1' }]);
+    expect(all[3].main.env).toContainEqual({ name: 'PROJECTRUN_ATTEMPT', value: '1' });
     expect(run.end(crash)).toMatchObject({ phase: 'Failed', attempts: 1, history: [{ attempt: 1 }] });
   });
 
@@ -219,7 +219,7 @@ describe('running out of memory', () => {
 describe('the next Job', () => {
   test('runs the digest that the first ran, and knows its number', () => {
     const { next, main } = attempts({ retries: 1 }).end(crash);
-    expect(main).toMatchObject({ image: 'img@sha256:abc', env: [{ name: 'PROJECTRUN_ATTEMPT', value: '2' }] });
+    expect(main).toMatchObject({ image: 'img@sha256:abc', env: [{ name: 'PROJECTRUN_ATTEMPT', value: '2' }, {}] });
     expect(next.spec).toMatchObject({
       backoffLimit: 0,
       template: { metadata: { labels: { 'projectrun.dev/attempt': '2' } } },
