@@ -1048,6 +1048,17 @@ spec:
                       description: Its page.
                       type: string
                   description: The MLflow run.
+                storedLogs:
+                  type: object
+                  properties:
+                    pendingPods:
+                      type: array
+                      items:
+                        type: string
+                      description: The first few such pods, by the keys in the names of their files.
+                  required:
+                    - pendingPods
+                  description: Set while MLflow lacks a part of a log, so that a restart of the operator can tell if that is lost.
                 tensorboard:
                   type: object
                   properties:

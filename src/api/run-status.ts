@@ -5,7 +5,7 @@ import { metricsReaderStatus, metricsStatus, outputsStatus, progressStatus } fro
 import { history, recoveryStatus } from './recovery.js';
 import type { RunSpec } from './run-spec.js';
 import { buildStatus, sourceStatus } from './source.js';
-import { trackingStatus } from './tracking.js';
+import { storedLogsStatus, trackingStatus } from './tracking.js';
 import { tensorboardStatus } from './viewer.js';
 
 export const runStatus = z
@@ -49,6 +49,7 @@ export const runStatus = z
     source: sourceStatus.optional(),
     build: buildStatus.optional(),
     tracking: trackingStatus.optional(),
+    storedLogs: storedLogsStatus.optional(),
     tensorboard: tensorboardStatus.optional(),
     ray: rayStatus.optional(),
     torch: torchStatus.optional(),

@@ -42,4 +42,10 @@ export const trackingStatus = z
   })
   .describe('The MLflow run.');
 
+export const storedLogsStatus = z
+  .object({
+    pendingPods: z.array(z.string()).describe('The first few such pods, by the keys in the names of their files.'),
+  })
+  .describe('Set while MLflow lacks a part of a log, so that a restart of the operator can tell if that is lost.');
+
 export type TrackingSpec = z.infer<typeof trackingSpec>;

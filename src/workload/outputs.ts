@@ -70,7 +70,10 @@ function jsonEntries(text: string): Entries {
   return entries;
 }
 
-/** Whether a failed program left only outputs in the file. A cause can have their form too, as in `error=no data`. */
+/** Whether a failed program left only outputs in the file. A cause can have their form too, as in `why=no data`. */
 export function holdsOnlyOutputs(message: string): boolean {
-  return 'values' in parseOutputs(message, Infinity) && !/error|exception|fail|fatal|message|msg|reason/i.test(message);
+  const read = parseOutputs(message, Infinity);
+  const isCause = ([name, value]: [string, string]): boolean =>
+    /^(error|err|exception|reason|cause|message|msg|detail)$/i.test(name) || /\p{L}\s+\p{L}/u.test(value);
+  return 'values' in read && !Object.entries(read.values).some(isCause);
 }

@@ -100,6 +100,16 @@ describe.concurrent('metrics', () => {
     expect([status.metrics.loss, status.warnings]).toMatchObject([{ last: 1, min: 0.5, count: 4 }, undefined]);
   });
 
+  test('of a program that starts fast enough to have filled a file unseen may be missing', async () => {
+    await ns.create(shellRun('hasty', 'train', { metrics }));
+    const pod = await kubelet.nextPod('hasty');
+    const log = node.logOf(pod.metadata.name);
+    log.print(...Array<string>(20).fill('loss=1'.padEnd(100_000)));
+    log.end();
+    await kubelet.finish({ ...pod, status: { startTime: new Date(Date.now() - 2000).toISOString() } });
+    expect((await ending('hasty')).warnings).toContainEqual(expect.stringContaining('may have rotated'));
+  });
+
   test('that never appear are pointed out', async () => {
     const { log, exit } = await start('typo', { metrics: { names: ['loss', 'acc'] } });
     log.print('loss=2', 'loss=1 accuracy=1');
@@ -143,7 +153,7 @@ describe.concurrent('metrics', () => {
     const block = `2020-01-01T00:00:00.000000000Z loss=5 ${'x'.repeat(1000)}\n`.repeat(100);
     log.fault = (response) => {
       log.fault = undefined;
-      const pour = () => void (response.write(block) ? setImmediate(pour) : response.once('drain', pour));
+      const pour = (): unknown => (response.write(block) ? setImmediate(pour) : response.once('drain', pour));
       pour();
     };
     log.emit('cut');

@@ -7,7 +7,10 @@ import { mlflowServer } from '../support/mlflow.tools.js';
 
 const [node, proxy] = [await startLogNode(), await startMlflowProxy()];
 beforeAll(() => mlflowServer.start());
-afterAll(() => void [node.stop(), proxy.stop()]);
+afterAll(() => {
+  node.stop();
+  proxy.stop();
+});
 const ns = useNamespace({ operator: { env: { PROJECTRUN_TRACKING_URI: proxy.url } } });
 let kubelet: ReturnType<typeof standInKubelet>;
 beforeAll(() => void (kubelet = standInKubelet(ns, { node: node.name })));
@@ -63,6 +66,24 @@ describe.concurrent("MLflow's metrics", () => {
       lr: { last: 0.1, source: 'Log' },
     });
     expect(warnings).toBeUndefined();
+  });
+
+  test('with no step take nothing from the progress or the curve', async () => {
+    const { log, report, exit } = await start('stepless', { metrics: { names: ['loss', 'acc'], totalSteps: 3 } });
+    log.print('loss=3', 'loss=2', 'loss=1');
+    await report('acc', [0, 0.9]);
+    await exit();
+    expect((await ending('stepless')).progress.percent).toBe(100);
+
+    const last = await start('last', { metrics: { names: ['loss'], step: 'step', totalSteps: 3 } });
+    await last.report('loss', [1, 3], [2, 2], [3, 1], [0, 0.5]);
+    await last.exit();
+    const { progress, metrics, warnings } = await ending('last');
+    expect([progress.percent, metrics.loss.curve, warnings]).toEqual([
+      100,
+      { steps: [1, 2, 3], values: [3, 2, 0.5] },
+      undefined,
+    ]);
   });
 
   test('follow an attempt that starts again at a lower step, which a search does not show', async () => {
@@ -245,4 +266,26 @@ test('a long log is stored in parts, whole and once, through a rotation and a re
   await ns.startOperator();
   expect((await ns.waitForRun('parts', isStored)).status.warnings).toBeUndefined();
   expect((await logsOnceGone('parts')).stdout).toBe(`${lines.join('\n')}\n`);
+});
+
+test('a restart of the operator stores a line of several parts once, and tells of a log that it held and lost', async () => {
+  const [long, lost] = [await start('redrawn', storing), await start('lost', storing)];
+  const line = `${'\r50%'.repeat(500_000)} done`;
+  long.log.print(line);
+  await until('three parts', () => proxy.calls.some(({ text }) => /redrawn-.*part-0003/.test(text.slice(0, 300))));
+  const mend = proxy.intercept([`${lost.runId}/artifacts`], down);
+  lost.log.print('held');
+  await ns.waitForRun('lost', ({ status }) => status.storedLogs);
+  await ns.patch('ProjectRun', 'lost', { spec: { cancel: true } });
+  await ns.waitForRun('lost', 'Cancelled');
+
+  await ns.operator.stop('SIGKILL');
+  mend();
+  await long.exit();
+  await ns.startOperator();
+  expect((await ns.waitForRun('lost', isStored)).status.warnings).toEqual([
+    expect.stringContaining('lines may be missing'),
+  ]);
+  await ns.waitForRun('redrawn', isStored);
+  expect((await logsOnceGone('redrawn')).stdout === `${line}\n`).toBe(true);
 });

@@ -53,7 +53,10 @@ export async function startLogNode(api: Api = admin(), { certFile, keyFile }: Cr
     const pod = pathname.split('/')[3]!;
     const log = logOf(pod);
     requests.push(pod);
-    if (log.fault) return log.fault(response);
+    if (log.fault) {
+      log.fault(response);
+      return;
+    }
     const format = ({ time, text }: Line) => (query.has('timestamps') ? `${time} ${text}` : text);
     const since = query.get('sinceTime')?.slice(0, 19) ?? '';
     const lines = log.lines.slice(-Number(query.get('tailLines') ?? 0)).filter(({ time }) => time >= since);

@@ -7,6 +7,9 @@ import { orderOfPod } from '../../workload/logs/pods.js';
 import { Scanner, type Line } from './scanner.js';
 import { pointsFor, Series } from './series.js';
 
+/** The place is stored at first, and then this often though no value changes. A restart would take an old one for a gap. */
+const PLACE_EVERY_BYTES = 256 * 1024;
+
 type Place = Pick<MetricsReaderStatus, 'pod' | 'position' | 'isPodRead'>;
 
 /** Reads a run's metrics from the logs of its pods, one pod after another, and goes on from where status says it was. */
@@ -84,14 +87,18 @@ export class LogMetrics {
     this.read.add(order);
     const scanner = new Scanner(this.spec, (line) => this.onLine(line));
     const from = order === this.resumesAt.pod ? this.resumesAt.position : undefined;
-    let hasPlace = from !== undefined;
+    let unplacedBytes = from ? 0 : PLACE_EVERY_BYTES;
     const sink = {
-      write: (text: string, time: string) => scanner.write(text, time),
+      write: (text: string, time: string) => {
+        scanner.write(text, time);
+        unplacedBytes += text.length;
+      },
       onGap: (gap: Gap) => this.onGap(gap),
       onCut: () => scanner.discard(),
       onChunk: (): undefined => {
-        // Without a stored place, a restart could not tell a silent start from one that was rotated away.
-        if (!hasPlace && (hasPlace = follower.position !== undefined)) this.onChange();
+        if (unplacedBytes < PLACE_EVERY_BYTES || !follower.position) return;
+        unplacedBytes = 0;
+        this.onChange();
       },
       onProblem: this.onChange,
     };

@@ -58,6 +58,20 @@ export class MlflowMetrics {
     return Math.min(...Array.from(this.histories.values(), ({ staleSince }) => staleSince ?? Infinity));
   }
 
+  /** Whether its step is only a count of reports, as the log's is. */
+  get isCounting(): boolean {
+    return (
+      this.histories.size > 0 &&
+      !this.namesStep &&
+      [...this.histories.values()].every(({ highest }) => highest.step === 0)
+    );
+  }
+
+  /** `step` is also what MLflow calls its own. */
+  private get namesStep(): boolean {
+    return this.spec.step !== undefined && (this.spec.step !== 'step' || this.histories.has('step'));
+  }
+
   /** Takes what a search has found. */
   onLatest(metrics: MlflowMetric[], now: number): void {
     for (const metric of metrics) {
@@ -71,7 +85,7 @@ export class MlflowMetrics {
       const isKnown = known ? highest.at <= (known.newest?.at ?? 0) : this.series.has(key);
       if (isKnown) continue;
       const series = this.series.get(key) ?? new Series(this.points);
-      series.add(highest.step === 0 && series.count > 0 ? series.count + 1 : highest.step, highest.value);
+      add(series, highest, highest.step === 0 && series.count > 0);
       this.keep(key, series, history, highest);
     }
   }
@@ -124,7 +138,7 @@ export class MlflowMetrics {
       const series = new Series(this.points, settled?.series.toStatus('MLflow'));
       // A program that gives no step logs every value at 0.
       const isCounted = history.highest.step === 0 && series.count + points.length > 1;
-      for (const { step, value } of points) series.add(isCounted ? series.count + 1 : step, value);
+      for (const point of points) add(series, point, isCounted);
       if (!page.next_page_token || points.length === 0) return { series, newest: points.at(-1) };
       settled = { token: page.next_page_token, series };
     }
@@ -140,7 +154,7 @@ export class MlflowMetrics {
 
   /** Without a name for it, the step is the highest of the metrics that were logged since the program last started. */
   private stepNow(key: string, newest: Point): StepAt | undefined {
-    if (this.spec.step !== undefined) return key === this.spec.step ? { step: newest.value, at: newest.at } : undefined;
+    if (this.namesStep) return key === this.spec.step ? { step: newest.value, at: newest.at } : undefined;
     const steps = Array.from(this.histories, ([name, each]) => ({
       step: this.series.get(name)?.step ?? 0,
       at: each.newest?.at ?? 0,
@@ -148,6 +162,11 @@ export class MlflowMetrics {
     const recent = steps.filter(({ at }) => at >= this.startedAt);
     return (recent.length > 0 ? recent : steps).sort((a, b) => b.step - a.step)[0];
   }
+}
+
+/** Step 0 after a higher one is more often a value with no step. If an attempt has begun anew, its next step shows that. */
+function add(series: Series, { step, value }: Point, isCounted: boolean): void {
+  series.add(isCounted ? series.count + 1 : step || series.step, value);
 }
 
 function pointOf({ value = 0, step = 0, timestamp = 0 }: MlflowMetric): Point {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { projectRuns } from '../../api/kinds.js';
-import type { MetricsSpec, MetricStatus } from '../../api/metrics.js';
+import type { MetricsSpec, MetricStatus, StepAt } from '../../api/metrics.js';
 import type { Runtime } from '../../controller/kind.js';
 import type { Rate } from '../../controller/rate.js';
 import { startedPodsOf } from '../../kinds/run/earlier-jobs.js';
@@ -22,6 +22,7 @@ const LATE_MS = 15_000;
 const ENDING_WAITS_MS = { failing: 10_000, longest: 60_000 };
 
 const LATE = 'values reach status late, since the operator follows many runs; they are exact when the run ends';
+const SAMPLED = "MLflow's values are sampled, so min, max and the curve lag; they are exact when the run ends";
 
 export interface ReadingContext extends FollowerContext, Pick<Runtime, 'wake'> {
   /** Of status, by all runs. */
@@ -43,6 +44,7 @@ export class Reading {
   private publishedAt = -Infinity;
   private isPublishing = false;
   private isLate = false;
+  private isSampled = false;
   private endingSince?: number;
   private isStopped = false;
 
@@ -140,20 +142,34 @@ export class Reading {
       return metric ? [[name, metric]] : [];
     });
     const gaps = [...new Set([...log.gaps, ...moreGaps])];
-    const mlflowStep = mlflow ? mlflow.step : this.published.metricsReader?.mlflowStep;
-    const reader = { ...log.place, logStep: log.step, mlflowStep, gaps: gaps.length > 0 ? gaps : undefined };
+    const reader = {
+      ...log.place,
+      logStep: log.step,
+      mlflowStep: this.mlflowStep(),
+      gaps: gaps.length > 0 ? gaps : undefined,
+    };
     return {
       metrics: entries.length > 0 ? Object.fromEntries(entries) : undefined,
       metricsReader: Object.values(reader).some(Boolean) ? reader : undefined,
-      troubles: [log.trouble, mlflow?.problem, this.hasLateValues() ? LATE : undefined].filter(
-        (each) => each !== undefined,
-      ),
+      troubles: this.troubles(),
     };
   }
 
-  private hasLateValues(): boolean {
+  private mlflowStep(): StepAt | undefined {
+    const { log, mlflow } = this;
+    if (!mlflow) return this.published.metricsReader?.mlflowStep;
+    const isBehindLog = log.step && (this.spec.step !== undefined || log.step.step >= (mlflow.step?.step ?? 0));
+    return mlflow.isCounting && isBehindLog ? undefined : mlflow.step;
+  }
+
+  private troubles(): string[] {
     const { now, poller } = this.context;
-    if (this.mlflowState !== 'followed' || !this.mlflow || !poller) return this.isLate;
-    return this.isLate || poller.roundMs > INTERVAL_MS || now() - this.mlflow.sampledSince > LATE_MS;
+    const polled = this.mlflowState === 'followed' ? this.mlflow : undefined;
+    // It stays, or it would come and go with each round of histories.
+    this.isSampled ||= polled !== undefined && now() - polled.sampledSince > LATE_MS;
+    const isLate = this.isLate || (polled !== undefined && (poller?.roundMs ?? 0) > INTERVAL_MS);
+    return [this.log.trouble, this.mlflow?.problem, isLate && LATE, polled && this.isSampled && SAMPLED].filter(
+      (each) => typeof each === 'string',
+    );
   }
 }

@@ -1,6 +1,7 @@
 import type { MetricsReaderStatus, MetricsSpec, ProgressStatus, StepAt } from '../../api/metrics.js';
 import type { RunStatus } from '../../api/run-status.js';
 import type { Plan, RunState } from '../../kinds/run/feature.js';
+import { firstStartOf } from '../../kinds/run/timing.js';
 import { timestamp } from '../../kube/objects.js';
 import { isActive, millis } from '../../workload/diagnosis/containers.js';
 import { listNames } from '../../workload/diagnosis/messages.js';
@@ -52,8 +53,12 @@ export function progressOf({ step, at }: StepAt, totalSteps: number | undefined,
   return { step, totalSteps, percent, estimatedFinishTime, summary: `${percent}%` };
 }
 
-function unseenWarnings({ status }: RunState, spec: MetricsSpec, { metrics = {}, metricsReader }: Snapshot): string[] {
-  if (!metricsReader && status.startTime === undefined) return [];
+function unseenWarnings(
+  { status, attempt }: RunState,
+  spec: MetricsSpec,
+  { metrics = {}, metricsReader }: Snapshot,
+): string[] {
+  if ((status.startTime ?? firstStartOf(attempt.pods)) === undefined) return [];
   const unseen = spec.names.filter((name) => !Object.hasOwn(metrics, name));
   if (spec.step !== undefined && !hasStep(metricsReader) && !unseen.includes(spec.step)) unseen.push(spec.step);
   const where = status.tracking ? 'the log or in MLflow' : 'the log';

@@ -34,8 +34,14 @@ const NON_FINITE = String.raw`(?:nan|NaN|NAN|[iI]nf(?:inity)?|INF)(?:\.0)?`;
 const NUMBER = String.raw`([-+]?(?:(?:${DIGITS})(?:[eE][-+]?\d{1,4})?(?=(?:m?s)?(?!\w|[.:]\d))(?!(?<=\.)\d)|${NON_FINITE}(?!\w)))`;
 /** As in `tensor([0.5])`, `np.float64(0.5)` or `'0.5'`. */
 const WRAPPING = String.raw`(?:(?:tensor|(?:np|numpy)\.[a-z]+\d*|[aA]rray|tf\.Tensor)\(\[?)?\\?["']?`;
-/** What would make a name the end of a longer one. `val loss` is one too, though `epoch 3 loss` is not. */
-const LONGER_NAME = String.raw`[\p{L}\p{N}_/@-]|[\p{L}\p{N}_]\.|\b(?:[vV]al|[vV]alid|[vV]alidation|[eE]val|[tT]est|[bB]est) `;
+const QUALIFIERS = 'val|valid|validation|dev|eval|evaluation|test|testing|best|per'.replace(
+  /\w/g,
+  (letter) => `[${letter}${letter.toUpperCase()}]`,
+);
+/** What would make a name the end of a longer one. `val loss` and `time per epoch` are, though `epoch 3 loss` is not. */
+const LONGER_NAME = String.raw`[\p{L}\p{N}_/@-]|[\p{L}\p{N}_]\.|\b(?:${QUALIFIERS})(?::|:?[ \t]{1,8})`;
+/** The start of a line, or the end of what a logger puts before it. */
+const LINE_START = String.raw`(?:^|[-:|[\]] ?|\b(?:info|debug) {1,8})`;
 
 /** Finds the values of some names in a log, in whatever chunks it comes. Text is Latin-1, as `LogCursor` gives it. */
 export class Scanner {
@@ -63,11 +69,12 @@ export class Scanner {
     this.dangling = new RegExp(String.raw`(?<!${LONGER_NAME})(?:${anyName}):$`, 'u');
     // Keras prints `Epoch 3/10`, and Lightning `Epoch 3:`.
     const step = spec.step && escapeRegExp(spec.step);
+    const [first, ofTotal] = [
+      String.raw`:? \[? {0,8}(\d{1,15})(?=[\]:,/ ]|$)`,
+      String.raw` \[? {0,8}(\d{1,15}) ?/ ?\d`,
+    ];
     if (step)
-      this.heading = new RegExp(
-        String.raw`^${step} (\d{1,15})(?=[:, ]|$)|(?:^|[\s:\[])${step} \[? {0,8}(\d{1,15}) ?/ ?\d`,
-        'iu',
-      );
+      this.heading = new RegExp(String.raw`(?<=${LINE_START})(?<!\w-)${step}${first}|(?<=\s)${step}${ofTotal}`, 'iu');
   }
 
   /** How many of the last bytes belong to a line that is not complete. */

@@ -25,9 +25,9 @@ export function storedLogsFeature(context: FeatureContext, budget: LogBudget): F
       return undefined;
     }
     const runId = status.tracking?.runId;
-    if (runId === undefined) return { isStored: true };
+    if (runId === undefined) return { pendingPods: [] };
     const cause = settings && whyUntrackable(state, settings);
-    if (!store || cause) return { isStored: false, hasFailed: true, problem: (cause ?? NO_SERVER).message };
+    if (!store || cause) return { pendingPods: [], hasFailed: true, problem: (cause ?? NO_SERVER).message };
     return store.update(state, runId, client);
   };
   return {
@@ -46,7 +46,7 @@ function isSettled({ conditions }: RunStatus): boolean {
   return conditions?.some(({ type, reason }) => type === LOGS_STORED && reason !== STORING) ?? false;
 }
 
-function planStoring({ status }: RunState, { isStored, hasFailed, problem, loss }: Progress): Plan {
+function planStoring({ status }: RunState, { pendingPods, hasFailed, problem, loss }: Progress): Plan {
   // Until the ending is stored, a pod may yet turn up.
   const isOver = hasEnded(status.phase);
   let stored: Condition = condition(
@@ -56,13 +56,18 @@ function planStoring({ status }: RunState, { isStored, hasFailed, problem, loss 
     problem ?? 'the logs go to MLflow as they are printed',
   );
   if (hasFailed) stored = condition(LOGS_STORED, false, 'NotStored', problem);
-  else if (isOver && isStored)
-    stored = condition(LOGS_STORED, true, 'Stored', "the logs are among the MLflow run's artifacts");
+  else if (isOver && pendingPods.length === 0) stored = condition(LOGS_STORED, true, 'Stored', summaryOf(status, loss));
   return {
+    status: { storedLogs: pendingPods.length > 0 ? { pendingPods } : undefined },
     conditions: () => [stored],
     warnings: [
       ...(problem ? [`${hasFailed ? FAILURE : 'will try again'}: ${problem}`] : []),
       ...(loss ? [`${LOSS}: ${loss}`] : []),
     ],
   };
+}
+
+function summaryOf({ startTime }: RunStatus, loss: string | undefined): string {
+  if (startTime === undefined) return 'the program never started, so there is no log';
+  return loss ? `${LOSS}: ${loss}` : "the logs are among the MLflow run's artifacts";
 }

@@ -1,5 +1,5 @@
 import type { Pod } from '../../kube/objects.js';
-import { LogCursor } from '../../workload/logs/cursor.js';
+import { LogCursor, type LogPosition } from '../../workload/logs/cursor.js';
 import { GAP_CAUSES, LogFollower, type FollowerContext, type Gap, type LogSink } from '../../workload/logs/follower.js';
 import { originOf, type LogFiles, type LogOrigin, type LogPart } from './files.js';
 
@@ -16,7 +16,7 @@ export interface PodLogContext extends FollowerContext {
 
 /** Copies the log of one pod to MLflow. It holds the last part, and sends that again as it grows. */
 export class PodLog implements LogSink {
-  private readonly origin: LogOrigin;
+  readonly origin: LogOrigin;
   private follower?: LogFollower;
   private isGone = false;
   private isRead = false;
@@ -64,15 +64,16 @@ export class PodLog implements LogSink {
   /** Goes on after what an earlier process stored. */
   async start(stored: LogPart[]): Promise<void> {
     const parts = stored.filter(({ pod }) => pod === this.origin.pod);
-    const [last, cursor] = [parts.pop(), new LogCursor()];
+    const last = parts.pop();
+    let position: LogPosition | undefined;
     if (last) {
-      const text = (await this.context.files.read(this.origin, last.part)).toString('latin1');
-      cursor.read(text, () => undefined);
+      const text = await this.readPart(last);
+      position = await this.positionAfter(text, parts);
       this.append(text);
-      [this.part, this.uploadedLength, this.time] = [last.part, text.length, cursor.time ?? ''];
+      [this.part, this.uploadedLength, this.time] = [last.part, text.length, position?.time ?? ''];
       this.sealedBytes = parts.reduce((sum, { bytes }) => sum + bytes, 0);
     }
-    this.follower = new LogFollower(this.pod, this, this.context, cursor.position);
+    this.follower = new LogFollower(this.pod, this, this.context, position);
     if (this.isGone) this.follower.update(undefined);
     if (this.isFull()) this.follower.stop();
     void this.follower.run().then(() => {
@@ -137,6 +138,20 @@ export class PodLog implements LogSink {
 
   onProblem(): void {
     this.context.onData(true);
+  }
+
+  private async readPart({ part }: LogPart): Promise<string> {
+    return (await this.context.files.read(this.origin, part)).toString('latin1');
+  }
+
+  /** A part in the middle of a long line has no timestamp. That is in an earlier one. */
+  private async positionAfter(text: string, earlier: LogPart[]): Promise<LogPosition | undefined> {
+    const cursor = new LogCursor();
+    cursor.read(text, () => undefined);
+    const before = earlier.at(-1);
+    if (cursor.position || !before) return cursor.position;
+    const position = await this.positionAfter(await this.readPart(before), earlier.slice(0, -1));
+    return position && { ...position, length: position.length + text.length };
   }
 
   private isFull(): boolean {

@@ -9,6 +9,7 @@ import type { Metadata, Pod, Ref } from '../../kube/objects.js';
 import { millis } from '../../workload/diagnosis/containers.js';
 import { oneLine, withDetail } from '../../workload/diagnosis/messages.js';
 import type { LogBudget } from '../../workload/logs/follower.js';
+import { orderOfPod } from '../../workload/logs/pods.js';
 import { TrackingProblem } from '../tracking/problem.js';
 import type { Transport } from '../tracking/transport.js';
 import { LogFiles, NoArtifacts } from './files.js';
@@ -16,16 +17,17 @@ import { PodLog } from './pod-log.js';
 
 /** `mlflow server` has four workers by default, and tracking needs some. */
 const CONCURRENCY = 3;
+const MOST_PENDING = 16;
 const GATHER_MS = 30_000;
-/** All pods share the first, within the bounds for one. */
-const PART_BYTES = { all: 16 * 2 ** 20, most: 2 ** 20, least: 16 * 1024 };
+/** All pods share the first, within the bounds for one. A proxy often refuses a body of 1 MiB. */
+const PART_BYTES = { all: 16 * 2 ** 20, most: 512 * 1024, least: 16 * 1024 };
 /** How long after a run has ended or gone MLflow is tried. */
 const TRY_FOR_MS = { ended: 3_600_000, deleted: 300_000 };
 
 /** How far the logs of a run are stored. */
 export interface Progress {
-  /** Whether MLflow has all that its pods have printed, and they print no more. */
-  isStored: boolean;
+  /** The first few pods that may print more, or whose log MLflow lacks a part of. */
+  pendingPods: string[];
   /** What holds that up. */
   problem?: string;
   /** Nothing more will be stored. */
@@ -34,7 +36,7 @@ export interface Progress {
   loss?: string;
 }
 
-interface Entry extends Omit<Progress, 'isStored'> {
+interface Entry extends Omit<Progress, 'pendingPods'> {
   run: Ref;
   files: LogFiles;
   /** By the pod's UID. One that is stored leaves only its key. */
@@ -79,6 +81,10 @@ export class LogStore {
     if (status.finishTime !== undefined) entry.giveUpAt = millis(status.finishTime) + TRY_FOR_MS.ended;
 
     const present = new Map(startedPodsOf(state).map((pod) => [pod.metadata.uid, pod]));
+    const orders = new Set(known ? [] : [...present.values()].map(orderOfPod));
+    if (!known && status.storedLogs?.pendingPods.some((pod) => !orders.has(pod))) {
+      entry.loss = 'a pod was gone before its log was stored, and the operator has restarted since';
+    }
     for (const [uid, pod] of present) {
       if (entry.logs.has(uid) || entry.hasFailed) continue;
       const log = this.open(key, entry, pod, client);
@@ -144,7 +150,7 @@ export class LogStore {
     }
     for (const [uid, log] of entry.logs) if (log && (log.isStored || entry.hasFailed)) this.close(entry, uid);
     const progress = progressOf(entry);
-    if (entry.isDeleted && (progress.isStored || entry.hasFailed)) this.entries.delete(key);
+    if (entry.isDeleted && (progress.pendingPods.length === 0 || entry.hasFailed)) this.entries.delete(key);
     else if (JSON.stringify(progress) !== before || progress.problem) this.runtime.wake(projectRuns, entry.run);
     if (entry.problem !== undefined) return { retry: !entry.hasFailed };
     // What came during this turn has not queued the run again.
@@ -166,7 +172,10 @@ function progressOf({ logs, problem, hasFailed, loss }: Entry): Progress {
   const open = [...logs.values()].filter((log) => log !== undefined);
   const unread = open.find((log) => log.problem)?.problem;
   return {
-    isStored: open.length === 0,
+    pendingPods: open
+      .slice(0, MOST_PENDING)
+      .map(({ origin }) => origin.pod)
+      .sort(),
     problem: problem ?? (unread && withDetail('a log cannot be read', unread)),
     hasFailed,
     loss,

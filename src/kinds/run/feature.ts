@@ -47,7 +47,16 @@ export interface RunState extends RunInput {
 
 export type FeatureStatus = Pick<
   RunStatus,
-  'source' | 'build' | 'tracking' | 'metrics' | 'progress' | 'metricsReader' | 'tensorboard' | 'ray' | 'torch'
+  | 'source'
+  | 'build'
+  | 'tracking'
+  | 'storedLogs'
+  | 'metrics'
+  | 'progress'
+  | 'metricsReader'
+  | 'tensorboard'
+  | 'ray'
+  | 'torch'
 >;
 
 /**

@@ -9,6 +9,7 @@ import { NO_LOG } from '../diagnosis/log-tail.js';
 import { stableRuntimeText } from '../diagnosis/messages.js';
 import { mainNameOf, mainStatusOf } from '../pod.js';
 import { LogCursor, type LogPosition } from './cursor.js';
+import { Lag, RECENT_MS } from './lag.js';
 
 /** How often the kubelet looks for logs to rotate. */
 export const ROTATION_CHECK_MS = 10_000;
@@ -16,10 +17,11 @@ export const ROTATION_CHECK_MS = 10_000;
 const BEHIND_MS = 7_000;
 /** One that stays behind for this long goes on from the last lines, so that what it reads is current. */
 const SKIP_AFTER_MS = 20_000;
+/** The kubelet's default size for a file of a log, and how much of a log shows how fast it is printed. */
+const [FILE_BYTES, SAMPLE_BYTES] = [10 * 2 ** 20, 2 ** 20];
+/** Text that is slow to read counts by its time, so that all logs take at most a fifth of a core. */
+const BYTES_PER_BUSY_MS = 20 * 1024;
 const LAST_LINES = 1_000;
-/** A log that comes slower than this has no backlog, whatever its node's clock says. */
-const SLOW_BYTES_PER_SECOND = 64 * 1024;
-const RECENT_MS = 3_000;
 /** How long a log that has ended may give nothing, and a live one before it is opened again. */
 const SILENCE_MS = { ended: 10_000, live: 300_000 };
 const PAUSE_MS = { first: 500, longest: 10_000 };
@@ -78,6 +80,8 @@ export class LogFollower {
   private skipsToEnd = false;
   /** How many of the pod's starts of its container have given a line. */
   private containersSeen: number;
+  /** The first lines, if they were printed before the log was opened. */
+  private start?: { firstAt: number; unseenMs: number; bytes: number };
   private openedAt = 0;
   /** Until when a stream was keeping up with the log. */
   private watchedUntil = -Infinity;
@@ -173,9 +177,9 @@ export class LogFollower {
     cursor.beginStream();
     for await (const chunk of log) {
       lag.onChunk(chunk.length);
-      await this.context.budget.bytes.take(chunk.length);
       start ||= chunk.toString('utf8', 0, 200);
       if (this.isStopped || !(await this.pass(chunk))) return false;
+      this.checkFastStart(chunk.length);
       const behindMs = lag.measure(millis(cursor.time));
       // A read of a log that has ended stays in one file, however slow it is.
       if (behindMs >= (isLive ? BEHIND_MS : SKIP_AFTER_MS)) sink.onGap('TooFast');
@@ -188,17 +192,27 @@ export class LogFollower {
 
   /** Returns false if the sink took so long that only a new stream can tell whether the log was rotated meanwhile. */
   private async pass(chunk: Buffer): Promise<boolean> {
-    const passedAt = this.context.now();
+    const [passedAt, busyFrom] = [this.context.now(), performance.now()];
     this.cursor.read(chunk.toString('latin1'), (text, time) => {
       this.mayHaveAll = false;
       this.progressAt = passedAt;
       this.sink.write(text, time);
     });
     const wait = this.sink.onChunk();
+    await this.context.budget.bytes.take(Math.max(chunk.length, (performance.now() - busyFrom) * BYTES_PER_BUSY_MS));
     if (!wait) return true;
     await wait;
     this.progressAt = this.context.now();
     return this.progressAt - passedAt < RECENT_MS;
+  }
+
+  /** A program can fill a file, and the kubelet rotate it, in the moment before its log is first opened. */
+  private checkFastStart(bytes: number): void {
+    const { start } = this;
+    if (!start || (start.bytes += bytes) < SAMPLE_BYTES) return;
+    this.start = undefined;
+    const bytesPerMs = start.bytes / Math.max(1, millis(this.cursor.time) - start.firstAt);
+    if (bytesPerMs * start.unseenMs >= FILE_BYTES) this.sink.onGap('Rotated');
   }
 
   /** Nothing marks a log as rotated. It shows only in where a stream begins. `time` is undefined for an empty log. */
@@ -208,8 +222,9 @@ export class LogFollower {
     const firstAt = millis(time ?? state?.terminated?.finishedAt) || this.openedAt;
     // A container that restarts in place begins a new log, and may have done so unseen.
     const lacksLastLine = after !== undefined && this.pod.spec.restartPolicy !== 'OnFailure';
-    const lacksStart =
-      after === undefined && startedAt > 0 && Math.min(firstAt, this.openedAt) - startedAt >= ROTATION_CHECK_MS;
+    const unseenMs = after === undefined && startedAt > 0 ? Math.min(firstAt, this.openedAt) - startedAt : 0;
+    const lacksStart = unseenMs >= ROTATION_CHECK_MS;
+    if (firstAt < this.openedAt) this.start = { firstAt, unseenMs, bytes: 0 };
     const wasQuiet = firstAt >= this.openedAt && this.openedAt - this.watchedUntil < PAUSE_MS.longest + RECENT_MS;
     if (time !== undefined) this.containersSeen++;
     if (this.skipsToEnd) this.cut('TooFast');
@@ -259,31 +274,4 @@ function containersStartedBy(pod: Pod, time: number): number {
   const { state, lastState, restartCount = 0 } = mainStatusOf(pod) ?? {};
   const known = [state?.running ?? state?.terminated, lastState?.terminated];
   return restartCount + 1 - known.filter((each) => millis(each?.startedAt) > time).length;
-}
-
-/** Tells for how long a stream has been working off a backlog. */
-class Lag {
-  private caughtUpAt: number;
-  private askedAt: number;
-  private waitedMs = 0;
-  private bytes = 0;
-
-  constructor(private readonly now: () => number) {
-    this.caughtUpAt = this.askedAt = now();
-  }
-
-  onChunk(bytes: number): void {
-    this.waitedMs += this.now() - this.askedAt;
-    this.bytes += bytes;
-    if (this.waitedMs < 1000) return;
-    if (this.bytes < (SLOW_BYTES_PER_SECOND * this.waitedMs) / 1000) this.caughtUpAt = this.now();
-    this.waitedMs = this.bytes = 0;
-  }
-
-  /** Call it before asking for the next chunk, with the time of the last line. */
-  measure(printedAt: number): number {
-    this.askedAt = this.now();
-    if (this.askedAt - printedAt < RECENT_MS) this.caughtUpAt = this.askedAt;
-    return this.askedAt - this.caughtUpAt;
-  }
 }

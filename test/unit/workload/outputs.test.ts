@@ -73,7 +73,9 @@ test.each([
   ['model=s3://b/m.pt\n', ''],
   ['{\n  "model": "m.pt"\n}', ''],
   ['model=m.pt\nthe disk is full\n', ': the disk is full'],
-  ['error=no data', ': error=no data'],
+  ['model=m.pt\nval_error=0.1', ''],
+  ['error=timeout', ': error=timeout'],
+  ['{"why":"out of memory"}', ': {"why":"out of memory"}'],
 ])('a failure with %j in the file has no outputs, and quotes only a cause', (written, quoted) => {
   const { message, outputs } = timeline()(60, { job: aJob({ conditions: ['Failed'] }), pods: [exited(written, 3)] });
   expect([message, outputs]).toEqual([`container "main" exited with code 3${quoted}`, undefined]);

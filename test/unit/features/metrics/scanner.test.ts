@@ -92,7 +92,17 @@ test.each<[string, number]>([
 
 test.each([
   ...['val_loss=1', 'val/loss=1', 'val.loss=1', 'val-loss=1', 'éloss=1', 'loss_total=1', 'loss/train=1', 'loss@5=1'],
-  ...['val loss: 1', '{"smooth loss": 1}', '\x1b[1mval_\x1b[0mloss=1', 'python train.py --loss=1', 'Loss: 1'],
+  ...[
+    'val loss: 1',
+    'VAL  loss: 1',
+    'dev loss: 1',
+    'Validation: loss=1',
+    'val:loss=1',
+    '{"smooth loss": 1}',
+    '\x1b[1mval_\x1b[0mloss=1',
+    'python train.py --loss=1',
+    'Loss: 1',
+  ],
   ...['loss 1', 'loss=', 'loss=mse', 'loss: information', 'loss=nano', 'loss=1.2.3', 'loss=1.5k', 'loss=0x1f'],
   ...['loss: 12:30:01', 'loss=1,000k', 'loss=0,5', 'loss=1e-5x', 'loss:\n1', 'val_loss:\n          1'],
 ])('%j reports no loss', (line) => expect(valuesOf(line)).toEqual([]));
@@ -110,6 +120,8 @@ test('the longest name wins, and a name is text', () => {
 test('a step is also read from a heading, but not from a sentence', () => {
   const log = 'Step 5: warm\nINFO step [ 6/10]\nwill stop at step 900\nglobal_step=800\nstep=nan\n';
   expect(stepsOf(log, 'step')).toEqual([5, 6]);
+  const logged = 'INFO:root:Epoch 1 loss: 1\n03:04 INFO Epoch 2: loss=1\n[Epoch 3] loss=1\nEpoch: 4, loss: 1\n';
+  expect(stepsOf(`${logged}Epoch 5 | time per epoch: 45.2s\nbest-epoch 2\n`, 'epoch')).toEqual([1, 2, 3, 4, 5]);
 });
 
 test('an endless line gives every value, and little of it is held', () => {
