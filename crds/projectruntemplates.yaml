@@ -180,6 +180,94 @@ spec:
                   x-kubernetes-validations:
                     - rule: has(self.git) != has(self.configMap)
                       message: set either git or configMap
+                environment:
+                  type: object
+                  properties:
+                    file:
+                      type: string
+                      maxLength: 1024
+                      description: "The file that lists the packages, in the project's folder. Default: what the MLproject names, else the
+                        first of python_env.yaml, conda.yaml, environment.yml, requirements.txt and pyproject.toml."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[^\x00-\x1f\x7f\\]*$') && !self.matches(r'^/|(^|/)\.\.(/|$)')
+                          message: must be a relative path with forward slashes and no ".."
+                    python:
+                      type: string
+                      maxLength: 1024
+                      description: "The version of Python, in quotes. Default: the file's, else the image's, else 3.12."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9]+([.][0-9]+){0,2}$')
+                          message: must be a version such as "3.12" or "3.12.4"
+                    cache:
+                      description: Where downloads are kept for later runs.
+                      type: object
+                      properties:
+                        claimName:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: A PersistentVolumeClaim, which runs may share.
+                      required:
+                        - claimName
+                    indexUrl:
+                      type: string
+                      maxLength: 1024
+                      description: "The package index, unless the file names one. Default: the operator's, else PyPI."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^https?://(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:[0-9]+)?(/[^\x00-\x20\x7f?#@]*)?$')
+                          message: must be an http:// or https:// address with no login, which goes in a Secret
+                    extraIndexUrls:
+                      description: Further package indexes.
+                      maxItems: 8
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 1024
+                        description: An index.
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^https?://(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:[0-9]+)?(/[^\x00-\x20\x7f?#@]*)?$')
+                            message: must be an http:// or https:// address with no login, which goes in a Secret
+                    condaUrl:
+                      type: string
+                      maxLength: 1024
+                      description: "The server of the conda channels. Default: the operator's, else conda.anaconda.org."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^https?://(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:[0-9]+)?(/[^\x00-\x20\x7f?#@]*)?$')
+                          message: must be an http:// or https:// address with no login, which goes in a Secret
+                    secretRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: Its name, in the same namespace.
+                      required:
+                        - name
+                      description: "A Secret for the installer alone: username and password for the addresses given here, netrc, ca.crt, and
+                        variables for ${NAME} in requirements."
+                    lockRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: Its name, in the same namespace.
+                      required:
+                        - name
+                      description: A ConfigMap with the versions to install, as in an earlier run's status.environment.lock.
+                    timeout:
+                      type: string
+                      maxLength: 32
+                      description: "Longest time for resolving the versions. Default: 30m."
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                          message: must be a duration such as 90s, 1h30m or 7d
+                  description: Installs the source's Python packages. It is implied by a source with no image. {} is enough.
                 build:
                   type: object
                   properties:

@@ -1,19 +1,20 @@
 import { parseArgs } from 'node:util';
 import { tsx, withCluster } from '../../test/harness/cluster/cluster.js';
-import { FOREGROUND, main } from '../../test/harness/command.js';
+import { build, FOREGROUND, main } from '../../test/harness/command.js';
 import { demoOnContext } from './own-cluster.js';
 import { heading } from './tour.js';
 import { operatorImageTools } from '../../test/harness/operator-image.js';
 import { requireClusterHost, SetupError } from '../../test/harness/prerequisites.js';
 import { installAll } from '../../test/harness/tools/declared.js';
 import { kubernetes, system } from '../../test/harness/tools/pinned.js';
+import { micromamba, packages } from '../../test/support/packages.tools.js';
 
 const USAGE = `Usage: npm run demo -- [--keep] [--context NAME]
   --keep           leave everything up afterwards
   --context NAME   use that cluster of yours, with the operator as a local process, instead of a throwaway one`;
 
 const HOW_TO_USE = `
-The cluster is still up, with the operator installed. It has no route out, and the one image busybox.
+The cluster is still up, with the operator installed. It has no route out, and no public image but busybox.
   npm run cluster -- run kubectl get projectruns
   npm run cluster -- run bash    a shell with kubectl and docker set up
   npm run cluster -- down        ends it`;
@@ -30,7 +31,7 @@ function parse() {
 async function demoOnThrowawayCluster(keep: boolean) {
   requireClusterHost();
   heading('Starting a throwaway Kubernetes');
-  await installAll([kubernetes, system, ...operatorImageTools]);
+  await Promise.all([installAll([kubernetes, system, micromamba, packages, ...operatorImageTools]), build()]);
   return withCluster({ level: 'node', audit: false, keepable: keep }, async (cluster) => {
     const { exitCode = 1 } = await cluster.run(process.execPath, tsx('scripts/demo/inside.ts'), FOREGROUND);
     if (keep && exitCode === 0) {

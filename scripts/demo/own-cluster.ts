@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import { build } from '../../test/harness/command.js';
 import { CLI } from '../../test/harness/paths.js';
 import { requireProgram, SetupError } from '../../test/harness/prerequisites.js';
-import { heading, shownKubectl, tour } from './tour.js';
+import { heading, shownPrograms, tour } from './tour.js';
 
 /** Fails with one line unless the context exists and answers. Gives our CRDs that the cluster already has. */
 async function inspect(context: string) {
@@ -24,7 +24,8 @@ export async function demoOnContext(context: string, keep: boolean) {
   const target = [`--context=${context}`, `--namespace=${namespace}`];
   const interrupted = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupted.abort());
-  const kubectl = shownKubectl(target, interrupted.signal);
+  const programs = shownPrograms(target, interrupted.signal);
+  const { kubectl } = programs;
   await build();
 
   let operator;
@@ -45,7 +46,7 @@ export async function demoOnContext(context: string, keep: boolean) {
       detached: true,
     });
     void operator.then(() => interrupted.abort());
-    await tour(kubectl);
+    await tour(programs);
   } catch (error) {
     throw interrupted.signal.aborted ? new SetupError('The demo was stopped.') : error;
   } finally {
@@ -61,7 +62,7 @@ export async function demoOnContext(context: string, keep: boolean) {
 
 async function cleanUp(target: string[], namespace: string, crdsAreOurs: boolean) {
   heading('Cleaning up');
-  const kubectl = shownKubectl(target);
+  const { kubectl } = shownPrograms(target);
   await kubectl('delete', 'namespace', namespace, '--ignore-not-found', '--timeout=180s');
   if (!crdsAreOurs) return;
   // Deleting the CRDs would delete whatever somebody has made meanwhile.

@@ -1,24 +1,31 @@
 import { execa } from 'execa';
-import { ROOT } from '../../test/harness/paths.js';
+import { CLI, ROOT } from '../../test/harness/paths.js';
 
 export const heading = (text: string) => console.log(`\n== ${text}`);
 
 const quoted = (arg: string) => (/^[\w./=,:-]+$/.test(arg) ? arg : `'${arg}'`);
 
-/** A kubectl that shows each command and its output. `target` is the flags that pick the cluster. */
-export function shownKubectl(target: string[] = [], cancelSignal?: AbortSignal) {
-  return async (...args: string[]) => {
-    console.log(`$ kubectl ${args.map(quoted).join(' ')}`);
-    const { all, stdout } = await execa('kubectl', [...target, ...args], { cwd: ROOT, all: true, cancelSignal });
-    console.log(all.replace(/^/gm, '  '));
-    return stdout;
-  };
+/** kubectl and projectrun, which show each command and its output. `target` is the flags that pick the cluster. */
+export function shownPrograms(target: string[] = [], cancelSignal?: AbortSignal) {
+  const shown =
+    (name: string, program: string, ...first: string[]) =>
+    async (...args: string[]) => {
+      console.log(`$ ${name} ${args.map(quoted).join(' ')}`);
+      const { all, stdout } = await execa(program, [...first, ...args, ...target], {
+        cwd: ROOT,
+        all: true,
+        cancelSignal,
+      });
+      console.log(all.replace(/^/gm, '  '));
+      return stdout;
+    };
+  return { kubectl: shown('kubectl', 'kubectl'), projectrun: shown('projectrun', process.execPath, CLI) };
 }
 
 const PATIENCE = '--timeout=180s';
 
 /** Applies the first examples, and fails unless each ends as it should. */
-export async function tour(kubectl: ReturnType<typeof shownKubectl>) {
+export async function tour({ kubectl, projectrun }: ReturnType<typeof shownPrograms>) {
   const expectEnding = async (run: string, phase: string, ...fields: string[]) => {
     await kubectl('wait', '--for=condition=Finished', `projectrun/${run}`, PATIENCE);
     const template = ['{.status.phase}: {.status.message}', ...fields].join('{"\\n"}');
@@ -49,6 +56,9 @@ export async function tour(kubectl: ReturnType<typeof shownKubectl>) {
   await kubectl('patch', 'projectrun', 'endless', '--type', 'merge', '-p', '{"spec":{"cancel":true}}');
   await expectEnding('endless', 'Cancelled');
   if (await kubectl('get', 'pods', '-l', 'projectrun.dev/run=endless')) throw new Error('The cancelled run left a pod');
+
+  heading('A folder with only a script and requirements.txt runs with no image');
+  await projectrun('run', 'examples/folder', '--name', 'folder', '--no-tracking');
 
   heading('Every run keeps its record');
   await kubectl('get', 'projectruns');

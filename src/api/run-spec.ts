@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { raySpec, torchSpec } from './distributed.js';
+import { environmentSpec } from './environment.js';
 import {
   containerFields,
   count,
@@ -51,6 +52,7 @@ const templateFields = {
   jobTemplate: passthrough('A batch/v1 Job, whole or in part. The other fields go onto its main container.').optional(),
   project: projectSpec.optional(),
   source: sourceSpec.optional(),
+  environment: environmentSpec.optional(),
   build: buildSpec.optional(),
   tracking: trackingSpec.optional(),
   metrics: metricsSpec.optional(),
@@ -116,10 +118,10 @@ export const runSpec = z.strictObject(runFields).meta({
     ...conflictRules(runFields),
     { rule: '!has(self.build) || has(self.source) || has(self.templateRef)', message: BUILD_NEEDS_SOURCE },
     {
-      rule: ['image', 'jobTemplate', 'templateRef', 'project', 'build']
+      rule: ['image', 'jobTemplate', 'templateRef', 'project', 'build', 'source']
         .map((field) => `has(self.${field})`)
         .join(' || '),
-      message: 'nothing to run: set image, jobTemplate, templateRef, project or build',
+      message: 'nothing to run: set image, jobTemplate, templateRef, project, build or source',
     },
   ),
 });

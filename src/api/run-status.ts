@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { rayStatus, torchStatus } from './distributed.js';
+import { environmentStatus } from './environment.js';
 import { conditions, count, observedGeneration, passthrough, text, time } from './fields.js';
 import { metricsReaderStatus, metricsStatus, outputsStatus, progressStatus } from './metrics.js';
 import { history, recoveryStatus } from './recovery.js';
@@ -47,6 +48,7 @@ export const runStatus = z
       'The spec merged with its ProjectRunTemplate, kept against later edits.',
     ).optional(),
     source: sourceStatus.optional(),
+    environment: environmentStatus.optional(),
     build: buildStatus.optional(),
     tracking: trackingStatus.optional(),
     storedLogs: storedLogsStatus.optional(),

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { duration, localRef, passthrough, rules, text, time } from './fields.js';
 
 /** A string whose refusal gives advice. It must match `pattern` and not `unless`, in RE2 and in JavaScript alike. */
-function shaped(description: string, advice: string, pattern: string, unless?: string): z.ZodString {
+export function shaped(description: string, advice: string, pattern: string, unless?: string): z.ZodString {
   const matches = (source: string): string => `self.matches(r'${source}')`;
   const rule = unless ? `${matches(pattern)} && !${matches(unless)}` : matches(pattern);
   return z
@@ -29,7 +29,7 @@ const revision = shaped(
   String.raw`^[-+/]|\.\.|@\{`,
 );
 
-function relativePath(description: string): z.ZodOptional<z.ZodString> {
+export function relativePath(description: string): z.ZodOptional<z.ZodString> {
   const advice = 'must be a relative path with forward slashes and no ".."';
   return shaped(description, advice, String.raw`^[^\x00-\x1f\x7f\\]*$`, String.raw`^/|(^|/)\.\.(/|$)`).optional();
 }

@@ -6,6 +6,10 @@ export class InvalidSpec extends Error {}
 /** How a duration is written, in a spec and on the command line. */
 export const DURATION = '^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$';
 
+/** The address of a package index or of conda channels. It has no login, and nothing that a shell or a list would split. */
+export const PACKAGE_URL = String.raw`^https?://(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:[0-9]+)?(/[^\x00-\x20\x7f?#@]*)?$`;
+export const PACKAGE_URL_ADVICE = 'must be an http:// or https:// address with no login, which goes in a Secret';
+
 /** A duration that the schema has accepted, in milliseconds. */
 export function millisecondsOf(duration: string): number {
   return parseDuration(duration) ?? 0;

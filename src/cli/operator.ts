@@ -1,9 +1,10 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { PACKAGE_URL, PACKAGE_URL_ADVICE } from '../api/values.js';
 import { DNS_LABEL } from '../kube/objects.js';
 import { keepHeapSmall } from '../operator/heap.js';
 import type { Options } from '../operator/operator.js';
 import { milliseconds } from './options.js';
-import { report } from './output.js';
+import { CliError, report } from './output.js';
 
 type Flags = Omit<Options, 'namespaces' | 'trackingDeletionTimeoutMs'> & {
   namespace: string[];
@@ -20,6 +21,13 @@ function integer(least: number, most: number): (text: string) => number {
 function boolean(text: string): boolean {
   if (/^(true|1|false|0)$/i.test(text)) return /^(true|1)$/i.test(text);
   throw new InvalidArgumentError('Give true or false.');
+}
+
+function packageUrl(text: string): string | undefined {
+  if (text === '') return undefined;
+  if (new RegExp(PACKAGE_URL).test(text)) return text;
+  // Commander would quote the value, and with it any password.
+  throw new CliError(`--index-url and --conda-url: each ${PACKAGE_URL_ADVICE}`);
 }
 
 function namespaces(text: string, earlier: string[] = []): string[] {
@@ -85,6 +93,10 @@ const options = (): Option[] => [
   ).argParser(milliseconds),
   new Option('--git-image <image>', 'the image that fetches Git sources and unpacks ConfigMaps'),
   new Option('--builder-image <image>', 'the image that builds in the cluster'),
+  new Option('--environment-image <image>', 'the image of runs that have none; it must have micromamba'),
+  new Option('--index-url <url>', 'the Python package index of runs that name none').argParser(packageUrl),
+  new Option('--conda-url <url>', 'the server of conda channels for runs that name none').argParser(packageUrl),
+  new Option('--index-secret <name>', "the Secret, in each run's namespace, with the login for those two"),
   new Option('--tensorboard-image <image>', "the viewers' default image"),
   new Option(
     '--helper-labels <name=value>',

@@ -96,6 +96,9 @@ export interface RunOptions extends ClusterOptions, LaunchOptions {
   lfs?: boolean;
   template?: string;
   env?: string[];
+  environment?: string | true;
+  python?: string;
+  packageCache?: string;
   metric?: string[];
   step?: string;
   totalSteps?: number;

@@ -6,11 +6,17 @@ export function runCommand(): Command {
     .summary('submit an MLflow project and follow it')
     .description('Submits an MLflow project, streams its logs and exits with its result. Ctrl-C cancels the run.')
     .argument('[uri]', "a folder or a Git URL, with an optional #subdirectory (default: the template's code, else .)")
-    .option('-e, --entry-point <name>', 'the entry point, or a .py, .sh or .R file (default: main)')
+    .option(
+      '-e, --entry-point <name>',
+      "the entry point, or a .py, .sh or .R file (default: main, or the folder's one script)",
+    )
     .option('-v, --version <revision>', 'the Git branch, tag or commit')
     .addOption(new Option('-b, --backend <name>', 'accepted as by mlflow run').choices(['kubernetes']))
     .option('-c, --backend-config <file>', "MLflow's kubernetes_config.json, or its JSON text")
     .option('--image <image>', 'the image to run on, or to build on (default: docker_env.image)')
+    .option('--environment [file]', "install the project's packages, also onto an image (default: if it has no image)")
+    .option('--python <version>', "the environment's Python, such as 3.12")
+    .option('--package-cache <claim>', 'a PersistentVolumeClaim that keeps downloads for later runs')
     .option('--repository <name>', 'build the code onto the image with Docker, and push it here')
     .option('--platform <linux/arch>', "the platform to build for (default: that of the cluster's nodes)", platform)
     .option('--build-image', 'insist on building; a repository implies it')

@@ -1,6 +1,8 @@
 import { helperMetadataOf, type Feature, type FeatureContext } from '../kinds/run/feature.js';
 import { LogBudget } from '../workload/logs/follower.js';
 import { buildFeature } from './build/feature.js';
+import { activationFeature, environmentFeature } from './environment/feature.js';
+import { installerSettingsOf } from './environment/installer.js';
 import { metricsFeature } from './metrics/feature.js';
 import { projectFeature } from './project/feature.js';
 import { rayFeature } from './ray/feature.js';
@@ -20,12 +22,18 @@ import { trackingFeature } from './tracking/feature.js';
  */
 export function allFeatures(context: FeatureContext): Feature[] {
   const { gitImage = defaultGitImage, builderImage = defaultBuilderImage } = context.settings;
-  const helper = { gitImage, builderImage, metadata: helperMetadataOf(context.settings) };
+  const helper = {
+    gitImage,
+    builderImage,
+    installer: installerSettingsOf(context.settings),
+    metadata: helperMetadataOf(context.settings),
+  };
   const logBudget = new LogBudget();
   return [
     gitFeature(helper),
     configMapFeature(gitImage),
     projectFeature,
+    environmentFeature(helper),
     buildFeature(helper),
     trackingFeature(context),
     storedLogsFeature(context, logBudget),
@@ -36,6 +44,7 @@ export function allFeatures(context: FeatureContext): Feature[] {
     // Workers copy the finished pod.
     rayFeature,
     torchFeature,
+    activationFeature,
     ownershipFeature,
   ];
 }

@@ -8,7 +8,7 @@ import { oneLine, printable, withFormatHint, type Failure, type WaitReason } fro
 import { endCondition } from './diagnosis/success.js';
 import { whyWaiting } from './diagnosis/waiting.js';
 import { whyJobQueued } from './kueue.js';
-import { FETCHER, type Draft, type JobManifest, type PodTemplate } from './pod.js';
+import { FETCHER, INSTALLER, type Draft, type JobManifest, type PodTemplate } from './pod.js';
 
 /** The pod of a Job that prepares or builds: it takes the run's identity and network, and none of its size or place. */
 export function helperPod({ pod }: Draft, labels: Record<string, string>): PodTemplate {
@@ -108,7 +108,9 @@ function lastingFailure(pod: Pod, container: string): Failure | undefined {
   const failure = whyPodFailed(pod, container);
   if (failure?.reason !== 'Evicted') return failure;
   if (disruptionOf(pod)) return undefined;
-  const field = container === FETCHER ? `the init container ${FETCHER} of jobTemplate` : 'build.podTemplate';
+  const field = [FETCHER, INSTALLER].includes(container)
+    ? `the init container ${container} of jobTemplate`
+    : 'build.podTemplate';
   return { ...failure, message: `${failure.message.replace(/[.\s]+$/, '')}; allow it more in ${field}` };
 }
 

@@ -82,3 +82,6 @@ export function impose<T extends object>(target: T, values: Partial<T>, path: st
 
 /** The name of the init container that puts a run's source in place, and of the volume that holds the code. */
 export const FETCHER = 'projectrun-source';
+
+/** The name of the init container that installs a run's Python environment, and of the volume that holds it. */
+export const INSTALLER = 'projectrun-environment';

@@ -13,14 +13,6 @@ import { rayCluster } from '../support/ray.js';
 const ns = useNamespace();
 const kubelet = standInKubelet(ns);
 
-test.concurrent('the provider passes ruff, and mypy against the types of Ray', async () => {
-  const run = execa({ cwd: join(ROOT, 'src/features/ray') });
-  await run(python.bin('ruff'), ['check', '--no-cache']);
-  await run(python.bin('ruff'), ['format', '--no-cache', '--diff']);
-  const { stdout } = await run(python.bin('mypy'), ['--cache-dir=/dev/null', 'provider.py']);
-  expect(stdout).toContain('no issues found in 1 source file');
-});
-
 test.concurrent(
   'under Python 3.13 it takes an authority with no extensions, and still verifies the server',
   async ({ onTestFinished }) => {

@@ -2,8 +2,10 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
+import { environmentStatus } from '../../src/api/environment.js';
 import { metricsStatus, outputsStatus } from '../../src/api/metrics.js';
 import { checkQuantities, InvalidSpec } from '../../src/api/values.js';
+import { environmentOf } from '../../src/features/environment/recipe.js';
 import { Scanner } from '../../src/features/metrics/scanner.js';
 import { Series } from '../../src/features/metrics/series.js';
 import { fillPlaceholders, resolveInvocation } from '../../src/features/project/invocation.js';
@@ -224,6 +226,26 @@ export const targets: Record<string, Target> = {
       const read = parseOutputs(textOf(recipe).slice(0, 4100));
       if ('fault' in read) refusal(new InvalidSpec(read.fault));
       else outputsStatus.parse(read.values);
+    },
+  ),
+
+  environment: target(
+    fc.tuple(
+      fc.constantFrom('requirements.txt', 'conda.yaml', 'python_env.yaml', 'pyproject.toml'),
+      fc.constantFrom('', 'dependencies:\n- ', 'dependencies:\n- pip:\n  - ', '[project]\ndependencies = ["'),
+      recipes([
+        ...words('a a 1 . - = == >= , ; @ [ ] ( ) { " # \\ / :: :// -r --hash= &a *a http://'),
+        ' ',
+        '\t',
+        '\n',
+        '\n- ',
+        '"]',
+      ]),
+    ),
+    ([file, start, recipe]) => {
+      const files = new Map([[file, Buffer.from(start + textOf(recipe)).subarray(0, 64 * 1024)]]);
+      const found = unlessRefused(() => environmentOf({ source: {} }, undefined, files));
+      if (found) environmentStatus.parse(found.status);
     },
   ),
 

@@ -48,7 +48,11 @@ function newRules(before: any, after: any, added: string[]) {
       .split(' && ')
       .filter((clause) => !added.some((name) => clause === `has(self.${name}) == has(oldSelf.${name})`))
       .join(' && ');
-  return rules(after).filter((rule) => !aboutAdded(rule) && ![...rules(before), ''].includes(withoutAdded(rule)));
+  const isWider = (rule: string) =>
+    rules(before).some((old) => rule.startsWith(old) && /^( \|\| has\(self\.\w+\))+$/.test(rule.slice(old.length)));
+  return rules(after).filter(
+    (rule) => !aboutAdded(rule) && !isWider(rule) && ![...rules(before), ''].includes(withoutAdded(rule)),
+  );
 }
 
 function schemaBreaks(before: any, after: any, path: string): string[] {

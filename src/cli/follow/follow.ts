@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProjectRun } from '../../api/kinds.js';
 import { lacksOnlyValues } from '../../features/tracking/problem.js';
 import type { Condition } from '../../kube/conditions.js';
 import { messageOf } from '../../kube/errors.js';
 import { CliError, EXIT, say } from '../output.js';
 import type { Session } from '../session.js';
+import { InstallerOutput } from './installer.js';
 import { LogPrinter } from './log-printer.js';
 import { printRest, streamLogs } from './logs.js';
 import { RestartLines } from './restarts.js';
@@ -11,6 +13,7 @@ import { resultLines } from './results.js';
 import { exitCodeOf, isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 const operatorTimeoutMs = 10_000;
+const installerTimeoutMs = 2_000;
 const trackingTimeoutMs = 5_000;
 const passingReasons = new Set<string | undefined>(['Syncing', 'WaitingForPods']);
 
@@ -19,7 +22,11 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
   // This is the exit status if the program is cut short, as by a closed pipe.
   process.exitCode = EXIT.unknown;
   const watcher = new Watcher(session);
-  const [watched = { run, deleted: false }] = watchRuns(watcher, [run], progressPrinter());
+  const [printProgress, installer] = [progressPrinter(), new InstallerOutput(session, watcher)];
+  const [watched = { run, deleted: false }] = watchRuns(watcher, [run], (each) => {
+    printProgress(each);
+    installer.follow(each.run);
+  });
   const printer = new LogPrinter(session.client, new RestartLines(watched));
   const silence = setTimeout(() => {
     if (!watched.run.status?.phase) say(`no operator has taken the run up yet: is one watching ${session.namespace}?`);
@@ -38,8 +45,9 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
       printer.restarts.tellNew();
       await watcher.until(() => isOver(watched) || printer.restarts.hasNew);
     }
+    await Promise.race([installer.shown, sleep(installerTimeoutMs, undefined, { ref: false })]);
     if (watched.run.status?.jobName) await printRest(session, watched.run, printer, {}).catch(withoutLogs);
-    else sayHelpersTail(watched.run);
+    else if (!installer.hasPrinted) sayHelpersTail(watched.run);
     await awaitTracking(watcher, watched);
   } finally {
     clearTimeout(silence);

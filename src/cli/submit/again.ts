@@ -1,6 +1,7 @@
 import type { ProjectRun } from '../../api/kinds.js';
 import { EXPERIMENT_SERVER_ANNOTATION } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
+import type { RunStatus } from '../../api/run-status.js';
 import { projectOf } from '../../features/project/project.js';
 import { configMaps } from '../../kube/resources.js';
 import { parsePairs, type ClusterOptions, type LaunchOptions } from '../options.js';
@@ -47,9 +48,7 @@ export function specAgain({ spec: written, status = {} }: ProjectRun, parameters
   const { cancel, suspend, ...spec } = structuredClone(written);
   const { source, project } = status.resolvedSpec ?? written;
   if (source?.git && status.source?.commit) spec.source = { git: { ...source.git, revision: status.source.commit } };
-  // The copy records in an MLflow run of its own, beside the adopted one.
-  const { runId, ...tracking } = (status.resolvedSpec ?? spec).tracking ?? {};
-  if (runId !== undefined) spec.tracking = { ...tracking, experimentId: status.tracking?.experimentId };
+  Object.assign(spec, carriedOver(status.resolvedSpec ?? written, status));
   for (const group of spec.ray?.workerGroups ?? []) delete group.workersToDelete;
   if (parameters) {
     if (!project) throw new CliError('-P needs a run of a project, and this one has a command');
@@ -61,6 +60,15 @@ export function specAgain({ spec: written, status = {} }: ProjectRun, parameters
     });
   }
   return spec;
+}
+
+/** The copy installs the same versions, and records in an MLflow run of its own, beside one that was adopted. */
+function carriedOver({ environment, tracking: { runId, ...tracking } = {} }: RunSpec, status: RunStatus): RunSpec {
+  const { lock } = status.environment ?? {};
+  return {
+    ...(lock !== undefined && { environment: { ...environment, lockRef: { name: lock } } }),
+    ...(runId !== undefined && { tracking: { ...tracking, experimentId: status.tracking?.experimentId } }),
+  };
 }
 
 /** The new run gets the files themselves, so that it does not depend on the old run's staying. */

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
 import { isMlprojectName } from '../../features/project/mlproject.js';
 import { archive } from '../../image/archive.js';
@@ -41,6 +41,15 @@ export function checkNamesForImage(entries: FolderEntry[]): void {
   const whiteouts = entries.map(({ path }) => path).filter((path) => posix.basename(path).startsWith('.wh.'));
   if (whiteouts.length > 0)
     throw badNames('start with ".wh.", which marks a deleted file in an image', listNames(whiteouts));
+}
+
+/** The Python file to run in a folder with no MLproject, if there is no doubt. */
+export function onlyScriptOf(folder: string): string | undefined {
+  const scripts = readdirSync(folder).filter((name) => /^(?!setup\.|conftest\.|test_|[._]).*\.py$/.test(name));
+  const [script, other] = scripts.length > 1 ? scripts.filter((name) => /^(main|train)\.py$/.test(name)) : scripts;
+  if (script === undefined || other !== undefined) return undefined;
+  say(`The folder has no MLproject: running ${script}`);
+  return script;
 }
 
 export function checkScript(folder: string, script: string): void {

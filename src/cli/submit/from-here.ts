@@ -7,9 +7,10 @@ import { oneLine } from '../../workload/diagnosis/messages.js';
 import type { RunOptions } from '../options.js';
 import { CliError, EXIT, say } from '../output.js';
 import type { BackendConfig } from './backend-config.js';
-import { checkNamesForImage, checkScript, filesToSend, packFolder } from './files.js';
+import { checkEnvironment } from './environment.js';
+import { checkNamesForImage, checkScript, filesToSend, onlyScriptOf, packFolder } from './files.js';
 import type { Submission } from './launch.js';
-import { localCode, readMlproject, scratchDirectory } from './local-code.js';
+import { localCode, readMlproject, scratchDirectory, type LocalCode } from './local-code.js';
 import { stemOf, type Location } from './location.js';
 import { declinesLfs, withTemplate } from './template.js';
 import { annotationsFor, trackingFor } from './tracking.js';
@@ -29,23 +30,22 @@ export async function sentFromHere(
 ): Promise<Prepared> {
   if (options.gitSecret) say('warning: --git-secret is ignored: the code is read on this machine');
   const code = await localCode(location, options.version, !declinesLfs(template, options));
-  const { folder, origin, checkout } = code;
+  const { folder, origin } = code;
   const tracking = trackingFor(options, origin, template.tracking);
-  const spec = { ...flagged, project: { ...flagged.project, mlproject: readMlproject(folder, checkout) }, tracking };
+  const spec = { ...flagged, project: projectIn(code, flagged, template), tracking };
   const merged = withTemplate(template, spec);
   const { mlproject: text, entryPoint } = merged.project ?? {};
-  if (text === undefined && entryPoint === undefined) {
-    throw new CliError(`${origin.name} has no MLproject file: add one, or name a script with -e`);
-  }
   projectOf({ spec: { project: merged.project }, status: {} });
   const mlproject = readOnce(text, entryPoint);
   const script = entryPoint !== undefined && !mlproject.entryPoints.has(entryPoint) ? entryPoint : undefined;
   if (script !== undefined && !options.codeInImage) checkScript(folder, script);
 
   const baseImage = merged.image ?? mlproject.image ?? image;
-  // In the cluster, the template's Job or its build may yet supply one.
-  if (baseImage === undefined && (repository !== undefined || !(template.jobTemplate ?? template.build))) {
-    throw new CliError('the project names no image: give --image, or set docker_env.image in the MLproject');
+  if (baseImage === undefined && (repository !== undefined || (options.codeInImage && !template.jobTemplate))) {
+    const otherwise = options.codeInImage ? '' : '; without a repository, the cluster installs its packages';
+    throw new CliError(
+      `the project names no image: give --image, or set docker_env.image in the MLproject${otherwise}`,
+    );
   }
   if (origin.dirty) say('The folder has uncommitted changes; the run records that');
   const submission = { stem: mlproject.name ?? stemOf(location), annotations: annotationsFor(origin), spec };
@@ -55,7 +55,22 @@ export async function sentFromHere(
     checkNamesForImage(entries);
     return { submission, build: { folder, entries, baseImage, repository } };
   }
+  checkEnvironment(merged, mlproject, folder, entries);
   return { submission: { ...submission, code: { binaryData: await packFolder(folder, entries) } } };
+}
+
+function projectIn(
+  { folder, checkout, origin }: LocalCode,
+  flagged: RunSpec,
+  template: TemplateSpec,
+): RunSpec['project'] {
+  const project = { ...flagged.project, mlproject: readMlproject(folder, checkout) };
+  const { mlproject, entryPoint } = template.project ?? {};
+  if ((project.mlproject ?? project.entryPoint ?? mlproject ?? entryPoint) !== undefined) return project;
+  const script = onlyScriptOf(folder);
+  if (script === undefined)
+    throw new CliError(`${origin.name} has no MLproject file: add one, or name a script with -e`);
+  return { ...project, entryPoint: script };
 }
 
 export function checkRepository(repository: string): void {

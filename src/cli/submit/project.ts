@@ -4,6 +4,7 @@ import { parsePairs, type RunOptions } from '../options.js';
 import { CliError, EXIT, say } from '../output.js';
 import { connect, type Session } from '../session.js';
 import { readBackendConfig } from './backend-config.js';
+import { environmentFor } from './environment.js';
 import { buildImage, checkRepository, sentFromHere, type Prepared } from './from-here.js';
 import { checkName, dryRunSubmission, launch, printManifests } from './launch.js';
 import { parseLocation, stemOf, withoutCredentials, type Location } from './location.js';
@@ -75,6 +76,7 @@ function specFromFlags(options: RunOptions, jobTemplate: RunSpec['jobTemplate'],
     project: { entryPoint: options.entryPoint, parameters: parsePairs(options.paramList, '-P') },
     env: env && Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),
     jobTemplate,
+    environment: environmentFor(options, template.environment),
     metrics: metricsFor(options, template.metrics),
   };
 }

@@ -26,6 +26,9 @@ export function checkFlagsAgainst(template: TemplateSpec, options: RunOptions, c
   if (template.source && cause) {
     throw new CliError(`the template's source would run in place of the image's code: leave out ${cause}`);
   }
+  if (cause && (template.environment ?? options.environment ?? options.python ?? options.packageCache)) {
+    throw new CliError(`an environment is installed from code that the cluster gets as files: leave out ${cause}`);
+  }
   if (template.jobTemplate && config.jobTemplate) {
     say("warning: the backend config's Job template replaces the template's jobTemplate whole, volumes included");
   }

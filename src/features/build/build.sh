@@ -110,12 +110,44 @@ build() {
   exit 1
 }
 
+# Puts the Python environment onto $image, as a layer that the registry keeps under a hash of all that it depends on.
+add_environment() {
+  [ -n "${BUILD_INSTALLER:-}" ] || return 0
+  set --
+  for name in $(env | sed -En 's/^((INSTALL|UV|PIP|CONDA)_[A-Z_]+)=.*/\1/p' | sort -u); do
+    eval "set -- \"\$@\" --env \"$name=\${$name:-}\""
+  done
+  quietly inspect --type image --format '{{.OCIv1.RootFS.DiffIDs}} {{.OCIv1.Config}}' "$image" >"$HOME/key"
+  printf '%s\n' "$BUILD_INSTALLER" "$@" >>"$HOME/key"
+  INSTALL_MODE=key sh -c "$BUILD_INSTALLER" >>"$HOME/key"
+  layer=$BUILD_REPOSITORY:environment-$(sha256sum <"$HOME/key" | cut -c 1-20)
+  if quietly pull --quiet "$layer" >/dev/null 2>&1; then
+    echo "The environment is in $layer already"
+  else
+    for folder in $BUILD_INSTALLER_FOLDERS; do
+      [ "$folder" = "$INSTALL_HOME" ] && access=rw || access=ro
+      set -- "$@" --volume "$folder:$folder:$access"
+    done
+    container=$(quietly from --pull=never --ulimit "nofile=$files:$files" --ulimit "nproc=$processes:$processes" "$image")
+    quietly run --user 0 --network host --volume "$PWD:$SOURCE_DIR" --workingdir "$SOURCE_DIR" "$@" "$container" sh -c "$BUILD_INSTALLER" || {
+      [ -s "$INSTALL_REPORT" ] || { explain_privileges && exit 1; }
+      cat "$INSTALL_REPORT" >/dev/termination-log
+      exit 3
+    }
+    quietly commit --quiet --rm --format=docker "$container" "$layer" >/dev/null
+    quietly push --quiet "$layer" "docker://$layer"
+  fi
+  quietly tag "$layer" "$image"
+}
+
 if grep -Eqi '^[[:space:]]*WORKDIR[[:space:]]' "$recipe"; then
   # The Dockerfile places the code itself, and expects the modes of an ordinary checkout.
   chmod -Rf go-w . || :
   build "$@"
+  add_environment
 else
   build "$@"
+  add_environment
   # The code belongs to the image's user, who can then chmod it, if the builder is able to give files away.
   user=$(quietly inspect --type image --format '{{.Docker.Config.User}}' "$image")
   case $(id -u):$user in 0:*[!A-Za-z0-9_.:-]*) owner= ;; 0:?*) owner=--chown=$user ;; *) owner= ;; esac

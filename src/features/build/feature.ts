@@ -8,7 +8,7 @@ import { isDeleting, isOwnedBy, type ConfigMap, type Job, type ServiceAccount } 
 import { allow, configMaps, jobs, pods as podResource, serviceAccounts } from '../../kube/resources.js';
 import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
 import { helperStateOf, whileWorking } from '../../workload/helper-job.js';
-import { FETCHER, type Draft } from '../../workload/pod.js';
+import { FETCHER, INSTALLER, type Draft } from '../../workload/pod.js';
 import { frozenCopy } from '../source/contents.js';
 import type { Helper } from '../source/fetcher.js';
 import { countedSince, isPrepared, withinLimit } from '../source/prepared.js';
@@ -43,7 +43,8 @@ export function buildFeature(helper: Helper): Feature<BuildFacts> {
 function mutateJob({ pod, main }: Draft, { spec, status }: RunInput): void {
   main.image = status.build?.image ?? `${spec.build?.repository ?? ''}@{the digest of the build}`;
   // Settings for the fetcher have gone to the builder's pod.
-  if (pod.initContainers) pod.initContainers = pod.initContainers.filter(({ name }) => name !== FETCHER);
+  if (pod.initContainers)
+    pod.initContainers = pod.initContainers.filter(({ name }) => ![FETCHER, INSTALLER].includes(name));
   const own = pod.imagePullSecrets ?? [];
   const added = status.build?.pullSecrets?.filter((name) => !own.some((secret) => secret.name === name));
   if (added) pod.imagePullSecrets = [...own, ...added.map((name) => ({ name }))];
@@ -196,8 +197,12 @@ function doing({ repository }: BuildSpec, jobName: string): string {
   return `building ${repository} in Job "${jobName}"`;
 }
 
-function failed({ message, culprit }: Failure): Plan {
-  return { failure: { reason: culprit?.container === FETCHER ? 'SourceFailed' : 'BuildFailed', message, culprit } };
+/** How the builder's script says that the installer failed. */
+const INSTALLER_FAILED = 3;
+
+function failed({ message, culprit, exitCode }: Failure): Plan {
+  const ofBuilder = exitCode === INSTALLER_FAILED ? 'EnvironmentFailed' : 'BuildFailed';
+  return { failure: { reason: culprit?.container === FETCHER ? 'SourceFailed' : ofBuilder, message, culprit } };
 }
 
 function shareFiles({ run, status, cache }: RunState, files: ConfigMap | undefined): Action[] {

@@ -21,6 +21,7 @@ import { helperJob, helperPod, volumesFor } from '../../workload/helper-job.js';
 import { beforeRun, fitResources, limitsOf, type Sizing } from '../../workload/limits.js';
 import { overlay } from '../../workload/overlay.js';
 import { ARCH_LABEL, FETCHER, type Draft, type JobManifest, type PodTemplate } from '../../workload/pod.js';
+import { addToBuilder, TOOLS } from '../environment/installer.js';
 import { projectOf } from '../project/project.js';
 import { configMapFetcher } from '../source/config-map.js';
 import {
@@ -67,7 +68,9 @@ export function builderPod(helper: Helper, build: BuildSpec, state: RunState): P
   if (architecture) spec.nodeSelector = { [ARCH_LABEL]: architecture };
   spec.volumes = [...(volumesFor(settings?.volumeMounts, draft) ?? []), { name: 'projectrun-storage', emptyDir: {} }];
   spec.initContainers = [install(template, fetcher, settings)];
-  spec.containers = [builder(helper.builderImage, build, baseImage(draft, state), projectDir(git?.subPath))];
+  const container = builder(helper.builderImage, build, baseImage(draft, state), projectDir(git?.subPath));
+  spec.containers = [container];
+  if (state.status.environment) addToBuilder(spec, container, helper.installer, state);
   const laid = overlay(template, build.podTemplate, 'build.podTemplate');
   laid.metadata.labels = { ...laid.metadata.labels, ...buildLabels };
   laid.spec.restartPolicy = 'Never';
@@ -100,7 +103,8 @@ function fitBuilder(pod: PodSpec, state: RunState): void {
   const limits = limitsOf(state.run.metadata.namespace, state.cache);
   const share = beforeRun(state.draft().main, limits);
   for (const container of [...(pod.initContainers ?? []), ...pod.containers]) {
-    if (container.name === FETCHER) fitResources(container, pod, { ...FETCHER_SIZE, share }, limits);
+    if (container.name === FETCHER || container.name === TOOLS)
+      fitResources(container, pod, { ...FETCHER_SIZE, share }, limits);
     if (container.name === BUILDER) fitResources(container, pod, { ...BUILDER_SIZE, share }, limits);
   }
 }

@@ -4,6 +4,7 @@ import type { Container, EnvVar } from '../../kube/objects.js';
 import { listNames } from '../../workload/diagnosis/messages.js';
 import { mergeEnv } from '../../workload/env.js';
 import { literal } from '../../workload/pod.js';
+import { mayNeedEnvironment } from '../environment/recipe.js';
 import { launcherFor } from './invocation.js';
 import type { Mlproject } from './mlproject.js';
 import { keep, mlprojectOf, projectOf, readAhead, release } from './project.js';
@@ -44,19 +45,29 @@ export const projectFeature: Feature = {
     const { mlproject, invocation } = project;
     main.args = [literal(invocation.line)];
     if (!spec.build) main.image = spec.image ?? mlproject.image ?? main.image;
-    if (!main.image && !spec.build) {
-      throw new InvalidSpec('the project names no image: set spec.image, or docker_env.image in the MLproject');
+    if (!main.image && !spec.source) {
+      throw new InvalidSpec(
+        'the project names no image: set spec.image or docker_env.image, or a source to install from',
+      );
     }
     const pairs = mlproject.environment.flatMap(({ name, value }) =>
       value === undefined ? [] : { name, value: literal(value) },
     );
     if (pairs.length > 0) main.env = mergeEnv<EnvVar>(mergeEnv([], pairs), main.env);
-    warnings.push(...[...invocation.warnings, ...unhonoured(mlproject, main)].map((text) => `spec.project: ${text}`));
+    warnings.push(
+      ...[...invocation.warnings, ...unhonoured(mlproject, main, mayNeedEnvironment(spec, mlproject))].map(
+        (text) => `spec.project: ${text}`,
+      ),
+    );
   },
 };
 
 /** What MLflow would do on the submitter's machine, and a cluster cannot. */
-function unhonoured({ volumes, environment, environmentField }: Mlproject, main: Container): string[] {
+function unhonoured(
+  { volumes, environment, environmentField }: Mlproject,
+  main: Container,
+  isInstalled: boolean,
+): string[] {
   const warnings: string[] = [];
   if (volumes.length > 0) {
     warnings.push(`docker_env.volumes (${listNames(volumes)}) are not mounted: add volumes to the Job template`);
@@ -66,8 +77,10 @@ function unhonoured({ volumes, environment, environmentField }: Mlproject, main:
   if (unset.length > 0 && !main.envFrom?.length) {
     warnings.push(`docker_env.environment does not copy ${listNames(unset)} from your machine: set them in env`);
   }
-  if (environmentField && environmentField !== 'docker_env') {
-    warnings.push(`${environmentField} is not installed: the image must hold the project's dependencies`);
+  if (environmentField && environmentField !== 'docker_env' && !isInstalled) {
+    warnings.push(
+      `${environmentField} is not installed: the image must hold the project's dependencies, or set spec.environment`,
+    );
   }
   return warnings;
 }

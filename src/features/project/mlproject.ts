@@ -28,6 +28,8 @@ export interface Mlproject {
   volumes: string[];
   /** Which of MLflow's environment fields the file uses. */
   environmentField?: (typeof environmentFields)[number];
+  /** What `python_env` or `conda_env` names. */
+  environmentFile?: string;
 }
 
 const environmentFields = ['docker_env', 'python_env', 'conda_env'] as const;
@@ -41,11 +43,13 @@ export function parseMlproject(text: string | undefined): Mlproject {
   const file = text === undefined ? new Map<string, PythonValue>() : readFile(text);
   const used = environmentFields.filter((field) => file.has(field));
   if (used.length > 1) throw new InvalidSpec(`MLproject has ${used.join(' and ')}: keep only one environment`);
+  const named = file.get('python_env') ?? file.get('conda_env');
   const entryPoints = [...mapping(file.get('entry_points'), 'entry_points')];
   return {
     name: optionalText(file.get('name')),
     entryPoints: new Map(entryPoints.map(([name, value]) => [name, readEntryPoint(name, value)])),
     environmentField: used[0],
+    ...(typeof named === 'string' && named !== '' && { environmentFile: named }),
     ...readDockerEnv(mapping(file.get('docker_env'), 'docker_env')),
   };
 }

@@ -148,7 +148,9 @@ export function excerptOf(project: Mlproject): string {
   );
   const json = JSON.stringify({
     name: project.name,
-    ...(project.environmentField && { [project.environmentField]: project.image ? dockerEnv : null }),
+    ...(project.environmentField && {
+      [project.environmentField]: project.image ? dockerEnv : (project.environmentFile ?? null),
+    }),
     entry_points: Object.fromEntries(entryPoints),
   });
   // Unescaped, the replacement character would be taken for a file in another encoding.

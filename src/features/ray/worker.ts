@@ -6,8 +6,9 @@ import { childMetadata } from '../../kinds/run/children.js';
 import type { RunInput } from '../../kinds/run/feature.js';
 import { sameJson, type Container, type KubeObject, type Manifest } from '../../kube/objects.js';
 import { overlay } from '../../workload/overlay.js';
-import { DEFAULT_CONTAINER, FETCHER, type Draft, type PodTemplate } from '../../workload/pod.js';
+import { DEFAULT_CONTAINER, FETCHER, INSTALLER, type Draft, type PodTemplate } from '../../workload/pod.js';
 import { sameSize } from '../../workload/resources.js';
+import { activate, TOOLS } from '../environment/installer.js';
 import { takeOverCheckout } from '../source/ownership.js';
 import { headAddress, offerOf, runRay, startFlags } from './node.js';
 
@@ -39,14 +40,16 @@ export function groupTemplate(draft: Draft, group: WorkerGroup): { template: Pod
   if (main.command ?? main.args) throw new InvalidSpec(`${field} gives "${name}" a command or args: use startArgs`);
   const stray = Object.keys(template).find((key) => key !== 'metadata' && key !== 'spec');
   if (stray) throw new InvalidSpec(`${field} has the unknown field "${stray}": it takes metadata and spec`);
-  resizeFetcher(template as PodTemplate, draft.main, main);
+  fitInitContainers(template as PodTemplate, draft.main, main);
   return { template: template as PodTemplate, main };
 }
 
-/** Unless the user has sized it, the fetcher is as large as the head, and would have a small worker scheduled at that size. */
-function resizeFetcher({ spec }: PodTemplate, head: Container, worker: Container): void {
-  const fetcher = spec.initContainers?.find(({ name }) => name === FETCHER);
-  if (fetcher && sameJson(fetcher.resources, sameSize(head.resources))) fetcher.resources = sameSize(worker.resources);
+/** Unless the user has set them, our init containers are as the head is, and would have a small worker scheduled at that size. */
+function fitInitContainers({ spec }: PodTemplate, head: Container, worker: Container): void {
+  for (const container of spec.initContainers?.filter(({ name }) => [FETCHER, TOOLS, INSTALLER].includes(name)) ?? []) {
+    if (sameJson(container.resources, sameSize(head.resources))) container.resources = sameSize(worker.resources);
+    if (container.name === INSTALLER && container.image === head.image) container.image = worker.image;
+  }
 }
 
 export function workerPod(input: RunInput, draft: Draft, group: WorkerGroup, name: string): Manifest {
@@ -57,6 +60,7 @@ export function workerPod(input: RunInput, draft: Draft, group: WorkerGroup, nam
 done
 exec ray start --block --address="$RAY_ADDRESS" --node-manager-port=${RAYLET_PORT} ${startFlags(offerOf(main, group, group.name), group)}`;
   runRay(template.spec, main, script, headAddress(input));
+  activate(main, input);
   takeOverCheckout(template.spec, main, input.status.source?.runAsUser);
 
   // The raylet listens once it has joined. `ray start --block` outlives one that exits with code 0.

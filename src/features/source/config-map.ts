@@ -7,9 +7,10 @@ import type { KubeClient } from '../../kube/client.js';
 import { isOwnedBy, timestamp, type ConfigMap } from '../../kube/objects.js';
 import { configMaps } from '../../kube/resources.js';
 import { assignedUser } from '../../workload/assigned-user.js';
+import type { Files } from '../environment/recipe.js';
 import { readAhead } from '../project/project.js';
 import { SourceError } from './archive.js';
-import { contentsOf, frozenCopy, type Contents } from './contents.js';
+import { contentsOf, filesIn, frozenCopy, type Contents } from './contents.js';
 import {
   addWorkspace,
   codeMount,
@@ -19,7 +20,7 @@ import {
   projectDir,
   type Fetcher,
 } from './fetcher.js';
-import { isPrepared, needsMlproject, prepared, sourceFailed, withinLimit } from './prepared.js';
+import { environmentPaths, isPrepared, needsMlproject, prepared, sourceFailed, withinLimit } from './prepared.js';
 import script from './unpack.sh?raw';
 
 const COPY = 'source';
@@ -28,6 +29,7 @@ const COPY = 'source';
 interface Found {
   original?: ConfigMap;
   copied?: Contents;
+  files?: Files;
   user?: number;
   fault?: string;
 }
@@ -70,20 +72,23 @@ async function observe(state: RunState, client: KubeClient): Promise<Found> {
   try {
     const copied = await contentsOf(copy, needsMlproject(spec));
     if (copied.mlproject) await readAhead(copied.mlproject.toString(), spec.project?.entryPoint);
-    return { copied, user: await assignedUser(client, run) };
+    const paths = environmentPaths(spec, copied.mlproject);
+    const files = paths.length > 0 ? await filesIn(copy, copied, paths) : undefined;
+    return { copied, files, user: await assignedUser(client, run) };
   } catch (error) {
     if (error instanceof SourceError) return { fault: error.message };
     throw error;
   }
 }
 
-function plan(state: RunState, { original, copied, user, fault }: Found): Plan {
+function plan(state: RunState, found: Found): Plan {
+  const { original, copied, fault } = found;
   const { run, spec, status, stage, now } = state;
   if (!needsCopy(state)) return {};
   if (stage !== 'preparing') return { status: { source: undefined } };
   const subject = `ConfigMap "${spec.source?.configMap?.name ?? ''}"`;
   if (fault) return sourceFailed(`${subject}: ${fault}`);
-  if (copied) return accept(copied, user, subject, state);
+  if (copied) return accept(copied, found, subject, state);
   if (original) {
     const copy = frozenCopy(original, childMetadata(run, 'prepare', COPY));
     return { waitingFor: { reason: 'Preparing', message: `copying ${subject}` }, actions: [create(configMaps, copy)] };
@@ -97,13 +102,13 @@ function plan(state: RunState, { original, copied, user, fault }: Found): Plan {
 
 function accept(
   { digest, mlproject }: Contents,
-  runAsUser: number | undefined,
+  { user: runAsUser, files }: Found,
   subject: string,
   state: RunState,
 ): Plan {
   if (digest !== (state.status.source?.digest ?? digest))
     return sourceFailed(`${subject} has changed since the run first copied it: create the run under a new name`);
-  return prepared({ configMap: childName(state.run, COPY), digest, runAsUser }, mlproject, state);
+  return prepared({ configMap: childName(state.run, COPY), digest, runAsUser }, mlproject, state, files);
 }
 
 const mount = { name: 'projectrun-files', mountPath: '/projectrun/files' };

@@ -1,6 +1,6 @@
 # Checks out $SOURCE_REVISION of $SOURCE_URL into $SOURCE_DIR. $HOME is private to this container.
-# With $SOURCE_REPORT it writes "COMMIT [HASH] [branch]" to that file;
-# with $SOURCE_MLPROJECT_LIMIT it also prints the MLproject. With SOURCE_LFS=false, files in Git LFS stay pointers.
+# With $SOURCE_REPORT it writes "COMMIT [HASH] [branch] [files=HASH]" to that file. With $SOURCE_MLPROJECT_LIMIT it also
+# prints the MLproject, and with $SOURCE_PATHS the start of those files. With SOURCE_LFS=false, files in Git LFS stay pointers.
 set -eu
 umask 077
 
@@ -219,9 +219,10 @@ fetch_lfs() {
   done
 }
 # A symbolic link in the repository could otherwise lead to the credentials.
-inside() {
-  case $(realpath "$1")/ in "$(realpath "$SOURCE_DIR")"/*) ;; *) fail "$2 is a link that leaves the repository" ;; esac
+is_inside() {
+  case $(realpath "$1")/ in "$(realpath "$SOURCE_DIR")"/*) ;; *) false ;; esac
 }
+inside() { is_inside "$1" || fail "$2 is a link that leaves the repository"; }
 
 # The log carries the file, which a termination message is too small for; its hash shows that all of it arrived.
 print_mlproject() {
@@ -236,6 +237,19 @@ print_mlproject() {
   done
 }
 
+# The MLproject may name the environment's file, so any YAML file that it mentions goes too.
+print_files() {
+  {
+    printf '%s\n' "$SOURCE_PATHS"
+    [ -z "$hash" ] || grep -oE "[^]['\":{},[:space:]]+\.ya?ml" "$file" | awk '!seen[$0]++' | head -n 8
+  } | while IFS= read -r path; do
+    [ -f "./$path" ] && is_inside "./$path" || continue
+    echo "file: $(printf %s "$path" | base64 | tr -d '\n') $(head -c "$SOURCE_PATHS_LIMIT" "./$path" | base64 | tr -d '\n')"
+  done >"$HOME/files"
+  cat "$HOME/files" >&3
+  files=files=$(sha256sum <"$HOME/files")
+}
+
 fetch() {
   configure
   # The main container may run as any user, and must be able to write here.
@@ -243,7 +257,7 @@ fetch() {
   rm -rf "$SOURCE_DIR"
   mkdir "$SOURCE_DIR"
   cd "$SOURCE_DIR"
-  hash= kind=
+  hash= kind= files=
   check_out
   : >"$HOME/output"
   [ "${SOURCE_LFS:-}" = false ] || fetch_lfs
@@ -252,7 +266,8 @@ fetch() {
   inside "./$SOURCE_SUBPATH" "subPath \"$SOURCE_SUBPATH\""
   cd "./$SOURCE_SUBPATH"
   [ -z "${SOURCE_MLPROJECT_LIMIT:-}" ] || print_mlproject
-  [ -z "${SOURCE_REPORT:-}" ] || echo "$commit" ${hash%% *} $kind >"$SOURCE_REPORT"
+  [ -z "${SOURCE_PATHS:-}" ] || print_files
+  [ -z "${SOURCE_REPORT:-}" ] || echo "$commit" ${hash%% *} $kind ${files%% *} >"$SOURCE_REPORT"
 }
 
 # A server may echo what it was sent, and .gitmodules may hold a password.

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { InvalidSpec } from '../../api/values.js';
-import type { RunState } from '../../kinds/run/feature.js';
+import type { RunState, Settings } from '../../kinds/run/feature.js';
 import type { Container, EnvVar, Volume } from '../../kube/objects.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
 import { withErrorOutput, type HelperMetadata } from '../../workload/helper-job.js';
@@ -24,12 +24,15 @@ export const FETCHER_SIZE: Omit<Sizing, 'share'> = {
   generous: { 'ephemeral-storage': '10Gi' },
 };
 
-/** What the operator's flags say of the pods that fetch and build. */
+/** What the operator's flags say of the pods that fetch, install and build. */
 export interface Helper {
   gitImage: string;
   builderImage: string;
+  installer: InstallerSettings;
   metadata: HelperMetadata;
 }
+
+export type InstallerSettings = Pick<Settings, 'indexUrl' | 'condaUrl' | 'indexSecret'> & { image: string };
 
 /** A container that fills `CODE_DIR`, and what its pod needs for that. */
 export interface Fetcher {

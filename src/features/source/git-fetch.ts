@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { GitSpec } from '../../api/source.js';
 import { childLabels, childMetadata } from '../../kinds/run/children.js';
@@ -8,6 +9,7 @@ import type { Pod } from '../../kube/objects.js';
 import { helperJob, helperPod, volumesFor } from '../../workload/helper-job.js';
 import { beforeRun, fitResources, limitsOf } from '../../workload/limits.js';
 import { FETCHER, type JobManifest } from '../../workload/pod.js';
+import { MOST_FILE_BYTES, type Files } from '../environment/recipe.js';
 import { maxMlprojectBytes } from '../project/limits.js';
 import script from './fetch.sh?raw';
 import {
@@ -22,7 +24,7 @@ import {
   type Fetcher,
   type Helper,
 } from './fetcher.js';
-import { needsMlproject } from './prepared.js';
+import { environmentPaths, needsMlproject } from './prepared.js';
 
 const HOME = '/projectrun/home';
 const CREDENTIALS = '/projectrun/credentials';
@@ -77,10 +79,12 @@ export function prepareJob(
 ): JobManifest {
   const draft = state.draft();
   const fetcher = gitFetcher(helper.gitImage, git, revisionOf(git), fetchingUser(draft, assignedUser));
+  const paths = environmentPaths(state.spec).join('\n');
   fetcher.container.env?.push(
     ...envOf({
       SOURCE_REPORT: '/dev/termination-log',
       SOURCE_MLPROJECT_LIMIT: needsMlproject(state.spec) ? String(maxMlprojectBytes) : undefined,
+      ...(paths !== '' && { SOURCE_PATHS: paths, SOURCE_PATHS_LIMIT: String(MOST_FILE_BYTES + 1) }),
     }),
   );
   const settings = fetcherSettings(draft);
@@ -100,18 +104,41 @@ export interface Report {
   mlprojectHash?: string;
   /** Set when the revision named a branch. */
   branch?: string;
+  /** The SHA-256 of the log's lines that hold further files. */
+  filesHash?: string;
 }
 
 export function parseReport(message: string): Report | undefined {
-  return /^(?<commit>[0-9a-f]{40})(?: (?<mlprojectHash>[0-9a-f]{64}))?(?<branch> branch)?$/.exec(message)?.groups as
-    Report | undefined;
+  return /^(?<commit>[0-9a-f]{40})(?: (?<mlprojectHash>[0-9a-f]{64}))?(?<branch> branch)?(?: files=(?<filesHash>[0-9a-f]{64}))?$/.exec(
+    message,
+  )?.groups as Report | undefined;
 }
 
-/** The MLproject in a prepare pod's log; undefined unless it is there whole. */
-export async function readMlprojectFromLog(client: KubeClient, pod: Pod, hash: string): Promise<Buffer | undefined> {
-  // Base64 in lines takes a little over four thirds.
-  const query = { container: FETCHER, limitBytes: maxMlprojectBytes * 1.5 };
-  const file = Buffer.from(await text(await client.logs(pod.metadata, { query })), 'base64');
-  const isWhole = file.length <= maxMlprojectBytes && createHash('sha256').update(file).digest('hex') === hash;
-  return isWhole ? file : undefined;
+/** What a prepare pod has printed of the source. */
+export interface Printed {
+  mlproject?: Buffer;
+  files: Files;
+}
+
+const FILE_LINE = 'file: ';
+/** The MLproject and about twenty other files, in base64. */
+const MOST_LOG_BYTES = 3 * 2 ** 20;
+
+/** Undefined unless all that the report names is there whole. */
+export async function readPrinted(client: KubeClient, pod: Pod, report: Report): Promise<Printed | undefined> {
+  const { mlprojectHash, filesHash } = report;
+  if (!mlprojectHash && !filesHash) return { files: new Map() };
+  const log = await text(
+    await client.logs(pod.metadata, { query: { container: FETCHER, limitBytes: MOST_LOG_BYTES } }),
+  );
+  const start = log.includes(FILE_LINE) ? log.indexOf(FILE_LINE) : log.length;
+  const [mlproject, rest] = [Buffer.from(log.slice(0, start), 'base64'), log.slice(start)];
+  const has = (hash: string | undefined, content: Buffer | string): boolean =>
+    !hash || createHash('sha256').update(content).digest('hex') === hash;
+  if (mlproject.length > maxMlprojectBytes || !has(mlprojectHash, mlproject) || !has(filesHash, rest)) return undefined;
+  const files = Array.from(rest.matchAll(/^file: (\S+) (\S*)$/gm), ([, path = '', content = '']): [string, Buffer] => [
+    posix.normalize(Buffer.from(path, 'base64').toString()),
+    Buffer.from(content, 'base64'),
+  ]);
+  return { mlproject: mlprojectHash ? mlproject : undefined, files: new Map(files) };
 }

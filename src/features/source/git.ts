@@ -11,13 +11,13 @@ import { mergeEnv } from '../../workload/env.js';
 import { helperStateOf, whileWorking } from '../../workload/helper-job.js';
 import { FETCHER } from '../../workload/pod.js';
 import { addWorkspace, explainFetchFailure, fetchingUser, projectDir, type Helper } from './fetcher.js';
-import { gitFetcher, parseReport, PREPARE, prepareJob, readMlprojectFromLog, revisionOf } from './git-fetch.js';
+import { gitFetcher, parseReport, PREPARE, prepareJob, readPrinted, revisionOf, type Printed } from './git-fetch.js';
 import { countedSince, prepared, sourceFailed, withinLimit } from './prepared.js';
 
 /** Read only while the revision is being resolved. */
 interface Facts {
   user?: number;
-  mlproject?: Buffer;
+  printed?: Printed;
 }
 
 /** `source.git`: one pod resolves the revision, and each of the run's pods then fetches that commit. */
@@ -31,12 +31,9 @@ export function gitFeature(helper: Helper): Feature<Facts> {
       const [user, job] = [await assignedUser(client, state.run), ownPrepareJob(state)];
       const helperState = job && helperStateOf(job, FETCHER, state.cache, state.now);
       if (helperState?.state !== 'done') return { user };
-      const hash = parseReport(helperState.report)?.mlprojectHash;
+      const report = parseReport(helperState.report);
       // A log out of reach must not keep the plan, and its time limit, from running.
-      return {
-        user,
-        mlproject: hash ? await readMlprojectFromLog(client, helperState.pod, hash).catch(unlessForbidden) : undefined,
-      };
+      return { user, printed: report && (await readPrinted(client, helperState.pod, report).catch(unlessForbidden)) };
     },
 
     plan: (state, facts) => (state.spec.source?.git ? planGit(helper, state.spec.source.git, state, facts) : {}),
@@ -58,7 +55,7 @@ export function gitFeature(helper: Helper): Feature<Facts> {
   };
 }
 
-function unlessForbidden(error: unknown): undefined {
+export function unlessForbidden(error: unknown): undefined {
   if (hasStatus(error, 403)) throw error;
 }
 
@@ -95,13 +92,7 @@ function planGit(helper: Helper, git: GitSpec, state: RunState, facts: Facts): P
   });
 }
 
-function resolve(
-  helper: Helper,
-  git: GitSpec,
-  state: RunState,
-  job: Job | undefined,
-  { user, mlproject }: Facts,
-): Plan {
+function resolve(helper: Helper, git: GitSpec, state: RunState, job: Job | undefined, { user, printed }: Facts): Plan {
   const waitingFor = { reason: 'Preparing', message: `fetching ${revisionOf(git)} of ${git.url}` };
   if (!job) return { waitingFor, actions: [create(jobs, prepareJob(helper, git, state, user))] };
   if (isDeleting(job)) return { waitingFor };
@@ -118,12 +109,12 @@ function resolve(
       const report = parseReport(helperState.report);
       if (!report) return sourceFailed('the pod that fetched the source reported no commit: check --git-image');
       const branch = report.branch && revisionOf(git).replace(/^(refs\/)?heads\//, '');
-      if (!report.mlprojectHash || mlproject)
-        return prepared({ commit: report.commit, branch, runAsUser: user }, mlproject, state);
+      if (printed)
+        return prepared({ commit: report.commit, branch, runAsUser: user }, printed.mlproject, state, printed.files);
       return {
         waitingFor: {
           ...waitingFor,
-          message: `reading the MLproject from the log of pod "${helperState.pod.metadata.name}"`,
+          message: `reading ${report.mlprojectHash ? 'the MLproject' : "the project's files"} from the log of pod "${helperState.pod.metadata.name}"`,
         },
         retry: true,
       };

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Feature } from '../../kinds/run/feature.js';
 import type { Container, PodSpec } from '../../kube/objects.js';
-import { FETCHER, literal } from '../../workload/pod.js';
+import { FETCHER, INSTALLER, literal } from '../../workload/pod.js';
 import { CODE_DIR, codeMount } from './fetcher.js';
 
 // Only a file's owner may chmod it. Where the image alone names the program's user, the fetcher cannot know whom to
@@ -54,7 +54,7 @@ export function takeOverCheckout(pod: PodSpec, main: Container, assignedUser: nu
 /** A volume within the checkout must not be copied or emptied, nor may the folder be replaced under another container. */
 function isShared(pod: PodSpec, main: Container): boolean {
   const others = [...pod.containers, ...(pod.initContainers ?? [])].filter(
-    (each) => each !== main && each.name !== FETCHER,
+    (each) => each !== main && each.name !== FETCHER && each.name !== INSTALLER,
   );
   return (
     (main.volumeMounts ?? []).some(({ mountPath }) =>

@@ -1,12 +1,14 @@
 import type { RunSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { InvalidSpec, millisecondsOf } from '../../api/values.js';
-import type { Plan, RunState } from '../../kinds/run/feature.js';
+import type { FeatureStatus, Plan, RunState } from '../../kinds/run/feature.js';
 import { timestamp, type Pod } from '../../kube/objects.js';
 import { isActive } from '../../workload/diagnosis/containers.js';
 import { exitAndLogOf } from '../../workload/diagnosis/failure.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
 import { isQueueWait } from '../../workload/kueue.js';
+import { environmentOf, filesToRead, mayNeedEnvironment, type Files } from '../environment/recipe.js';
+import type { Mlproject } from '../project/mlproject.js';
 import { excerptOf, projectOf, readOnce } from '../project/project.js';
 
 export function needsMlproject({ project }: RunSpec): boolean {
@@ -17,13 +19,36 @@ export function isPrepared({ source }: RunStatus): boolean {
   return Boolean(source?.commit ?? source?.configMap);
 }
 
-/** Stores what every pod will get, and of the MLproject only what the entry point needs. */
-export function prepared(source: NonNullable<RunStatus['source']>, file: Buffer | undefined, { spec }: RunState): Plan {
-  const status = { source: { ...source } };
+/** The project as far as it is known, by the source's MLproject or the spec's. Throws `InvalidSpec`. */
+function projectIn({ project }: RunSpec, file: Buffer | undefined): Mlproject | undefined {
+  const text = project?.mlproject ?? file?.toString();
+  return project && text !== undefined ? readOnce(text, project.entryPoint) : undefined;
+}
+
+/** Which further files of the source to read. A fault that shows here is told by `prepared`. */
+export function environmentPaths(spec: RunSpec, mlproject?: Buffer): string[] {
   try {
-    status.source.mlproject = file && excerptOf(readOnce(file.toString(), spec.project?.entryPoint));
+    const project = projectIn(spec, mlproject);
+    return mayNeedEnvironment(spec, project) ? filesToRead(spec, project) : [];
+  } catch (error) {
+    if (error instanceof InvalidSpec) return [];
+    throw error;
+  }
+}
+
+/** Stores what every pod will get, of the MLproject only what the entry point needs, and what to install. */
+export function prepared(
+  source: NonNullable<RunStatus['source']>,
+  file: Buffer | undefined,
+  { spec }: RunState,
+  files: Files = new Map(),
+): Plan {
+  const status: FeatureStatus = { source };
+  try {
+    status.source = { ...source, mlproject: file && excerptOf(readOnce(file.toString(), spec.project?.entryPoint)) };
     // Refused now, a missing parameter does not first show as "creating the Job".
-    projectOf({ spec, status });
+    const environment = environmentOf(spec, projectOf({ spec, status })?.mlproject, files);
+    if (environment) status.environment = environment.status;
     return { status };
   } catch (error) {
     if (!(error instanceof InvalidSpec)) throw error;

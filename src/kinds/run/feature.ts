@@ -48,6 +48,7 @@ export interface RunState extends RunInput {
 export type FeatureStatus = Pick<
   RunStatus,
   | 'source'
+  | 'environment'
   | 'build'
   | 'tracking'
   | 'storedLogs'
@@ -131,6 +132,12 @@ export interface Settings {
   trackingDeletionTimeoutMs?: number;
   gitImage?: string;
   builderImage?: string;
+  environmentImage?: string;
+  /** The package index and the server of conda channels, for runs that name none. */
+  indexUrl?: string;
+  condaUrl?: string;
+  /** The name of a Secret for those two, in each run's namespace. */
+  indexSecret?: string;
   tensorboardImage?: string;
   helperLabels?: Record<string, string>;
   helperAnnotations?: Record<string, string>;

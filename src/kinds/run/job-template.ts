@@ -84,6 +84,18 @@ export function withoutPlaceholders(value: unknown): unknown {
   return Object.fromEntries(entries);
 }
 
+/** Whether the template gives the main container an image. It does not check the template. */
+export function hasTemplateImage({ jobTemplate }: RunSpec): boolean {
+  const podTemplate = mappingAt(jobTemplate, 'spec', 'template');
+  const [metadata, containers] = [
+    mappingAt(podTemplate, 'metadata'),
+    mappingsIn(mappingAt(podTemplate, 'spec').containers),
+  ];
+  const { image } =
+    mainContainerOf({ metadata, spec: { containers } } as unknown as Parameters<typeof mainContainerOf>[0]) ?? {};
+  return typeof image === 'string' && image !== '' && !isPlaceholder(image);
+}
+
 function unfilled(field: unknown): unknown {
   if (!Array.isArray(field)) return isPlaceholder(field) ? undefined : field;
   // Beside other items, `{}` is more likely xargs's, unquoted.

@@ -17,7 +17,16 @@ const usualEndings = {
   Cancelled: ['Cancelled'],
   Failed: [
     ...['InvalidSpec', 'NonZeroExit', 'OOMKilled', 'Evicted', 'StartError', 'TimedOut', 'StartTimedOut'],
-    ...['PodDeleted', 'ProbeFailed', 'NoOutput', 'JobDeleted', 'SourceFailed', 'BuildFailed', 'TrackingNotConfigured'],
+    ...[
+      'PodDeleted',
+      'ProbeFailed',
+      'NoOutput',
+      'JobDeleted',
+      'SourceFailed',
+      'EnvironmentFailed',
+      'BuildFailed',
+      'TrackingNotConfigured',
+    ],
   ],
 };
 

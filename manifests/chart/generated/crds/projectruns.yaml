@@ -233,6 +233,97 @@ spec:
                       message: set either git or configMap
                     - rule: self == oldSelf
                       message: "cannot be changed: create a run under a new name"
+                environment:
+                  type: object
+                  properties:
+                    file:
+                      type: string
+                      maxLength: 1024
+                      description: "The file that lists the packages, in the project's folder. Default: what the MLproject names, else the
+                        first of python_env.yaml, conda.yaml, environment.yml, requirements.txt and pyproject.toml."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[^\x00-\x1f\x7f\\]*$') && !self.matches(r'^/|(^|/)\.\.(/|$)')
+                          message: must be a relative path with forward slashes and no ".."
+                    python:
+                      type: string
+                      maxLength: 1024
+                      description: "The version of Python, in quotes. Default: the file's, else the image's, else 3.12."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9]+([.][0-9]+){0,2}$')
+                          message: must be a version such as "3.12" or "3.12.4"
+                    cache:
+                      description: Where downloads are kept for later runs.
+                      type: object
+                      properties:
+                        claimName:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: A PersistentVolumeClaim, which runs may share.
+                      required:
+                        - claimName
+                    indexUrl:
+                      type: string
+                      maxLength: 1024
+                      description: "The package index, unless the file names one. Default: the operator's, else PyPI."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^https?://(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:[0-9]+)?(/[^\x00-\x20\x7f?#@]*)?$')
+                          message: must be an http:// or https:// address with no login, which goes in a Secret
+                    extraIndexUrls:
+                      description: Further package indexes.
+                      maxItems: 8
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 1024
+                        description: An index.
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^https?://(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:[0-9]+)?(/[^\x00-\x20\x7f?#@]*)?$')
+                            message: must be an http:// or https:// address with no login, which goes in a Secret
+                    condaUrl:
+                      type: string
+                      maxLength: 1024
+                      description: "The server of the conda channels. Default: the operator's, else conda.anaconda.org."
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^https?://(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:[0-9]+)?(/[^\x00-\x20\x7f?#@]*)?$')
+                          message: must be an http:// or https:// address with no login, which goes in a Secret
+                    secretRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: Its name, in the same namespace.
+                      required:
+                        - name
+                      description: "A Secret for the installer alone: username and password for the addresses given here, netrc, ca.crt, and
+                        variables for ${NAME} in requirements."
+                    lockRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          description: Its name, in the same namespace.
+                      required:
+                        - name
+                      description: A ConfigMap with the versions to install, as in an earlier run's status.environment.lock.
+                    timeout:
+                      type: string
+                      maxLength: 32
+                      description: "Longest time for resolving the versions. Default: 30m."
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
+                          message: must be a duration such as 90s, 1h30m or 7d
+                  description: Installs the source's Python packages. It is implied by a source with no image. {} is enough.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
                 build:
                   type: object
                   properties:
@@ -616,27 +707,30 @@ spec:
                   message: "ray excludes torch: choose one way to distribute the run"
                 - rule: "!has(self.build) || has(self.source) || has(self.templateRef)"
                   message: "build needs source: the code to build"
-                - rule: has(self.image) || has(self.jobTemplate) || has(self.templateRef) || has(self.project) || has(self.build)
-                  message: "nothing to run: set image, jobTemplate, templateRef, project or build"
+                - rule: has(self.image) || has(self.jobTemplate) || has(self.templateRef) || has(self.project) || has(self.build) ||
+                    has(self.source)
+                  message: "nothing to run: set image, jobTemplate, templateRef, project, build or source"
                 - rule: self == oldSelf || has(self.image) == has(oldSelf.image) && has(self.command) == has(oldSelf.command) &&
                     has(self.args) == has(oldSelf.args) && has(self.env) == has(oldSelf.env) && has(self.envFrom) ==
                     has(oldSelf.envFrom) && has(self.resources) == has(oldSelf.resources) && has(self.jobTemplate) ==
                     has(oldSelf.jobTemplate) && has(self.project) == has(oldSelf.project) && has(self.source) ==
-                    has(oldSelf.source) && has(self.build) == has(oldSelf.build) && has(self.tracking) ==
-                    has(oldSelf.tracking) && has(self.metrics) == has(oldSelf.metrics) && has(self.torch) ==
-                    has(oldSelf.torch) && has(self.retries) == has(oldSelf.retries) && has(self.templateRef) ==
-                    has(oldSelf.templateRef) && has(self.ray) == has(oldSelf.ray)
+                    has(oldSelf.source) && has(self.environment) == has(oldSelf.environment) && has(self.build) ==
+                    has(oldSelf.build) && has(self.tracking) == has(oldSelf.tracking) && has(self.metrics) ==
+                    has(oldSelf.metrics) && has(self.torch) == has(oldSelf.torch) && has(self.retries) ==
+                    has(oldSelf.retries) && has(self.templateRef) == has(oldSelf.templateRef) && has(self.ray) ==
+                    has(oldSelf.ray)
                   messageExpression: "(!(has(self.image) == has(oldSelf.image)) ? 'image' : !(has(self.command) == has(oldSelf.command)) ?
                     'command' : !(has(self.args) == has(oldSelf.args)) ? 'args' : !(has(self.env) == has(oldSelf.env)) ?
                     'env' : !(has(self.envFrom) == has(oldSelf.envFrom)) ? 'envFrom' : !(has(self.resources) ==
                     has(oldSelf.resources)) ? 'resources' : !(has(self.jobTemplate) == has(oldSelf.jobTemplate)) ?
                     'jobTemplate' : !(has(self.project) == has(oldSelf.project)) ? 'project' : !(has(self.source) ==
-                    has(oldSelf.source)) ? 'source' : !(has(self.build) == has(oldSelf.build)) ? 'build' :
-                    !(has(self.tracking) == has(oldSelf.tracking)) ? 'tracking' : !(has(self.metrics) ==
-                    has(oldSelf.metrics)) ? 'metrics' : !(has(self.torch) == has(oldSelf.torch)) ? 'torch' :
-                    !(has(self.retries) == has(oldSelf.retries)) ? 'retries' : !(has(self.templateRef) ==
-                    has(oldSelf.templateRef)) ? 'templateRef' : !(has(self.ray) == has(oldSelf.ray)) ? 'ray' : 'a
-                    field') + ' cannot be added or removed: create a run under a new name'"
+                    has(oldSelf.source)) ? 'source' : !(has(self.environment) == has(oldSelf.environment)) ?
+                    'environment' : !(has(self.build) == has(oldSelf.build)) ? 'build' : !(has(self.tracking) ==
+                    has(oldSelf.tracking)) ? 'tracking' : !(has(self.metrics) == has(oldSelf.metrics)) ? 'metrics' :
+                    !(has(self.torch) == has(oldSelf.torch)) ? 'torch' : !(has(self.retries) == has(oldSelf.retries)) ?
+                    'retries' : !(has(self.templateRef) == has(oldSelf.templateRef)) ? 'templateRef' : !(has(self.ray)
+                    == has(oldSelf.ray)) ? 'ray' : 'a field') + ' cannot be added or removed: create a run under a new
+                    name'"
             status:
               type: object
               properties:
@@ -1016,6 +1110,70 @@ spec:
                       format: date-time
                       type: string
                   description: The code that runs.
+                environment:
+                  type: object
+                  properties:
+                    file:
+                      description: The file that lists the packages, if there is one.
+                      type: string
+                    python:
+                      description: "The version of Python: the exact one once it is resolved."
+                      type: string
+                    lock:
+                      description: The ConfigMap with the exact versions. With build, they are in the image alone.
+                      type: string
+                    lockPath:
+                      description: The folder that has them in the run's pods.
+                      type: string
+                    resolvingSince:
+                      description: Since when the time limit of resolving counts, while it does.
+                      format: date-time
+                      type: string
+                    recipe:
+                      description: What the file asks for, as the installer gets it.
+                      type: object
+                      properties:
+                        folder:
+                          description: Where paths in the requirements start.
+                          type: string
+                        python:
+                          description: What to ask conda for, unless the image has a Python in pythonRange.
+                          type: string
+                        pythonRange:
+                          description: The versions of Python that will do.
+                          type: string
+                        channels:
+                          description: Conda channels.
+                          type: array
+                          items:
+                            type: string
+                        conda:
+                          description: Conda packages.
+                          type: array
+                          items:
+                            type: string
+                        first:
+                          description: Requirements to install before the others.
+                          type: array
+                          items:
+                            type: string
+                        requirements:
+                          description: Requirements.
+                          type: array
+                          items:
+                            type: string
+                        variables:
+                          description: Variables to set, as NAME=value.
+                          type: array
+                          items:
+                            type: string
+                        pyproject:
+                          description: Whether to install pyproject.toml's dependencies.
+                          type: boolean
+                        uvLock:
+                          description: Whether uv.lock has their versions.
+                          type: boolean
+                  description: The Python environment.
                 build:
                   type: object
                   properties:

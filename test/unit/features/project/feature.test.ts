@@ -19,7 +19,7 @@ test("the run's image wins over the project's, and that over the Job template's"
 
 test.for(['python_env', 'conda_env'])('%s under a given image is a warning', (field) => {
   expect(shaped({ image: 'a', project: script(`${field}: env.yaml`) }).warnings).toEqual([
-    `spec.project: ${field} is not installed: the image must hold the project's dependencies`,
+    `spec.project: ${field} is not installed: the image must hold the project's dependencies, or set spec.environment`,
   ]);
 });
 

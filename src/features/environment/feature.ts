@@ -1,0 +1,207 @@
+import type { EnvironmentStatus } from '../../api/environment.js';
+import { InvalidSpec } from '../../api/values.js';
+import { childName } from '../../controller/children.js';
+import { owned } from '../../controller/kind.js';
+import { configMapWatch } from '../../kinds/run/children.js';
+import type { Feature, Plan, RunInput, RunState } from '../../kinds/run/feature.js';
+import { create, remove } from '../../kube/actions.js';
+import type { KubeClient } from '../../kube/client.js';
+import { isDeleting, isOwnedBy, type ConfigMap, type Job, type KubeObject } from '../../kube/objects.js';
+import { configMaps, jobs, pods as podResource, type Resource } from '../../kube/resources.js';
+import { containersOf, isActive } from '../../workload/diagnosis/containers.js';
+import { exceededStorageLimit } from '../../workload/diagnosis/interruption.js';
+import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
+import { helperStateOf, whileWorking, withErrorOutput } from '../../workload/helper-job.js';
+import { FETCHER, INSTALLER, type Draft } from '../../workload/pod.js';
+import type { Helper, InstallerSettings } from '../source/fetcher.js';
+import { unlessForbidden } from '../source/git.js';
+import { countedSince, isPrepared, withinLimit } from '../source/prepared.js';
+import { activate, addInstaller, LOCK, LOCK_PATH, TOOLS, useDefaultImage } from './installer.js';
+import { mayNeedEnvironment } from './recipe.js';
+import {
+  lockIn,
+  lockManifest,
+  OTHER_BUILDS_ANNOTATION,
+  PYTHON_ANNOTATION,
+  readLock,
+  RESOLVE,
+  resolveJob,
+  type Lock,
+} from './resolve.js';
+
+const FAILED = 'EnvironmentFailed';
+const OTHER_BUILDS = 'some builds that the file names do not exist for this platform';
+
+/** Read only while the run has no lock. */
+interface Facts {
+  lock?: Lock;
+  /** What `lockRef` names. */
+  given?: ConfigMap;
+}
+
+/** `environment`: one pod resolves the versions of the source's packages, and each of the run's pods then installs those. */
+export function environmentFeature(helper: Helper): Feature<Facts> {
+  return {
+    name: 'Environment',
+    owns: [owned(configMapWatch, "Keep the versions of a run's packages.")],
+    lastingWarnings: [OTHER_BUILDS],
+    appliesTo,
+    check({ spec }) {
+      if (!spec.source) throw new InvalidSpec('spec.environment needs source: the files that list the packages');
+      if (spec.build && spec.environment?.lockRef)
+        throw new InvalidSpec("spec.environment.lockRef excludes build: the image's layer has the versions");
+    },
+    observe,
+    plan: (state, facts) => plan(helper, state, facts),
+    mutateJob: (draft, input) => addEnvironment(draft, helper.installer, input, 'install'),
+    explainWait,
+  };
+}
+
+/** It comes after Ray, whose own command the environment may have, and after torch has picked the rank to blame. */
+export const activationFeature: Feature = {
+  name: 'Environment path',
+  appliesTo,
+  mutateJob: ({ main }, input) => activate(main, input),
+  explainFailure,
+};
+
+function appliesTo({ spec }: RunInput): boolean {
+  return spec.environment !== undefined || mayNeedEnvironment(spec);
+}
+
+function addEnvironment(draft: Draft, settings: InstallerSettings, input: RunInput, mode: 'resolve' | 'install'): void {
+  const { main, warnings } = draft;
+  const { spec, status } = input;
+  // Until the source is read, an MLproject or a Dockerfile may yet give the run an image.
+  const isWanted = isPrepared(status) ? status.environment : (spec.environment ?? (!main.image && !spec.build));
+  if (!isWanted) return;
+  if (!main.command?.length) {
+    throw new InvalidSpec("an environment needs command or project: an image's own entry point would not see it");
+  }
+  if (!main.image) useDefaultImage(draft, settings.image, status.source?.runAsUser);
+  if (!spec.build) addInstaller(draft, settings, input, mode);
+  else if (spec.environment?.cache)
+    warnings.push("spec.environment.cache is not applied: with build, the image's layer is the cache");
+}
+
+/** A run that was restored from a backup has a new UID, and the lock that its status names went with the old one. */
+function isResolving({ run, spec, status: { environment }, stage }: RunState): boolean {
+  return stage === 'preparing' && environment !== undefined && !spec.build && environment.lock !== childName(run, LOCK);
+}
+
+function ownChild<T extends KubeObject>(
+  resource: Resource<T>,
+  suffix: string,
+  { run, cache }: RunState,
+): T | undefined {
+  const child = cache.get(resource, { namespace: run.metadata.namespace, name: childName(run, suffix) });
+  return child && isOwnedBy(child, run.metadata.uid) ? child : undefined;
+}
+
+async function observe(state: RunState, client: KubeClient): Promise<Facts> {
+  if (!isResolving(state) || ownChild(configMaps, LOCK, state)) return {};
+  const { lockRef } = state.spec.environment ?? {};
+  if (lockRef) return { given: await client.find(configMaps, { ...lockRef, namespace: state.run.metadata.namespace }) };
+  const job = ownChild(jobs, RESOLVE, state);
+  const helperState = job && helperStateOf(job, INSTALLER, state.cache, state.now);
+  if (helperState?.state !== 'done') return {};
+  return { lock: await readLock(client, helperState.pod, helperState.report).catch(unlessForbidden) };
+}
+
+function plan(helper: Helper, state: RunState, facts: Facts): Plan {
+  const { spec, status, cache, now } = state;
+  const job = ownChild(jobs, RESOLVE, state);
+  const pods = job ? cache.ownedBy(podResource, job.metadata.uid) : [];
+  const stored = status.environment;
+  const withFields = (fields: EnvironmentStatus): Plan['status'] => ({
+    environment: { ...stored, lockPath: LOCK_PATH, resolvingSince: undefined, ...fields },
+  });
+  // In the foreground, so that a stop sees its pods until they are gone.
+  if (!isResolving(state))
+    return { status: stored && withFields({}), actions: job && remove(jobs, job, 'Foreground'), pods };
+
+  const { name, annotations = {} } = ownChild(configMaps, LOCK, state)?.metadata ?? {};
+  if (name !== undefined) {
+    const warnings = annotations[OTHER_BUILDS_ANNOTATION]
+      ? [`${OTHER_BUILDS}, so others of the same versions are used`]
+      : [];
+    return { status: withFields({ lock: name, python: annotations[PYTHON_ANNOTATION] }), warnings, pods };
+  }
+  const resolving = spec.environment?.lockRef ? copyLock(state, facts) : resolve(helper, state, job, facts);
+  const since = countedSince(stored?.resolvingSince, resolving, now);
+  const limit = {
+    reason: FAILED,
+    field: 'environment.timeout',
+    timeout: spec.environment?.timeout ?? '30m',
+    since,
+    now,
+  };
+  return withinLimit(
+    { status: withFields({ resolvingSince: since }), pods, ...resolving },
+    { ...limit, helper: { pods, container: INSTALLER } },
+  );
+}
+
+function copyLock(state: RunState, { given }: Facts): Plan {
+  const subject = `ConfigMap "${state.spec.environment?.lockRef?.name ?? ''}", which environment.lockRef names,`;
+  if (!given) return { waitingFor: { reason: 'ConfigError', message: `${subject} does not exist` }, retry: true };
+  const lock = lockIn(given);
+  if (!lock)
+    return {
+      failure: { reason: FAILED, message: `${subject} has no requirements.txt: name a run's status.environment.lock` },
+    };
+  return {
+    waitingFor: installing('copying the versions of', state),
+    actions: [create(configMaps, lockManifest(state, lock))],
+  };
+}
+
+function resolve(helper: Helper, state: RunState, job: Job | undefined, { lock }: Facts): Plan {
+  const waitingFor = installing('resolving the versions of', state);
+  if (!job) {
+    const draft = state.draft();
+    addEnvironment(draft, helper.installer, state, 'resolve');
+    return { waitingFor, actions: [create(jobs, resolveJob(draft, state, helper.metadata))] };
+  }
+  if (isDeleting(job)) return { waitingFor };
+  const helperState = helperStateOf(job, INSTALLER, state.cache, state.now);
+  switch (helperState.state) {
+    case 'lost':
+      return { waitingFor, actions: remove(jobs, job) };
+    case 'failed': {
+      const { message, culprit } = helperState.failure;
+      return { failure: { reason: culprit?.container === FETCHER ? 'SourceFailed' : FAILED, message, culprit } };
+    }
+    case 'working':
+      return { waitingFor: whileWorking(waitingFor, helperState), wakeAt: helperState.wakeAt };
+    case 'done': {
+      if (lock) return { waitingFor, actions: [create(configMaps, lockManifest(state, lock))] };
+      const message = `reading the versions from the log of pod "${helperState.pod.metadata.name}"`;
+      return { waitingFor: { ...waitingFor, message }, retry: true };
+    }
+  }
+}
+
+function installing(doing: string, { status }: RunState): WaitReason {
+  return { reason: 'Installing', message: `${doing} ${status.environment?.file ?? 'Python'}` };
+}
+
+function explainWait(wait: WaitReason | undefined, state: RunState): WaitReason | undefined {
+  const isInstalling = state.attempt.pods
+    .filter(isActive)
+    .flatMap(containersOf)
+    .some(({ spec, status }) => (spec.name === INSTALLER || spec.name === TOOLS) && status.state?.running);
+  return isInstalling && (wait?.reason ?? 'Starting') === 'Starting' ? installing('installing', state) : wait;
+}
+
+/** The run's pods install for themselves, and can fail at it though resolving went well. */
+function explainFailure(failure: Failure, { attempt }: RunState): Failure {
+  const { reason, message, culprit } = failure;
+  if (culprit?.container !== INSTALLER && culprit?.container !== TOOLS) return failure;
+  if (reason === 'NonZeroExit' || reason === 'StartError')
+    return { ...withErrorOutput(failure, attempt.pods), reason: FAILED };
+  if (reason !== 'Evicted' || !attempt.pods.some(exceededStorageLimit)) return failure;
+  const full = `the environment does not fit on the pod's disk: give the run more ephemeral-storage (${message})`;
+  return { ...failure, reason: FAILED, message: full };
+}
