@@ -31,7 +31,11 @@ async function resolve(name: string) {
 
 describe.concurrent('an environment', () => {
   test("is resolved on the run's nodes without its GPUs, and each Secret's password is for its own addresses", async () => {
-    const environment = { extraIndexUrls: ['https://own.example:8443/simple'], secretRef: { name: 'own' } };
+    const environment = {
+      extraIndexUrls: ['https://own.example:8443/simple'],
+      secretRef: { name: 'own' },
+      cache: { claimName: 'packages' },
+    };
     const spec = {
       command,
       environment,
@@ -44,6 +48,7 @@ describe.concurrent('an environment', () => {
       { pool: 'gpu' },
       undefined,
     ]);
+    expect(resolver.spec.securityContext.fsGroup).toBe(65534);
     expect(variablesOf(resolver)).toMatchObject({
       CONDA_OVERRIDE_CUDA: '12.9',
       INSTALL_INDEX_URL: 'https://mirror.example/simple',
