@@ -182,14 +182,38 @@ describe.concurrent('with no image, under the restricted Pod Security level', ()
     expect(JSON.stringify([logs, objects])).not.toContain('s3cr3t');
   });
 
-  test("a requirement from Git is held to its commit, with the image's lack of Git made up for", async () => {
+  test('requirements as pip alone reads them work, and one from a private Git is held to its commit', async () => {
     const repo = await git.repository({
       'pyproject.toml': `[project]\nname = "lib"\nversion = "1"\n${PACKAGE}`,
       'lib.py': '__version__ = "first"',
     });
-    await runFiles(ns, 'vcs', { 'requirements.txt': `lib @ git+${repo.url}@main` }, { command: showVersions('lib') });
-    expect(await printed('vcs')).toBe('3.12 lib=first');
+    const { username, password, 'ca.crt': authority } = git.web.secret;
+    await ns.create(
+      secret('git', {
+        GIT_LOGIN: `${username}:${encodeURIComponent(password)}`,
+        QUERY: 'in-a-query',
+        'ca.crt': authority,
+      }),
+    );
+    const files = {
+      'requirements.txt': `-r "more/all.txt"\ntorch==99.0+cpu --extra-index-url ${packageServer.url}/pytorch/simple`,
+      'more/all.txt': [
+        `-e git+${repo.https.replace('://', '://${GIT_LOGIN}@')}@main#egg=lib`,
+        `gamma @ ${packageServer.url}/pypi/gamma-1.0-py3-none-any.whl?token=\${QUERY}`,
+        '-c limits.txt',
+      ].join('\n'),
+      'more/limits.txt': 'alpha<3\nunused==1',
+    };
+    const command = [
+      'sh',
+      '-c',
+      '! grep -rl "in-a-quer[y]" /projectrun && "$@"',
+      'sh',
+      ...showVersions('lib', 'torch'),
+    ];
+    await runFiles(ns, 'vcs', files, { command, environment: { secretRef: { name: 'git' } } });
+    expect(await printed('vcs')).toBe('3.12 lib=first torch=99.0+cpu');
     const { data } = await ns.get('ConfigMap', (await ns.get('ProjectRun', 'vcs')).status.environment.lock);
-    expect(data['requirements.txt']).toBe(`lib @ git+${repo.url}@${repo.first}\n`);
+    expect(data['requirements.txt']).toContain(`lib @ git+${repo.https}@${repo.first}`);
   });
 });

@@ -3,7 +3,7 @@ import { NODE_IP, REGISTRY, freePort, useNamespace } from '../harness/index.js';
 import { rayImage, torchImage } from '../support/distributed.tools.js';
 import { PASSWORD, provideCache, runFiles, serverAs, showVersions } from '../support/environments.js';
 import { evict } from '../support/interruptions.js';
-import { packageServer } from '../support/packages.tools.js';
+import { packageServer, venvImage } from '../support/packages.tools.js';
 import { secret, withPod } from '../support/source-objects.js';
 
 beforeAll(() => packageServer.start());
@@ -108,6 +108,61 @@ print("versions", alpha.__version__, ray.get(version.remote()))`;
     expect((await run('changed', 'alpha==2.0'))[0]).toBe('changed 2.0');
     const [pod] = await ns.pods('edited');
     expect(pod.spec.initContainers).toBeUndefined();
+  });
+
+  test("in a build installs the project's own folder anew, with what it now needs and what its build writes", async () => {
+    const setup = `import alpha, setuptools
+open("stamp.py", "w").write("__version__ = 'written'")
+setuptools.setup(name="mine", py_modules=["stamp"], install_requires=open("needs.txt").read().split())`;
+    const env = [{ name: 'PIP_EXTRA_INDEX_URL', value: `${packageServer.url}/private/simple` }];
+    for (const [name, needed] of [
+      ['own-1', 'gamma'],
+      ['own-2', 'secret'],
+    ] as const) {
+      const files = {
+        'python_env.yaml': 'build_dependencies: [alpha]\ndependencies: [-e .]',
+        'setup.py': setup,
+        'needs.txt': needed,
+      };
+      await runFiles(ns, name, files, {
+        ...onImage(),
+        env,
+        command: showVersions('stamp', needed),
+        build: { repository: `${REGISTRY}/${ns.name}-own` },
+      });
+      expect(await printed(name)).toBe(`3.11 stamp=written ${needed}=1.0`);
+    }
+  });
+
+  test("uses the packages of an image's virtual environment, beside one whose version uv would refuse", async () => {
+    const server = serverAs('venv');
+    await runFiles(
+      ns,
+      'venv',
+      { 'requirements.txt': 'vision' },
+      { image: venvImage.ref, environment: server.mirrors, command: showVersions('torch', 'vision') },
+    );
+    expect(await printed('venv')).toBe('3.12 torch=1.0+image vision=1.0');
+  });
+
+  test('that a Ray worker cannot install is told of', async () => {
+    const podTemplate = {
+      spec: {
+        initContainers: [
+          { name: INSTALLER, env: [{ name: 'PIP_INDEX_URL', value: `${packageServer.url}/locked/pypi/simple` }] },
+        ],
+      },
+    };
+    const ray = { workerGroups: [{ name: 'refused', replicas: 1, podTemplate }] };
+    await runFiles(
+      ns,
+      'workers',
+      { 'requirements.txt': 'alpha' },
+      { image: rayImage.ref, environment: {}, command: ['sleep', '600'], ray },
+    );
+    const { status } = await ns.waitForRun('workers', ({ status }) => status.warnings ?? status.finishTime, slow);
+    expect(status.warnings).toEqual([expect.stringMatching(/a Ray worker could not install it.*refused the login/)]);
+    await ns.patch('ProjectRun', 'workers', { spec: { cancel: true } });
   });
 
   test('that is interrupted while it installs costs no attempt', async () => {

@@ -28,7 +28,9 @@ function listProject(response, indexes, project) {
 }
 
 createServer(({ url = '', method, headers }, response) => {
-  const [, name = '', locked, rest = ''] = /^(?:\/as\/([^/]+))?(\/locked)?\/(.*)$/.exec(decodeURIComponent(url));
+  const [, name = '', locked, rest = ''] = /^(?:\/as\/([^/]+))?(\/locked)?\/(.*)$/.exec(
+    decodeURIComponent(url.split('?')[0]),
+  );
   const [first = '', second = '', project = ''] = rest.split('/');
   if (first === 'requests') return void response.end(JSON.stringify(requests.get(second) ?? []));
   if (first === 'publish') return void response.end(String(published.add(second).size));

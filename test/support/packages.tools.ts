@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { execa } from 'execa';
 import { NODE_IP } from '../harness/addresses.js';
-import { toolImage } from '../harness/images.js';
+import { IMAGE_PATH, toolImage } from '../harness/images.js';
 import { sharedServer } from '../harness/servers.js';
 import { condaEnv, Tool } from '../harness/tools/install.js';
 
@@ -37,6 +37,25 @@ export const environmentImage = toolImage('environment', {
   tools: [micromamba],
   user: '57439',
   files: { '/etc/ssl/certs/ca-certificates.crt': `${rootCertificates[0]}\n` },
+});
+
+const metadata = (name: string, version: string) => ({
+  [`/opt/venv/lib/python3.12/site-packages/${name}-${version}.dist-info/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n`,
+  [`/opt/venv/lib/python3.12/site-packages/${name}.py`]: `__version__ = "${version}"`,
+});
+
+/** Its packages are in a virtual environment, and it has uv. */
+export const venvImage = toolImage('venv', {
+  env: { PATH: `/opt/venv/bin:${IMAGE_PATH}` },
+  links: {
+    '/opt/venv/bin/python3': `${offered[0]!.path}/bin/python3.12`,
+    '/usr/local/bin/uv': `${offered[0]!.path}/bin/uv`,
+  },
+  files: {
+    '/opt/venv/pyvenv.cfg': `home = ${offered[0]!.path}/bin`,
+    ...metadata('torch', '1.0+image'),
+    ...metadata('distro_info', '0.23ubuntu1'),
+  },
 });
 
 export const operatorSettings = {

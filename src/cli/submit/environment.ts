@@ -66,7 +66,7 @@ export function checkEnvironment(spec: RunSpec, project: Mlproject, folder: stri
           line,
           'names a file that is not among those sent: check its path, and that it is not ignored',
         );
-      check(path, posix.dirname(path), logicalLines(decode(bytes)));
+      check(path, posix.dirname(path), logicalLines(path, decode(bytes)));
     }
   };
   check(status.file, /\.ya?ml$/i.test(status.file) ? (status.recipe.folder ?? '.') : posix.dirname(status.file), lines);

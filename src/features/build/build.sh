@@ -110,34 +110,44 @@ build() {
   exit 1
 }
 
-# Puts the Python environment onto $image, as a layer that the registry keeps under a hash of all that it depends on.
+# Runs the installer in the mode $1 on the image $2, and commits the result as $3.
+install_onto() {
+  mode=$1 base=$2 result=$3
+  set --
+  for name in $variables; do eval "set -- \"\$@\" --env \"$name=\${$name:-}\""; done
+  for folder in $BUILD_INSTALLER_FOLDERS; do
+    [ "$folder" = "$INSTALL_HOME" ] && access=rw || access=ro
+    set -- "$@" --volume "$folder:$folder:$access"
+  done
+  container=$(quietly from --pull=never --ulimit "nofile=$files:$files" --ulimit "nproc=$processes:$processes" "$base")
+  quietly run --user 0 --network host --volume "$PWD:$SOURCE_DIR" --workingdir "$SOURCE_DIR" "$@" --env "INSTALL_MODE=$mode" \
+    "$container" sh -c "$BUILD_INSTALLER" || {
+    [ -s "$INSTALL_REPORT" ] || { explain_privileges && exit 1; }
+    cat "$INSTALL_REPORT" >/dev/termination-log
+    exit 3
+  }
+  quietly commit --quiet --rm --format=docker "$container" "$result" >/dev/null
+}
+
+# Puts the Python environment onto $image, as a layer that the registry keeps under a hash of its files and settings.
 add_environment() {
   [ -n "${BUILD_INSTALLER:-}" ] || return 0
-  set --
-  for name in $(env | sed -En 's/^((INSTALL|UV|PIP|CONDA)_[A-Z_]+)=.*/\1/p' | sort -u); do
-    eval "set -- \"\$@\" --env \"$name=\${$name:-}\""
-  done
+  variables=$(env | sed -En '/^INSTALL_MODE=/d; s/^((INSTALL|UV|PIP|CONDA)_[A-Z_]+)=.*/\1/p' | sort -u)
   quietly inspect --type image --format '{{.OCIv1.RootFS.DiffIDs}} {{.OCIv1.Config}}' "$image" >"$HOME/key"
-  printf '%s\n' "$BUILD_INSTALLER" "$@" >>"$HOME/key"
+  for name in BUILD_INSTALLER $variables; do eval "printf '%s\\n' \"$name=\${$name:-}\""; done >>"$HOME/key"
   INSTALL_MODE=key sh -c "$BUILD_INSTALLER" >>"$HOME/key"
   layer=$BUILD_REPOSITORY:environment-$(sha256sum <"$HOME/key" | cut -c 1-20)
-  if quietly pull --quiet "$layer" >/dev/null 2>&1; then
-    echo "The environment is in $layer already"
-  else
-    for folder in $BUILD_INSTALLER_FOLDERS; do
-      [ "$folder" = "$INSTALL_HOME" ] && access=rw || access=ro
-      set -- "$@" --volume "$folder:$folder:$access"
-    done
-    container=$(quietly from --pull=never --ulimit "nofile=$files:$files" --ulimit "nproc=$processes:$processes" "$image")
-    quietly run --user 0 --network host --volume "$PWD:$SOURCE_DIR" --workingdir "$SOURCE_DIR" "$@" "$container" sh -c "$BUILD_INSTALLER" || {
-      [ -s "$INSTALL_REPORT" ] || { explain_privileges && exit 1; }
-      cat "$INSTALL_REPORT" >/dev/termination-log
-      exit 3
-    }
-    quietly commit --quiet --rm --format=docker "$container" "$layer" >/dev/null
+  if ! quietly pull --quiet "$layer" >/dev/null 2>&1; then
+    install_onto build "$image" "$layer"
     quietly push --quiet "$layer" "docker://$layer"
+    quietly tag "$layer" "$image"
+  elif INSTALL_MODE=local sh -c "$BUILD_INSTALLER"; then
+    # The project's own code says what it needs, and its build may write into it.
+    install_onto update "$layer" "$image"
+  else
+    echo "The environment is in $layer already"
+    quietly tag "$layer" "$image"
   fi
-  quietly tag "$layer" "$image"
 }
 
 if grep -Eqi '^[[:space:]]*WORKDIR[[:space:]]' "$recipe"; then

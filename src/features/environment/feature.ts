@@ -9,10 +9,12 @@ import type { KubeClient } from '../../kube/client.js';
 import { isDeleting, isOwnedBy, type ConfigMap, type Job, type KubeObject } from '../../kube/objects.js';
 import { configMaps, jobs, pods as podResource, type Resource } from '../../kube/resources.js';
 import { containersOf, isActive } from '../../workload/diagnosis/containers.js';
+import { whyPodFailed } from '../../workload/diagnosis/failure.js';
 import { exceededStorageLimit } from '../../workload/diagnosis/interruption.js';
 import type { Failure, WaitReason } from '../../workload/diagnosis/messages.js';
 import { helperStateOf, whileWorking, withErrorOutput } from '../../workload/helper-job.js';
-import { FETCHER, INSTALLER, type Draft } from '../../workload/pod.js';
+import { FETCHER, INSTALLER, mainNameOf, type Draft } from '../../workload/pod.js';
+import { workerPodsOf } from '../ray/group.js';
 import type { Helper, InstallerSettings } from '../source/fetcher.js';
 import { unlessForbidden } from '../source/git.js';
 import { countedSince, isPrepared, withinLimit } from '../source/prepared.js';
@@ -31,6 +33,7 @@ import {
 
 const FAILED = 'EnvironmentFailed';
 const OTHER_BUILDS = 'some builds that the file names do not exist for this platform';
+const WORKER_FAILED = 'a Ray worker could not install it, and is replaced';
 
 /** Read only while the run has no lock. */
 interface Facts {
@@ -44,7 +47,7 @@ export function environmentFeature(helper: Helper): Feature<Facts> {
   return {
     name: 'Environment',
     owns: [owned(configMapWatch, "Keep the versions of a run's packages.")],
-    lastingWarnings: [OTHER_BUILDS],
+    lastingWarnings: [OTHER_BUILDS, WORKER_FAILED],
     appliesTo,
     check({ spec }) {
       if (!spec.source) throw new InvalidSpec('spec.environment needs source: the files that list the packages');
@@ -119,7 +122,12 @@ function plan(helper: Helper, state: RunState, facts: Facts): Plan {
   });
   // In the foreground, so that a stop sees its pods until they are gone.
   if (!isResolving(state))
-    return { status: stored && withFields({}), actions: job && remove(jobs, job, 'Foreground'), pods };
+    return {
+      status: stored && withFields({}),
+      actions: job && remove(jobs, job, 'Foreground'),
+      pods,
+      warnings: workerWarnings(state),
+    };
 
   const { name, annotations = {} } = ownChild(configMaps, LOCK, state)?.metadata ?? {};
   if (name !== undefined) {
@@ -141,6 +149,15 @@ function plan(helper: Helper, state: RunState, facts: Facts): Plan {
     { status: withFields({ resolvingSince: since }), pods, ...resolving },
     { ...limit, helper: { pods, container: INSTALLER } },
   );
+}
+
+/** It does not end the run: a worker may be added hours in, while an index is away for a moment. */
+function workerWarnings(state: RunState): string[] {
+  if (!state.spec.ray) return [];
+  const workers = workerPodsOf(state);
+  const failures = workers.map((pod) => whyPodFailed(pod, mainNameOf(pod)));
+  const failure = failures.find((each) => each?.reason === 'NonZeroExit' && each.culprit?.container === INSTALLER);
+  return failure ? [`${WORKER_FAILED}: ${withErrorOutput(failure, workers).message}`] : [];
 }
 
 function copyLock(state: RunState, { given }: Facts): Plan {

@@ -15,6 +15,8 @@ from site import USER_BASE
 from typing import Dict, List
 
 MARK = "projectrun-stub"
+# uv refuses an environment with a version that PEP 440 does not allow, as some of Ubuntu's packages have.
+VERSION = rb"^Version: ((?:\d+!)?\d+(?:\.\d+)*(?:\.?(?:a|b|rc)\d+)?(?:\.post\d+)?(?:\.dev\d+)?(?:\+[\w.]+)?)\r?$"
 
 
 def distributions(folders: List[Path]) -> Dict[str, Path]:
@@ -27,7 +29,7 @@ def distributions(folders: List[Path]) -> Dict[str, Path]:
 
 def write_stub(info: Path, site: Path) -> None:
     sources = [path for path in (info / "METADATA", info / "PKG-INFO", info) if path.is_file()]
-    version = re.search(rb"^Version: (\S+)", sources[0].read_bytes(), re.M) if sources else None
+    version = re.search(VERSION, sources[0].read_bytes(), re.M) if sources else None
     if not version:
         return
     stub = site / "{}-{}.dist-info".format(re.sub(r"\.egg$", "", info.name.split("-")[0]), version.group(1).decode())

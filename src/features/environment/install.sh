@@ -3,7 +3,9 @@
 #   resolve  choose the versions, and print them as the lock; install only what that takes
 #   install  install the versions in the folder $INSTALL_LOCK
 #   build    both
-#   key      print all that the result depends on
+#   update   after build, install the project's own folders anew
+#   key      print the requirements, with all that they include
+#   local    succeed if they name a folder of the project
 # Lists in variables have one item on each line. A failure's cause is the last line, here and in $INSTALL_REPORT.
 set -euf
 NL='
@@ -12,13 +14,16 @@ IFS=$NL
 env=$INSTALL_DIR/python lock=$INSTALL_DIR/lock
 cd "./${INSTALL_FOLDER:-}"
 
-# Prints requirements, and those of the files that they include. Windows may have saved them as UTF-16.
+# Prints requirements with the files that they include in place, and constraints as comments. Windows may have saved them as UTF-16.
 flatten() (
   tr -d '\000\r\376\377\357\273\277' | while IFS= read -r line || [ -n "$line" ]; do
-    printf '%s\n' "$line"
-    case $line in *-r* | *-c*) ;; *) continue ;; esac
-    file=$(printf %s "$line" | sed -En 's/[[:space:]]+(#.*)?$//; s/^[[:space:]]*(-r|-c|--requirement|--constraint)[[:space:]=]*//p')
-    [ ! -f "$file" ] || [ "$1" -ge 8 ] || (cd "$(dirname -- "$file")" && flatten $(($1 + 1)) <"${file##*/}")
+    file=
+    case $line in *-r* | *-c*)
+      file=$(printf %s "$line" | sed -En 's/[[:space:]]+(#.*)?$//; s/^[[:space:]]*(-r|-c|--requirement|--constraint)[[:space:]=]*//p' | tr -d "\"'") ;;
+    esac
+    if [ ! -f "$file" ] || [ "$1" -ge 8 ]; then printf '%s\n' "$line"
+    elif printf %s "$line" | grep -Eq '^[[:space:]]*--?r'; then (cd "$(dirname -- "$file")" && flatten $(($1 + 1)) <"${file##*/}")
+    else (cd "$(dirname -- "$file")" && printf '%s\n' "-c $PWD/${file##*/}" && flatten $(($1 + 1)) <"${file##*/}" | sed 's/^/# /'); fi
   done
 )
 lines=$(
@@ -28,25 +33,13 @@ lines=$(
 )
 asks() { printf '%s\n' "$lines" | grep -Eq -- "$1"; }
 
-if [ "$INSTALL_MODE" = key ]; then
-  printf '%s\n' "$lines"
-  # What is installed from a folder is a copy of it. What is editable follows the code, but for its packages' names.
-  paths=$(printf '%s\n' "$lines" | sed -En '
-    s/.*(path|directory) *= *"([^"]*)".*/.\/\2/
-    s/^[[:space:]]*//; s/^(-e|--editable)[[:space:]=]*/editable /; s/^(-f|--find-links)[[:space:]=]*/.\//
-    s/^[^@]*@ *(file:)?//; s/(\[|;|[[:space:]]+#).*//; s/[[:space:]]*$//
-    /^editable |^\.|^[^ :=#-][^ :=]*(\/|\.whl$|\.gz$|\.zip$)/p')
-  for line in $paths; do
-    case $line in
-      editable\ *)
-        find "./${line#editable }" -name __init__.py
-        find "./${line#editable }" \( -name setup.py -o -name setup.cfg -o -name pyproject.toml \) -exec sha256sum {} +
-        ;;
-      *) find "./$line" -type f -exec sha256sum {} + ;;
-    esac 2>/dev/null | sort
-  done
-  exit
-fi
+case $INSTALL_MODE in
+  key) printf '%s\n' "$lines" && exit ;;
+  local)
+    asks '^[[:space:]]*((-e|--editable)[[:space:]=]*)?(\.|file:|[^ :=#"{-][^ :=]*(/|\.whl))|@ *(file:|\.)|[{ ,](path|directory|editable|workspace) *=|^dynamic *=' && exit
+    exit 1
+    ;;
+esac
 
 fail() {
   printf '%s\n' "$1" >"$HOME/cause"
@@ -92,7 +85,7 @@ configure() {
     fail "user $(id -u) cannot write to the claim of environment.cache: let that user write there, or set the pod's fsGroup"
   export UV_CACHE_DIR="${cache:-$scratch}/uv" UV_NO_PROGRESS=1 UV_NO_WRAP=1 UV_PYTHON_DOWNLOADS=never GIT_TERMINAL_PROMPT=0
   [ -z "$cache" ] || export UV_LINK_MODE=copy
-  [ "$INSTALL_MODE" != build ] || export UV_COMPILE_BYTECODE=1
+  case $INSTALL_MODE in build | update) export UV_COMPILE_BYTECODE=1 ;; esac
   export MAMBA_ROOT_PREFIX="$scratch/mamba"
   unset CONDA_PREFIX VIRTUAL_ENV UV_SYSTEM_PYTHON UV_PYTHON
 }
@@ -100,6 +93,9 @@ configure() {
 # pip's ways, where uv's differ.
 act_as_pip() {
   index=${UV_DEFAULT_INDEX:-${UV_INDEX_URL:-${PIP_INDEX_URL:-${INSTALL_INDEX_URL:-}}}}
+  for settings in "${PIP_CONFIG_FILE:-}" "$image_home/.config/pip/pip.conf" "$image_home/.pip/pip.conf" /etc/pip.conf; do
+    [ -n "$index" ] || [ ! -r "$settings" ] || index=$(sed -En 's/^index[-_]url *[=:] *([^[:space:]]+).*/\1/p' "$settings" | head -n 1)
+  done
   unset UV_DEFAULT_INDEX UV_INDEX_URL
   [ -z "$index" ] || asks '^[[:space:]]*(-i|--index-url|index-url *=|default *= *true)' || export UV_DEFAULT_INDEX="$index"
   extra=$(printf '%s ' ${UV_EXTRA_INDEX_URL:-} ${PIP_EXTRA_INDEX_URL:-} ${INSTALL_EXTRA_INDEX_URLS:-})
@@ -198,11 +194,12 @@ solve_project() {
 }
 
 get_python() {
-  if [ -z "${INSTALL_CONDA:-}" ] && [ ! -s "$lock/conda.txt" ] && found=$(uv python find --system --no-project "${INSTALL_PYTHON_RANGE:-3}" 2>/dev/null); then
+  if [ -z "${INSTALL_CONDA:-}" ] && [ ! -s "$lock/conda.txt" ] && found=$(cd / && uv python find --no-project "${INSTALL_PYTHON_RANGE:-3}" 2>/dev/null); then
     image_python=$found
-    uv venv --quiet --no-project --python "$found" "$env"
+    [ "$INSTALL_MODE" = update ] || uv venv --quiet --no-project --python "$found" "$env"
     return
   fi
+  [ "$INSTALL_MODE" != update ] || return 0
   needs_micromamba
   [ -s "$lock/conda.txt" ] || solve_project "${INSTALL_PYTHON:-}"
   # Only pip's packages need the environment in order to be resolved.
@@ -215,37 +212,72 @@ from_image() {
   [ -z "$image_python" ] || [ ! -x "$env/bin/python" ] || (cd / && HOME=$image_home "$image_python" -c "$INSTALL_IMAGE_PACKAGES" "$1" "$env")
 }
 
+# pip takes these two forms, and uv neither: an editable requirement from Git, and an index after a requirement.
+for_uv() {
+  from_git='^[[:space:]]*(-e|--editable)[[:space:]=]*([^[:space:]]* *@ *)?git\+'
+  inline='^([[:space:]]*[^-#[:space:]][^#]*)[[:space:]](-i|-f|--index-url|--extra-index-url|--find-links|--trusted-host|--pre)([[:space:]=]|$)'
+  asks "$from_git|$inline" || { cat && return; }
+  flatten 0 | sed -E "s/(^|[[:space:]])#.*//; s/$from_git/\\2git+/; :again
+    s/$inline/\\1\\$NL\\2\\3/; t again"
+}
+
 # Gives uv the requirements of the lock's file $1. They come on standard input, so that their paths start here.
-pip_install() {
+uv_install() {
   requirements=${INSTALL_REQUIREMENTS:-}
   [ "$1" = requirements.txt ] || requirements=$INSTALL_FIRST
   shift
   [ -z "$requirements" ] || set -- "$@" --requirement -
   [ -z "${INSTALL_PYPROJECT:-}" ] || set -- "$@" --requirement pyproject.toml
   [ -z "${INSTALL_UV_LOCK:-}" ] || set -- "$@" --requirement "$scratch/exported.txt"
-  printf '%s\n' "$requirements" | uv pip install --python "$env/bin/python" "$@"
+  rm -f "$scratch/succeeded"
+  { printf '%s\n' "$requirements" | for_uv | uv pip install --python "$env/bin/python" "$@" && : >"$scratch/succeeded"; } 2>&1 | tee "$scratch/said"
+  [ -e "$scratch/succeeded" ]
+}
+
+pip_install() {
+  ! uv_install "$@" || return 0
+  if grep -q ModuleNotFoundError "$scratch/said"; then
+    echo 'A build needs a package that it does not declare: trying again with those that are installed'
+    uv_install "$@" --no-build-isolation
+    return
+  fi
+  # uv tells of an index that refuses it only when it would not go on to the next.
+  ! grep -q 'not found in the package registry' "$scratch/said" ||
+    (export UV_INDEX_STRATEGY=first-index && uv_install "$1" --dry-run | grep '401 Unauthorized') || :
+  return 1
+}
+
+# Writes the lock's file $1, with no login or query in any address. What an earlier one pinned stays, unless it changes.
+pin() {
+  echo "Resolving the Python packages of $INSTALL_FILE"
+  pip_install "$1" --dry-run >"$scratch/resolved" || { cat "$scratch/resolved" && exit 1; }
+  [ -f "$lock/$1" ] || : >"$lock/$1"
+  sed -En 's|(https?://)[^/@]*@|\1|; s|^ \+ ([^ ]+)==[^ ]+ \(from (.*)\)$|\1 @ \2|; s/^ \+ //; s/\?.*//; / @ file:/d; /^[A-Za-z0-9._-]+(==| @ )/p' "$scratch/said" >"$scratch/pins"
+  for name in $(sed 's/[= ].*//' "$scratch/pins"); do sed -i "/^$name[= ]/d" "$lock/$1"; done
+  cat "$scratch/pins" >>"$lock/$1"
+}
+
+# The commits in the lock's file $1, with the logins that the requirements have for their hosts.
+commits_in() {
+  grep ' @ git+' "$lock/$1" | while IFS=' ' read -r name _ url; do
+    rest=${url#*://} login=
+    case $url in git+http*) login=$(printf '%s\n' "$lines" | grep -F "@${rest%%/*}/" | sed -En 's|.*git\+https?://([^/@]*@).*|\1|p' | head -n 1) ;; esac
+    printf '%s\n' "$name @ ${url%%://*}://$login$rest"
+  done
 }
 
 # Installs requirements at the versions in the lock's file $1.
 pip_packages() {
-  pins=$lock/$1
-  if is_resolving; then
-    echo "Resolving the Python packages of $INSTALL_FILE"
-    if ! pip_install "$1" --dry-run >"$scratch/resolved" 2>&1; then
-      cat "$scratch/resolved"
-      # uv tells of an index that refuses it only when it would not go on to the next.
-      ! grep -q 'not found in the package registry' "$scratch/resolved" ||
-        (export UV_INDEX_STRATEGY=first-index && pip_install "$1" --dry-run 2>&1 | grep '401 Unauthorized') || :
-      exit 1
-    fi
-    sed -En 's|(://)[^/@]*:[^/@]*@|\1|; s|(https?://)[^/@]*@|\1|; s|^ \+ ([^ ]+)==[^ ]+ \(from (.*)\)$|\1 @ \2|; s/^ \+ //; / @ file:/d; /^[A-Za-z0-9._-]+(==| @ )/p' "$scratch/resolved" >"$pins"
-    [ "$INSTALL_MODE $1" != 'resolve requirements.txt' ] || return 0
-  fi
-  [ -f "$pins" ] || : >"$pins"
-  ! grep '^[^ ]*==' "$pins" >"$scratch/versions.txt" || set -- "$@" --constraint "$scratch/versions.txt"
+  ! is_resolving || pin "$1"
+  [ "$INSTALL_MODE $1" != 'resolve requirements.txt' ] || return 0
+  [ -f "$lock/$1" ] || : >"$lock/$1"
+  ! grep '^[^ ]*==' "$lock/$1" >"$scratch/versions.txt" || set -- "$@" --constraint "$scratch/versions.txt"
   # A branch is replaced by its commit. That drops its extras, so what they brought is asked for by name.
-  ! grep ' @ git+' "$pins" >"$scratch/commits.txt" || set -- "$@" --override "$scratch/commits.txt" --requirement "$scratch/versions.txt"
+  commits_in "$1" >"$scratch/commits.txt"
+  [ ! -s "$scratch/commits.txt" ] || set -- "$@" --override "$scratch/commits.txt" --requirement "$scratch/versions.txt"
   pip_install "$@"
+  # A query may hold a token.
+  find "$env/lib" -maxdepth 4 -name direct_url.json -exec sed -i 's/?[^"]*"/"/' {} +
 }
 
 write_launcher() {
@@ -269,7 +301,8 @@ python_version() {
 }
 
 install() {
-  rm -rf "$env" "$lock" "$scratch" "$INSTALL_DIR/run.partial"
+  [ "$INSTALL_MODE" = update ] || rm -rf "$env" "$lock"
+  rm -rf "$scratch" "$INSTALL_DIR/run.partial"
   mkdir -p "$lock" "$scratch"
   is_resolving || for name in $(ls "$INSTALL_LOCK"); do cp "$INSTALL_LOCK/$name" "$lock/" && chmod u+w "$lock/$name"; done
   ! grep -qs "/linux-$([ "$(uname -m)" = x86_64 ] && echo aarch64 || echo 64)/" "$lock/conda.txt" "$lock/tools.txt" ||
@@ -282,7 +315,7 @@ install() {
   get_python
   from_image offer
   [ -z "${INSTALL_UV_LOCK:-}" ] || uv export --quiet --frozen --python "$env/bin/python" --no-dev --no-emit-project --output-file "$scratch/exported.txt"
-  [ -z "${INSTALL_FIRST:-}" ] || pip_packages build-requirements.txt
+  [ -z "${INSTALL_FIRST:-}" ] || [ "$INSTALL_MODE" = update ] || pip_packages build-requirements.txt
   [ -z "$wanted" ] || pip_packages requirements.txt
   version=$(python_version)
   echo "${version:--} $notes" >"$HOME/facts"
@@ -328,7 +361,7 @@ explain() {
     echo 'the disk is full: give the run more ephemeral-storage or its node a larger disk, or make room in environment.cache'
   elif said 'unauthorized|authentication failed|could not read username|(response|status|error):? 401'; then
     echo 'an index or a channel refused the login: check environment.secretRef'
-  elif said 'certificate'; then
+  elif said 'invalid peer certificate|certificate verif|SSL certificate|SSL peer|no CA certificates'; then
     echo 'cannot set up TLS with an index or a channel: a private authority goes in the "ca.crt" of environment.secretRef'
   elif said 'download error|failed to fetch|request failed|not loaded|unable to retrieve repodata|dns error'; then
     echo 'cannot reach an index or a channel: check the network, or name a mirror in environment.indexUrl and environment.condaUrl'
@@ -340,13 +373,15 @@ explain() {
     echo "the requirements of $file conflict: loosen or remove one of those named"
   elif said 'hash mismatch|--require-hashes'; then
     echo "a package does not have the hash that $file gives: check the index, or write the hashes anew"
+  elif said 'no file/folder found for package'; then
+    echo 'Poetry takes the project for a package, and finds none: set package-mode = false in pyproject.toml'
   elif said 'failed to build|build backend returned an error'; then
     echo 'a package could not be built from its source: choose versions that have wheels for this Python, or an image with a compiler'
   else echo "cannot install $file: mend what the installer says"; fi
 }
 
 # The kubelet runs init containers again when it rebuilds a pod's sandbox.
-[ ! -e "$INSTALL_DIR/run" ] || exit 0
+[ "$INSTALL_MODE" != install ] || [ ! -e "$INSTALL_DIR/run" ] || exit 0
 image_home=${HOME:-/} scratch=$INSTALL_DIR/scratch
 export HOME="$INSTALL_HOME"
 rm -f "$HOME/cause" "$HOME/done"

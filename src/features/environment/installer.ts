@@ -54,7 +54,9 @@ function installerInputs(
   const { file, recipe = {} } = status.environment ?? {};
   const { indexUrl = settings.indexUrl, condaUrl = settings.condaUrl } = environment;
   const logins = loginsOf(environment, settings);
-  const hasCuda = hardwareOf(main.resources).gpus && JSON.stringify(main.resources).includes('"nvidia.com/');
+  const hasCuda = [main, ...(spec.ray?.workerGroups ?? [])].some(
+    ({ resources }) => hardwareOf(resources).gpus && JSON.stringify(resources).includes('"nvidia.com/'),
+  );
   const variables = {
     CONDA_OVERRIDE_CUDA: hasCuda ? CUDA_VERSION : undefined,
     INSTALL_MODE: mode,
@@ -142,8 +144,9 @@ export function addInstaller(
   const { pod, main } = draft;
   const { run, spec, status } = input;
   const { env, mounted } = installerInputs(settings, input, mode, main);
-  const tools =
-    main.image === settings.image ? undefined : toolsOf(settings.image, fetchingUser(draft, status.source?.runAsUser));
+  // A Ray worker's template may name another image.
+  const hasOthers = main.image !== settings.image || spec.ray?.workerGroups?.some(({ podTemplate }) => podTemplate);
+  const tools = hasOthers ? toolsOf(settings.image, fetchingUser(draft, status.source?.runAsUser)) : undefined;
   const { claimName } = spec.environment?.cache ?? {};
   if (tools) mounted.push(tools.mounted);
   if (claimName) mounted.push({ volume: { name: CACHE, persistentVolumeClaim: { claimName } }, path: PATHS.cache });
@@ -189,14 +192,17 @@ function insertAfterFetcher(pod: PodSpec, ours: Container[]): void {
 
 /** Gives a builder what it needs to run the installer in the image. Its script passes on these variables and folders. */
 export function addToBuilder(pod: PodSpec, builder: Container, settings: InstallerSettings, state: RunState): void {
-  const inputs = installerInputs(settings, state, 'build', state.draft().main);
+  const { main } = state.draft();
+  const inputs = installerInputs(settings, state, 'build', main);
   const tools = toolsOf(settings.image, state.status.source?.runAsUser ?? NOBODY);
   const mounted = [...inputs.mounted, tools.mounted];
   pod.initContainers?.push(tools.container);
   pod.volumes?.push(...mounted.map(({ volume }) => volume));
   builder.volumeMounts?.push(...mounted.map(({ volume, path }) => ({ name: volume.name, mountPath: path })));
   const own = { BUILD_INSTALLER: script, BUILD_INSTALLER_FOLDERS: mounted.map(({ path }) => path).join(' ') };
-  builder.env?.push(...inputs.env, ...envOf(own));
+  // No others, so that runs which differ in them share the build.
+  const ofRun = main.env?.filter(({ name }) => /^(PIP|UV|CONDA)_/.test(name));
+  builder.env?.push(...mergeEnv(inputs.env, ofRun), ...envOf(own));
 }
 
 /** Runs the main container on the default image, within the `restricted` Pod Security level unless the template asks for more. */

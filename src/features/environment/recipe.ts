@@ -1,13 +1,12 @@
 import { posix } from 'node:path';
-import { parse as parseToml, TomlError } from 'smol-toml';
 import type { EnvironmentStatus, Recipe } from '../../api/environment.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import { InvalidSpec } from '../../api/values.js';
 import { hasTemplateImage } from '../../kinds/run/job-template.js';
-import { isMapping } from '../../kube/objects.js';
 import { listNames, oneLine } from '../../workload/diagnosis/messages.js';
 import type { Mlproject } from '../project/mlproject.js';
-import { checkRequirement, logicalLines, malformed, type Line } from './requirements.js';
+import { parsePyproject } from './pyproject.js';
+import { checkRequirement, logicalLines, type Line } from './requirements.js';
 import { parseYamlFile, type Parsed } from './yaml-files.js';
 
 // From a project's files to what the installer is asked for. The operator and the command line both read them here.
@@ -78,10 +77,10 @@ function parseFile(file: string, files: Files, field: Mlproject['environmentFiel
     const by = field ? `the MLproject's ${field}` : 'environment.file';
     throw new InvalidSpec(`${by} names ${listNames([file])}, which is not a file of the project`);
   }
-  const isCut = bytes.length > MOST_FILE_BYTES;
+  const [isCut, text] = [bytes.length > MOST_FILE_BYTES, decode(bytes)];
   if (!field && !/\.(ya?ml|toml)$/i.test(file)) {
     // uv reads the file itself, so one with thousands of hashes is only checked in part.
-    const lines = logicalLines(decode(bytes)).slice(0, isCut ? -1 : undefined);
+    const lines = logicalLines(file, isCut ? text.slice(0, text.lastIndexOf('\n')) : text);
     for (const line of lines) checkRequirement(file, line);
     return { recipe: { requirements: [`-r ${file}`] }, lines };
   }
@@ -89,8 +88,9 @@ function parseFile(file: string, files: Files, field: Mlproject['environmentFiel
     throw new InvalidSpec(
       `${oneLine(file)} is over the limit of ${MOST_FILE_BYTES / 1024} KiB: move packages into a requirements file`,
     );
-  if (file.endsWith('.toml')) return { recipe: parsePyproject(file, decode(bytes), files), lines: [] };
-  return parseYamlFile(file, decode(bytes), field === 'docker_env' ? undefined : field);
+  if (file.endsWith('.toml'))
+    return { recipe: parsePyproject(file, text, files.has(posix.join(file, '../uv.lock'))), lines: [] };
+  return parseYamlFile(file, text, field === 'docker_env' ? undefined : field);
 }
 
 /** PowerShell's `pip freeze >` writes UTF-16, which pip and uv both read. */
@@ -98,51 +98,18 @@ export function decode(bytes: Buffer): string {
   return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
 }
 
-function parsePyproject(file: string, text: string, files: Files): Recipe {
-  if (posix.basename(file) !== 'pyproject.toml')
-    throw new InvalidSpec(`${oneLine(file)}: of TOML files, only pyproject.toml can be installed`);
-  const { project, tool, 'build-system': buildSystem } = readToml(file, text);
-  const folder = posix.dirname(file);
-  // It holds only the settings of tools.
-  if (!project && !buildSystem) return {};
-  const { dependencies, 'requires-python': range } = isMapping(project) ? project : {};
-  for (const each of Array.isArray(dependencies) ? dependencies.map(String) : []) {
-    checkRequirement(file, {
-      text: each.trim(),
-      number: text.slice(0, Math.max(0, text.indexOf(each))).split('\n').length,
-    });
-  }
-  const settings = isMapping(tool) ? [tool.uv, tool.poetry].filter(isMapping) : [];
-  const isPackage =
-    buildSystem !== undefined && !settings.some((each) => (each.package ?? each['package-mode']) === false);
-  return {
-    folder,
-    pythonRange: typeof range === 'string' ? range.replace(/\s/g, '') : undefined,
-    requirements: isPackage ? ['-e .'] : [],
-    pyproject: true,
-    uvLock: files.has(posix.join(folder, 'uv.lock')) || undefined,
-  };
-}
-
-function readToml(file: string, text: string): Record<string, unknown> {
-  try {
-    return parseToml(text);
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    const [cause = ''] = error.message.replace(/^Invalid TOML document: /, '').split('\n');
-    throw malformed(file, { text: '', number: error.line }, `not valid TOML: ${oneLine(cause)}`);
-  }
-}
-
 /** The spec's version wins, then one that the file gives, then that of `.python-version`, then a range. */
 function withPython(recipe: Recipe, given: string | undefined, files: Files): Recipe {
+  const [pinned] = /^\d+\.\d+(\.\d+)?(?=\s|$)/m.exec(decode(files.get('.python-version') ?? Buffer.alloc(0))) ?? [];
   if (recipe.conda?.length) {
-    if (given === undefined) return recipe;
-    const python = `python=${given}`;
+    // With no Python and no pip, it may be a project in another language.
+    const isUnstated = recipe.python === undefined && recipe.requirements?.length;
+    const version = given ?? (isUnstated ? pinned : undefined);
+    if (version === undefined) return recipe;
+    const python = `python=${version}`;
     return { ...recipe, python, conda: [...recipe.conda.filter((spec) => spec !== recipe.python), python] };
   }
   const isVersion = (range = ''): boolean => /^\d/.test(range);
-  const [pinned] = /^\d+\.\d+(\.\d+)?(?=\s|$)/m.exec(decode(files.get('.python-version') ?? Buffer.alloc(0))) ?? [];
   const range = given ?? (isVersion(recipe.pythonRange) ? undefined : pinned) ?? recipe.pythonRange;
   if (isVersion(range)) return { ...recipe, python: `python=${range ?? ''}`, pythonRange: range };
   // The newest Python that a range allows is often too new to have wheels.

@@ -14,10 +14,12 @@ export function malformed(file: string, { text, number }: Line, fault: string): 
 }
 
 /** As pip reads a requirements file: a backslash joins two lines, and comments go. */
-export function logicalLines(text: string): Line[] {
+export function logicalLines(file: string, text: string): Line[] {
   const lines: Line[] = [];
   let isJoined = false;
   for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
+    if (/[\0\uFFFD]/.test(raw))
+      throw malformed(file, { text: '', number: index + 1 }, 'is not UTF-8 text: save the file as UTF-8');
     const line = withoutComment(raw);
     const last = isJoined ? lines.at(-1) : undefined;
     isJoined = line.endsWith('\\');
@@ -28,7 +30,7 @@ export function logicalLines(text: string): Line[] {
   return lines.map((line) => ({ ...line, text: line.text.trim() })).filter((line) => line.text !== '');
 }
 
-function withoutComment(line: string): string {
+export function withoutComment(line: string): string {
   const start = line.search(/(?:^|\s)#/);
   return start < 0 ? line : line.slice(0, start);
 }
@@ -43,12 +45,12 @@ const CLAUSE = /^(?:===\s*\S+|(?:==|~=|!=|<=?|>=?)\s*v?\d[\w.*+!-]*)?$/;
 /** Refuses a line that neither pip nor uv would take. Returns the file that it includes, if any. */
 export function checkRequirement(file: string, line: Line): string | undefined {
   const { text } = line;
-  if (/[\0\uFFFD]/.test(text))
-    throw malformed(file, { ...line, text: '' }, 'is not UTF-8 text: save the file as UTF-8');
+  if (/\s--(config-settings|global-option|install-option)\b/.test(text))
+    throw malformed(file, line, 'has a build option, which uv does not take: remove it');
   if (text.startsWith('-')) return checkOption(file, line);
   if (text.includes('${') || LOCATION.test(text)) return undefined;
   const [name = ''] = NAME.exec(text) ?? [];
-  const [versions = ''] = text.slice(name.length).split(/;|\s--/);
+  const [versions = ''] = text.slice(name.length).split(/;|\s-(?:-|[if]\s)/);
   const clauses = versions
     .trim()
     .replace(/^\((.*)\)$/s, '$1')

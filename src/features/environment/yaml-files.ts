@@ -3,7 +3,7 @@ import { isMap, isScalar, isSeq, LineCounter, parseDocument, type ParsedNode } f
 import { PYTHON_VERSION, type Recipe } from '../../api/environment.js';
 import { InvalidSpec } from '../../api/values.js';
 import { oneLine } from '../../workload/diagnosis/messages.js';
-import { checkRequirement, malformed, type Line } from './requirements.js';
+import { checkRequirement, malformed, withoutComment, type Line } from './requirements.js';
 
 // MLflow's python_env.yaml, and conda's environment files.
 
@@ -16,6 +16,8 @@ export interface Parsed {
 }
 
 const CONDA_SPEC = /^(?:[\w.:/-]+::)?\w[\w.-]*(?:[\s=<>!~[][\w\s.*,|=<>!~+[\]'"-]*)?$/;
+/** Unless it is a variable, or one of the two names that Git hosts put there. The last form is anaconda.org's token. */
+const LOGIN = /https?:\/\/(?:(?!git@|[\w-]+@dev\.azure\.com\/)[^/@\s]*[^/@\s}]@|[^/\s]+\/t\/\w)/;
 const CHANNEL = /^\w[\w.:/%+-]*$/;
 
 /** `field` is the MLproject's, if that names the file. Throws `InvalidSpec`. */
@@ -107,7 +109,7 @@ class Reader {
     if (!isScalar(node)) throw this.fault(node, 'an item is not plain text: check its indentation, and any ":"');
     const line = { text: String(node.value).trim(), number: this.numberAt(node.range[0]) };
     if (/[\0\n\uFFFD]/.test(line.text)) throw this.fault(node, 'is not one line of UTF-8 text');
-    if (/https?:\/\/(?:[^/@\s]*[^/@\s}]@|[^/\s]+\/t\/\w)/.test(line.text)) {
+    if (LOGIN.test(line.text)) {
       const remedy = 'has a login, which would show in the run: put it in the Secret of environment.secretRef';
       throw malformed(this.file, { ...line, text: '' }, remedy);
     }
@@ -122,8 +124,10 @@ class Reader {
 
   requirements(node: Node): Line[] {
     const lines = this.list(node).map((item) => this.line(item));
-    for (const line of lines) checkRequirement(this.file, line);
-    return lines;
+    for (const line of lines) line.text = withoutComment(line.text).trim();
+    const given = lines.filter((line) => line.text !== '');
+    for (const line of given) checkRequirement(this.file, line);
+    return given;
   }
 
   variables(node: Node): string[] {

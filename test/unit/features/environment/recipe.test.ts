@@ -118,6 +118,33 @@ test('pyproject.toml installs the project only if it is a package, and nothing i
   expect(recipeOf('[tool.ruff]\nline-length = 1')).toEqual({ python: 'python=3.12' });
 });
 
+test("Poetry's own table is read where there is no package to build", () => {
+  const text = `[tool.poetry]
+package-mode = false
+[tool.poetry.dependencies]
+python = ">=3.9 <3.11"
+a = "^1.2.3"
+b = {version = "^0.2", extras = ["x"]}
+c = "~1.2.3"
+d = "2.0"
+e = "*"
+f = {version = "1", optional = true}
+`;
+  expect(read({ 'pyproject.toml': text })!.recipe).toMatchObject({
+    python: 'python>=3.9,<3.11',
+    requirements: ['a>=1.2.3,<2', 'b[x]>=0.2,<0.3', 'c>=1.2.3,<1.3', 'd==2.0', 'e'],
+  });
+  expect(() => read({ 'pyproject.toml': `${text}g = {git = "https://x.example"}` })).toThrow(
+    'line 11: "g" is given in a form',
+  );
+});
+
+test('a name that a Git host puts before its address is no login', () => {
+  const text =
+    'dependencies: [git+https://git@x.example/a, "git+https://org@dev.azure.com/a # why", "-i https://me:${TOKEN}@x.example"]';
+  expect(read({ 'python_env.yaml': text })!.recipe.requirements).toHaveLength(3);
+});
+
 test('a requirements file may have all that pip takes', () => {
   const lines = [
     ...[
@@ -176,6 +203,8 @@ test.each([
   ['requirements.txt', '<<<<<<< HEAD', 'is not a requirement'],
   ['requirements.txt', '--index https://me:pass@x.example', '"--index https://***@x.example" is not an option'],
   ['requirements.txt', '-r', 'lacks its value'],
+  ['requirements.txt', 'a\n# caf\uFFFD', 'line 2: is not UTF-8'],
+  ['requirements.txt', 'a --config-settings x=1', 'has a build option'],
   ['python_env.yaml', 'dependencies:\n  - a\n python: 3', 'python_env.yaml, line 3: not valid YAML'],
   ['python_env.yaml', '\npython: latest', 'line 2: "latest" is not a version'],
   ['python_env.yaml', 'dependencies: numpy', 'line 1: "numpy" is not a list'],
