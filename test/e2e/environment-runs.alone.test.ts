@@ -125,12 +125,11 @@ setuptools.setup(name="mine", py_modules=["stamp"], install_requires=open("needs
         'needs.txt': needed,
       };
       await runFiles(ns, name, files, {
-        ...onImage(),
         env,
         command: showVersions('stamp', needed),
         build: { repository: `${REGISTRY}/${ns.name}-own` },
       });
-      expect(await printed(name)).toBe(`3.11 stamp=written ${needed}=1.0`);
+      expect(await printed(name)).toBe(`3.12 stamp=written ${needed}=1.0`);
     }
   });
 

@@ -215,7 +215,7 @@ from_image() {
 # pip takes these two forms, and uv neither: an editable requirement from Git, and an index after a requirement.
 for_uv() {
   from_git='^[[:space:]]*(-e|--editable)[[:space:]=]*([^[:space:]]* *@ *)?git\+'
-  inline='^([[:space:]]*[^-#[:space:]][^#]*)[[:space:]](-i|-f|--index-url|--extra-index-url|--find-links|--trusted-host|--pre)([[:space:]=]|$)'
+  inline='^([[:space:]]*[^-#[:space:]][^#]*)[[:blank:]](-i|-f|--index-url|--extra-index-url|--find-links|--trusted-host|--pre)([[:space:]=]|$)'
   asks "$from_git|$inline" || { cat && return; }
   flatten 0 | sed -E "s/(^|[[:space:]])#.*//; s/$from_git/\\2git+/; :again
     s/$inline/\\1\\$NL\\2\\3/; t again"
