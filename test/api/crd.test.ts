@@ -72,7 +72,7 @@ describe.concurrent('kubectl', () => {
     expect(exitCode).toBe(1);
   });
 
-  test('get shows phase, reason, Job, start and age, and selects by phase', async () => {
+  test('get shows phase, reason, Job, start, progress and age, and selects by phase', async () => {
     await ns.create(projectRun('listed', { image: 'busybox' }));
     await ns.create(projectRun('unlisted', { image: 'busybox' }));
     const conditions = [
@@ -90,19 +90,21 @@ describe.concurrent('kubectl', () => {
       reason: 'Retrying',
       jobName: 'listed-1a',
       startTime: '2025-01-01T00:00:00Z',
+      progress: { summary: '40%' },
       conditions,
     };
     await ns.patch('ProjectRun', 'listed', { status }, 'status');
 
     const { stdout } = await ns.kubectl(['get', 'prun', '--field-selector=status.phase=Running']);
     expect(stdout.split('\n').map((line) => line.split(/ +/))).toEqual([
-      ['NAME', 'PHASE', 'REASON', 'JOB', 'STARTED', 'AGE'],
+      ['NAME', 'PHASE', 'REASON', 'JOB', 'STARTED', 'PROGRESS', 'AGE'],
       [
         'listed',
         'Running',
         'Retrying',
         'listed-1a',
         expect.stringMatching(/^\d+[yd]/),
+        '40%',
         expect.stringMatching(/^\d+[sm]/),
       ],
     ]);

@@ -51,7 +51,7 @@ describe('a spec is refused before anything is made for it', () => {
   test.for([
     ['ray-with-no-command', { image, ...files, build, ray: {} }, /spec\.ray needs command/],
     ['ray-from-git', { image, ...git, build, ray: {} }, /spec\.ray needs command/],
-    ['no-image', { ...withContainer({}), image: undefined, ...git, command }, /has no image/],
+    ['no-image', { ...withContainer({}), image: undefined, ...git }, /environment needs command/],
     ['misspelt-with-build', { ...misspelt, ...files, build }, /volumeMount/],
     ['misspelt-with-git', { ...misspelt, ...git }, /volumeMount/],
     ['misspelt-with-torch', { ...misspelt, torch: { nodes: 2 } }, /volumeMount/],

@@ -1,4 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
+import { mayNeedEnvironment } from '../../src/features/environment/recipe.js';
+import { RESOLVE } from '../../src/features/environment/resolve.js';
 import { runLabel, shellRun, standInKubelet, useNamespace } from '../harness/index.js';
 import { CODE, isKustomization, manualBlocks, runAround } from '../support/manual.js';
 import { configMap } from '../support/source-objects.js';
@@ -28,6 +30,10 @@ async function expectTaken({ metadata: { name }, spec }: any) {
     // What comes next depends on the repository's MLproject.
     if (spec.project) return;
     await kubelet.finish(await kubelet.nextPod(name, 'prepare'), { message: 'c'.repeat(40) });
+  }
+  if (mayNeedEnvironment(spec) && !spec.build) {
+    await reaches(({ reason }) => reason === 'Installing');
+    return ns.waitForList('Job', runLabel(name), (jobs) => jobs.some((job) => job.metadata.name.endsWith(RESOLVE)));
   }
   // Another file may have started the MLflow server.
   if (spec.tracking) return reaches(({ reason, jobName }) => reason === 'WaitingForTracking' || jobName);

@@ -28,7 +28,7 @@ describe.concurrent('workers', () => {
     expect(special.spec.nodeSelector).toEqual({ pool: 'gpu' });
     const [container] = special.spec.containers;
     expect(container.image).toBe(head.spec.containers[0].image);
-    expect(container.env.slice(0, 4)).toEqual([
+    expect(container.env.slice(0, 5)).toEqual([
       { name: 'PROJECTRUN_ATTEMPT', value: '1' },
       { name: 'PROJECTRUN_OUTPUTS', value: '/dev/termination-log' },
       ...spec.env,

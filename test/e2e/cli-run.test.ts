@@ -127,7 +127,7 @@ test.concurrent.for<[string, Record<string, string | Buffer>, string[], RegExp]>
   ['unknown', valid, [...build, '-e', 'trian'], /no entry point "trian" \(the project has: "main"\)/],
   ['no-script', valid, ['-e', 'trian.py'], /"trian.py" is neither an entry point nor a file/],
   ['no-project', {}, ['--image', BUSYBOX], /has no MLproject file/],
-  ['no-image', { 'a.py': '' }, ['-e', 'a.py'], /no image: give --image, or set docker_env.image/],
+  ['no-image', { 'a.py': '' }, [...build, '-e', 'a.py'], /no image: give --image, or set docker_env.image/],
   ['tagged', valid, ['--repository', `${REGISTRY}/a:v1`], /not the name of a repository/],
   ['no-repository', valid, ['--build-image'], /--build-image needs --repository/],
   ['zeros', { ...valid, zeros: Buffer.alloc(31e6) }, [], /too large .* zeros \(31.0 MB\)/],

@@ -53,7 +53,7 @@ test.concurrent('the failure of the second half fails the run, and what was not 
 });
 
 test.concurrent.for<[string, object, RegExp]>([
-  ['no-image', { mlproject: 'entry_points: {main: {command: p}}' }, /no image: set spec.image, or docker_env.image/],
+  ['no-image', { mlproject: 'entry_points: {main: {command: p}}' }, /no image: set spec.image or docker_env.image/],
   ['missing', { mlproject: mlproject('p', { alpha: 'float' }) }, /needs a value for "alpha"/],
   ['unknown', { mlproject: mlproject('p'), entryPoint: 'trian' }, /no entry point "trian" \(the project has: "main"\)/],
   ['damaged', { mlproject: mlproject('p'), parameters: { false: 5 } }, /quote the key/],
