@@ -90,7 +90,7 @@ describe.concurrent('kubectl', () => {
       reason: 'Retrying',
       jobName: 'listed-1a',
       startTime: '2025-01-01T00:00:00Z',
-      progress: { summary: '40%' },
+      progress: { step: 4, summary: '40%' },
       conditions,
     };
     await ns.patch('ProjectRun', 'listed', { status }, 'status');
