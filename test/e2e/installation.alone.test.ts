@@ -139,8 +139,11 @@ describe('an uninstall', () => {
   test('leaves a cluster on which the demo works with --context, and cleans up after itself', async () => {
     const { stdout } = await execa(process.execPath, [...tsx('scripts/demo/command.ts'), '--context', 'test'], {
       cwd: ROOT,
+      // The default images and indexes are out of this cluster's reach.
+      env: (await declarations()).settings,
+      timeout: 240_000,
     });
-    expect(stdout).toMatch(/endless +Cancelled[^]*failing +Failed[^]*hello +Succeeded/);
+    expect(stdout).toMatch(/endless +Cancelled[^]*failing +Failed[^]*folder +Succeeded[^]*hello +Succeeded/);
     const namespaces = (await admin().list('Namespace')).map(({ metadata }) => metadata.name);
     expect(namespaces.filter((name) => name.startsWith('projectrun-demo'))).toEqual([]);
     expect(await ns.list('ProjectRun')).toEqual(runs);

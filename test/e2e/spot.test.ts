@@ -13,12 +13,10 @@ const slow = { timeout: 300_000 };
 const SLOT = 'test.projectrun.dev/slot';
 
 async function preempt() {
-  const name = ns.name;
-  await admin().create({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name }, value: 1000 });
   const containers = [
     { name: 'urgent', image: BUSYBOX, command: ['sleep', '5'], resources: { limits: { [SLOT]: 1 } } },
   ];
-  const spec = { priorityClassName: name, restartPolicy: 'Never', containers };
+  const spec = { priorityClassName: ns.name, restartPolicy: 'Never', containers };
   await ns.create({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'urgent' }, spec });
 }
 
@@ -36,6 +34,13 @@ test(
   'the example ends with the same weights after an eviction, a deletion and a preemption',
   { timeout: 900_000 },
   async () => {
+    // Long before its pod, which is refused until the API server's cache has the class.
+    await admin().create({
+      apiVersion: 'scheduling.k8s.io/v1',
+      kind: 'PriorityClass',
+      metadata: { name: ns.name },
+      value: 1000,
+    });
     const slots = { [SLOT]: '2' };
     await admin().patch('Node', NODE_NAME, { status: { capacity: slots, allocatable: slots } }, 'status');
     const [claim, code, run] = parseAllDocuments(readFileSync(join(ROOT, 'examples/spot.yaml'), 'utf8')).map((each) =>
