@@ -16,6 +16,7 @@ import { installOperator } from '../harness/install.js';
 import { operatorPodLog, operatorPods, readyOperatorPods } from '../harness/operator-pod.js';
 import { CLI } from '../harness/paths.js';
 import { declarations } from '../harness/tools/declared.js';
+import { packageServer } from '../support/packages.tools.js';
 import { operatorIsInPod } from '../harness/use-namespace.js';
 import { isHeld } from '../support/interruptions.js';
 
@@ -137,6 +138,7 @@ describe('an uninstall', () => {
 
   // This is the one time that the cluster has a node and no operator, as a user's own has.
   test('leaves a cluster on which the demo works with --context, and cleans up after itself', async () => {
+    await packageServer.start();
     const { stdout } = await execa(process.execPath, [...tsx('scripts/demo/command.ts'), '--context', 'test'], {
       cwd: ROOT,
       // The default images and indexes are out of this cluster's reach.
