@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { lock } from 'proper-lockfile';
 import { messageOf } from '../kube/errors.js';
@@ -52,13 +53,30 @@ export async function publishImage(
     // Some engines only warn when the base has no variant for the platform.
     const built = await docker.getImage(image).inspect();
     if (!isFor(platform, built)) throw new ImageError(mismatch(baseImage, built, platform));
-    const statuses = await followEvents(`pushing ${image}`, docker.getImage(image).push({ authconfig }), progress);
+    const statuses = await push(docker, image, authconfig, progress);
     // Every engine prints this line; `aux.Digest` is missing with the containerd image store.
     const digest = /digest: (sha256:[\da-f]{64})/.exec(statuses.join('\n'))?.[1];
     if (!digest) throw new ImageError(`pushing ${image} ended with no digest: try again`);
     return `${image}@${digest}`;
   } finally {
     await release();
+  }
+}
+
+/** The reference registry rewrites a layer's record in place, and meanwhile refuses other images that have that layer. */
+async function push(
+  docker: Docker,
+  image: string,
+  authconfig: Docker.AuthConfig,
+  progress: Progress,
+): Promise<string[]> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await followEvents(`pushing ${image}`, docker.getImage(image).push({ authconfig }), progress);
+    } catch (error) {
+      if (tries === 4 || !/digest invalid|blob unknown/.test(messageOf(error))) throw error;
+      await setTimeout(tries * 1000);
+    }
   }
 }
 

@@ -9,6 +9,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { baseLayers, IMAGE_PATH } from '../harness/images.js';
 import { ARCHITECTURE, pushForArchitectures } from '../harness/images/registry.js';
+import { busyRegistry } from '../support/busy-registry.js';
 import { withPod } from '../support/claims.js';
 import { BUSYBOX, docker, freePort, PRIVATE_REGISTRY, REGISTRY, useNamespace } from '../harness/index.js';
 import { writeFiles } from '../support/files.js';
@@ -321,4 +322,11 @@ test.concurrent('Ctrl-C while the image is being published leaves no run and no 
   expect(await command).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('no run was created') });
   expect(await ns.get('ProjectRun', 'abandoned')).toBeUndefined();
   expect(readdirSync(scratch)).toEqual([]);
+});
+
+test.concurrent('a push that the registry trips over is made again', async ({ onTestFinished }) => {
+  const registry = await busyRegistry('127.0.0.1:0', 2, onTestFinished);
+  const { image } = await publish(folder({ MLproject: mlproject('true') }), newRepository(registry.host));
+  expect(image).toMatch(/@sha256:/);
+  expect(registry.manifests()).toBe(3);
 });

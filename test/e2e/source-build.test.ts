@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { BUSYBOX, PRIVATE_REGISTRY, REGISTRY, shellRun, useNamespace } from '../harness/index.js';
+import { REGISTRY_PROXY } from '../harness/addresses.js';
+import { busyRegistry } from '../support/busy-registry.js';
 import { useGitServer } from '../support/git-server.js';
 import { BUILDS, configMap, example, exampleProject, secret, withPod } from '../support/source-objects.js';
 import { nonRootImage } from '../support/source.tools.js';
@@ -90,6 +92,15 @@ describe.concurrent('a build under the baseline Pod Security level', () => {
     await ns.create(shellRun(name, 'cat /made', { source, build: { repository: open, podTemplate } }));
     await ns.waitForRun(name, 'Succeeded');
     expect(await ns.logs(name)).toBe(`${name}\n`);
+  });
+
+  test('pushes again when the registry trips over another push of the same layer', async ({ onTestFinished }) => {
+    const registry = await busyRegistry(REGISTRY_PROXY, 2, onTestFinished);
+    const source = await filesAs('busy', { Dockerfile: `FROM ${BUSYBOX}\nCOPY . /busy` });
+    await ns.create(shellRun('busy', 'true', { source, build: { repository: `${registry.host}/built` } }));
+    const { status } = await ns.waitForRun('busy', (run) => run.status?.build?.image !== undefined);
+    expect(status.build.image).toContain(`${registry.host}/built@sha256:`);
+    expect(registry.manifests()).toBe(3);
   });
 
   test.each([

@@ -6,6 +6,8 @@ export const POD_RANGE = '10.244.0.0/16';
 
 export const REGISTRY = `${NODE_IP}:5000`;
 export const PRIVATE_REGISTRY = { host: `${NODE_IP}:5001`, username: 'tester', password: 'open-sesame' };
+/** For a test's own server in front of REGISTRY. The builder may push to it. */
+export const REGISTRY_PROXY = `${NODE_IP}:5002`;
 /** The node looks for these registries' images in REGISTRY. */
 export const MIRRORED_REGISTRIES = ['docker.io', 'ghcr.io', 'quay.io'];
 

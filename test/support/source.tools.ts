@@ -1,4 +1,4 @@
-import { PRIVATE_REGISTRY, REGISTRY } from '../harness/addresses.js';
+import { PRIVATE_REGISTRY, REGISTRY, REGISTRY_PROXY } from '../harness/addresses.js';
 import { toolImage } from '../harness/images.js';
 import { condaEnv, debs } from '../harness/tools/install.js';
 import { python } from '../harness/tools/pinned.js';
@@ -22,6 +22,7 @@ export const builderImage = toolImage('buildah', {
     '/etc/containers/registries.conf': Object.entries({
       'docker.io': REGISTRY,
       [REGISTRY]: REGISTRY,
+      [REGISTRY_PROXY]: REGISTRY_PROXY,
       [PRIVATE_REGISTRY.host]: PRIVATE_REGISTRY.host,
     })
       .map(([prefix, location]) => `[[registry]]\nprefix = "${prefix}"\nlocation = "${location}"\ninsecure = true\n`)

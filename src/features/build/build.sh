@@ -110,6 +110,16 @@ build() {
   exit 1
 }
 
+# The reference registry rewrites a layer's record in place, and meanwhile refuses other images that have that layer.
+push() {
+  for try in 1 2 3 4; do
+    quietly push --quiet "$@" >"$HOME/said" 2>&1 && return 0
+    grep -Eq 'digest invalid|blob unknown' "$HOME/said" || break
+    [ "$try" = 4 ] || sleep "$try"
+  done
+  fail "$(cat "$HOME/said")"
+}
+
 # Runs the installer in the mode $1 on the image $2, and commits the result as $3.
 install_onto() {
   mode=$1 base=$2 result=$3
@@ -139,7 +149,7 @@ add_environment() {
   layer=$BUILD_REPOSITORY:environment-$(sha256sum <"$HOME/key" | cut -c 1-20)
   if ! quietly pull --quiet "$layer" >/dev/null 2>&1; then
     install_onto build "$image" "$layer"
-    quietly push --quiet "$layer" "docker://$layer"
+    push "$layer" "docker://$layer"
     quietly tag "$layer" "$image"
   elif INSTALL_MODE=local sh -c "$BUILD_INSTALLER"; then
     # The project's own code says what it needs, and its build may write into it.
@@ -168,5 +178,5 @@ else
     "$image" "$owner" "${SOURCE_DIR%/*}" "$owner" "$SOURCE_DIR" "$SOURCE_DIR" >"$recipe"
   build "$@" --pull=never --build-context "projectrun-folder=$HOME/folder"
 fi
-quietly push --quiet --digestfile "$HOME/digest" "$image" "docker://$image"
+push --digestfile "$HOME/digest" "$image" "docker://$image"
 cat "$HOME/digest" >/dev/termination-log
