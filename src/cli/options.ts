@@ -104,3 +104,9 @@ export interface RunOptions extends ClusterOptions, LaunchOptions {
   totalSteps?: number;
   storeLogs?: boolean;
 }
+
+/** Ends the command's help with these lines. */
+export function withExamples(command: Command, ...examples: string[]): Command {
+  const lines = examples.map((example) => `  projectrun ${example}`);
+  return command.addHelpText('after', `\n${examples.length > 1 ? 'Examples' : 'Example'}:\n${lines.join('\n')}`);
+}
