@@ -11,6 +11,9 @@ export const RESTART_ANNOTATION = 'projectrun.dev/restart';
 /** The MLflow server that a run's `tracking.experimentId` is an ID of, where that may not be the operator's. */
 export const EXPERIMENT_SERVER_ANNOTATION = 'projectrun.dev/experiment-server';
 
+/** Names the ConfigMap that the command line uploads just after it has created the run. */
+export const UPLOAD_ANNOTATION = 'projectrun.dev/upload';
+
 /** Keeps a child until its owner's status records it, so that a missing one was either never made or is known to be gone. */
 export const RECORD_FINALIZER = 'projectrun.dev/record';
 /** Keeps a main pod until the operator has seen how it ended. */

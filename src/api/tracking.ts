@@ -5,6 +5,9 @@ import { rules, scalars, text } from './fields.js';
 export const LOGS_STORED = 'LogsStored';
 export const STORING = 'Storing';
 
+/** In a tracked run's pod, the ID of its MLflow run. MLflow's client deletes `MLFLOW_RUN_ID` once it has read it. */
+export const PARENT_RUN_VARIABLE = 'PROJECTRUN_PARENT_RUN_ID';
+
 function name(description: string, maxLength: number): z.ZodOptional<z.ZodString> {
   return z.string().min(1).max(maxLength).optional().describe(description);
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
+import { withExamples } from './options.js';
 
 interface Options {
   crds?: boolean;
@@ -7,7 +8,7 @@ interface Options {
 }
 
 export const manifestsCommand = (): Command =>
-  new Command('manifests')
+  withExamples(new Command('manifests'), 'manifests | kubectl apply -f -')
     .summary('print the manifests that install the operator')
     .description('Prints the manifests that install the operator, for `kubectl apply -f -`.')
     .option('--image <image>', "the operator's image, with its tag or digest", imageName)

@@ -3,7 +3,7 @@ import { PACKAGE_URL, PACKAGE_URL_ADVICE } from '../api/values.js';
 import { DNS_LABEL } from '../kube/objects.js';
 import { keepHeapSmall } from '../operator/heap.js';
 import type { Options } from '../operator/operator.js';
-import { milliseconds } from './options.js';
+import { milliseconds, withExamples } from './options.js';
 import { CliError, report } from './output.js';
 
 type Flags = Omit<Options, 'namespaces' | 'trackingDeletionTimeoutMs'> & {
@@ -108,7 +108,7 @@ const options = (): Option[] => [
 ];
 
 export function operatorCommand(): Command {
-  const command = new Command('operator')
+  const command = withExamples(new Command('operator'), 'operator --namespace ml --tracking-uri http://mlflow.ml:5000')
     .summary('run the controllers')
     .description('Runs the controllers.')
     .action(operate);

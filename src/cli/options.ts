@@ -7,6 +7,11 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
+export function oneOrMore(text: string): number {
+  if (!/^0*[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 1 or more.');
+  return Number(text);
+}
+
 export function platform(text: string): string {
   if (!/^linux\/[a-z\d]+(\/v\d+)?$/.test(text))
     throw new InvalidArgumentError('It must be one platform, such as linux/amd64 or linux/arm64.');
@@ -28,29 +33,14 @@ export function milliseconds(text: string): number {
   throw new InvalidArgumentError('It must be a duration such as 90s, 1h30m or 7d.');
 }
 
-export function withSelection(command: Command): Command {
+export function withSelection(
+  command: Command,
+  timeout = 'the longest wait, such as 90s or 2h (default: no limit)',
+): Command {
   return command
     .argument('[runs...]', 'the names of the runs')
     .option('-l, --selector <labels>', 'the runs with these labels, such as sweep=lr')
-    .option('--timeout <duration>', 'the longest wait, such as 90s or 2h (default: no limit)', milliseconds);
-}
-
-export interface LaunchOptions {
-  paramList?: string[];
-  name?: string;
-  label?: string[];
-  detach?: boolean;
-  dryRun?: boolean;
-}
-
-/** The flags that `run` and `rerun` share. */
-export function withLaunchOptions(command: Command): Command {
-  return command
-    .option('-P, --param-list <name=value>', 'a parameter of the entry point (repeatable)', repeated)
-    .option('--name <name>', 'the name of the new ProjectRun (default: generated)')
-    .option('-l, --label <name=value>', 'a label of the new ProjectRun (repeatable)', repeated)
-    .option('-d, --detach', 'print its name and return at once')
-    .option('--dry-run', 'print the manifest, and create nothing in the cluster');
+    .option('--timeout <duration>', timeout, milliseconds);
 }
 
 /** `name=value` arguments as a record, or undefined when there are none. */
@@ -77,32 +67,6 @@ export function withClusterOptions(command: Command): Command {
     .option('-n, --namespace <name>', "the namespace (default: the context's)")
     .option('--context <name>', 'the kubeconfig context')
     .option('--kubeconfig <file>', 'the kubeconfig file');
-}
-
-export interface RunOptions extends ClusterOptions, LaunchOptions {
-  entryPoint?: string;
-  version?: string;
-  backendConfig?: string;
-  buildImage?: boolean;
-  experimentName?: string;
-  experimentId?: string;
-  runName?: string;
-  tracking: boolean;
-  image?: string;
-  repository?: string;
-  platform?: string;
-  codeInImage?: boolean;
-  gitSecret?: string;
-  lfs?: boolean;
-  template?: string;
-  env?: string[];
-  environment?: string | true;
-  python?: string;
-  packageCache?: string;
-  metric?: string[];
-  step?: string;
-  totalSteps?: number;
-  storeLogs?: boolean;
 }
 
 /** Ends the command's help with these lines. */

@@ -1,5 +1,5 @@
 import { InvalidSpec } from '../api/values.js';
-import { ApiError, ConnectionError, KubeconfigError, messageOf } from '../kube/errors.js';
+import { ApiError, ConnectionError, hasStatus, KubeconfigError, messageOf } from '../kube/errors.js';
 import { oneLine, printable } from '../workload/diagnosis/messages.js';
 
 export const EXIT = { succeeded: 0, failed: 1, badInput: 2, unknown: 3 } as const;
@@ -14,9 +14,20 @@ export class CliError extends Error {
   }
 }
 
+/** The two ways in which an API server says so. A missing object is named in its answer. */
+export function isUnknownKind(error: unknown): boolean {
+  return (
+    hasStatus(error, 404) &&
+    /^(404 page not found|the server could not find the requested resource)$/.test(error.message)
+  );
+}
+
+const NO_CRD =
+  'the cluster does not know ProjectRuns: check --context, or install the operator with `projectrun manifests | kubectl apply -f -`';
+
 /** Prints an error, and returns the exit status that it stands for. */
 export function report(error: unknown): number {
-  console.error(`projectrun: ${printable(messageOf(error))}`);
+  console.error(`projectrun: ${isUnknownKind(error) ? NO_CRD : printable(messageOf(error))}`);
   if (error instanceof CliError) return error.exitCode;
   if (error instanceof InvalidSpec || error instanceof KubeconfigError) return EXIT.badInput;
   if (error instanceof ApiError) return error.status < 500 && error.status !== 429 ? EXIT.badInput : EXIT.unknown;
@@ -26,4 +37,20 @@ export function report(error: unknown): number {
 /** Our own words go to standard error, so that standard output is the program's alone. */
 export function say(text: string): void {
   console.error(oneLine(text));
+}
+
+/** JSON itself escapes only the first 32 of the characters that a terminal obeys. */
+function jsonText(value: unknown, indent?: number): string {
+  return JSON.stringify(value, undefined, indent).replace(
+    /(?!\n)[\p{Cc}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function printJson(value: unknown, { onOneLine = false } = {}): void {
+  console.log(jsonText(value, onOneLine ? undefined : 2));
+}
+
+export function printJsonList(items: unknown[]): void {
+  printJson({ apiVersion: 'v1', kind: 'List', items });
 }

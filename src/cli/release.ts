@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { withClusterOptions, type ClusterOptions } from './options.js';
+import { withClusterOptions, withExamples, type ClusterOptions } from './options.js';
 import { connect } from './session.js';
 
 export function releaseCommand(): Command {
@@ -10,8 +10,10 @@ export function releaseCommand(): Command {
         'Nothing is stopped, and an operator puts back what it needs.',
     )
     .option('-A, --all-namespaces', 'in every namespace');
-  return withClusterOptions(command).action(async (options: ClusterOptions & { allNamespaces?: boolean }) => {
-    const [{ releaseAll }, { client, namespace }] = await Promise.all([import('./finalizers.js'), connect(options)]);
-    await releaseAll(client, options.allNamespaces ? undefined : namespace);
-  });
+  return withExamples(withClusterOptions(command), 'release -A').action(
+    async (options: ClusterOptions & { allNamespaces?: boolean }) => {
+      const [{ releaseAll }, { client, namespace }] = await Promise.all([import('./finalizers.js'), connect(options)]);
+      await releaseAll(client, options.allNamespaces ? undefined : namespace);
+    },
+  );
 }

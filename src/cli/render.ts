@@ -1,8 +1,9 @@
 import { Command, Option } from 'commander';
+import { withExamples } from './options.js';
 import type { RenderOptions } from './render/jobs.js';
 
 export function renderCommand(): Command {
-  return new Command('render')
+  return withExamples(new Command('render'), 'render -f run.yaml')
     .summary('print the Job that a run would make')
     .description('Prints the Job that each ProjectRun in a file would make. Needs no cluster.')
     .requiredOption('-f, --filename <file>', 'ProjectRuns and their templates; - is standard input')

@@ -1,16 +1,23 @@
 import { Command } from 'commander';
-import { withClusterOptions, withLaunchOptions, type ClusterOptions, type LaunchOptions } from './options.js';
+import { withExamples } from './options.js';
+import { CliError } from './output.js';
+import { splitOperands, withRunSettings, type RunSettings } from './run-flags.js';
 import { connect } from './session.js';
 
 export function rerunCommand(): Command {
   const command = new Command('rerun')
     .summary('submit a run again, and follow it')
-    .description('Submits a copy of a run under a new name, with the same commit or the same copy of the code.')
-    .argument('<run>', 'the run to repeat');
-  return withClusterOptions(withLaunchOptions(command)).action(
-    async (name: string, options: ClusterOptions & LaunchOptions) => {
-      const [{ submitAgain }, session] = await Promise.all([import('./submit/again.js'), connect(options)]);
-      process.exitCode = await submitAgain(session, name, options);
-    },
-  );
+    .description(
+      'Submits a copy of a run under a new name, with the same commit or the same copy of the code. Only what the flags give changes.',
+    )
+    .usage('[options] <run> [-- command...]')
+    .argument('<run>', 'the run to repeat')
+    .argument('[command...]', 'after --, another program and its arguments');
+  return withExamples(withRunSettings(command), 'rerun train-5d41402a --memory 32Gi').action(async () => {
+    const { argument: name, command: words } = splitOperands(command.args, process.argv);
+    if (name === undefined) throw new CliError('name the run to repeat, before --');
+    const options = { ...command.opts<RunSettings>(), command: words };
+    const [{ submitAgain }, session] = await Promise.all([import('./submit/again.js'), connect(options)]);
+    process.exitCode = await submitAgain(session, name, options);
+  });
 }

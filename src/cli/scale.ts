@@ -1,11 +1,11 @@
 import { Command } from 'commander';
-import { repeated, wholeNumber, withClusterOptions, type ClusterOptions } from './options.js';
+import { withExamples, repeated, wholeNumber, withClusterOptions, type ClusterOptions } from './options.js';
 import { CliError } from './output.js';
 import type { Resize } from './resize.js';
 import { connect } from './session.js';
 
 export function scaleCommand(): Command {
-  return withClusterOptions(new Command('scale'))
+  return withExamples(withClusterOptions(new Command('scale')), 'scale tune --group gpu --replicas 4')
     .summary('resize a worker group of a Ray run')
     .description("Resizes one of a Ray run's worker groups.")
     .argument('<run>', "the run's name")

@@ -1,7 +1,10 @@
 import { projectRuns, type ProjectRun } from '../api/kinds.js';
 import type { KubeClient } from '../kube/client.js';
+import { hasStatus } from '../kube/errors.js';
+import type { KubeObject, Ref } from '../kube/objects.js';
+import type { Resource } from '../kube/resources.js';
 import type { ClusterOptions } from './options.js';
-import { CliError } from './output.js';
+import { CliError, isUnknownKind } from './output.js';
 
 export interface Session {
   client: KubeClient;
@@ -18,11 +21,23 @@ export async function connect({ namespace, context, kubeconfig }: ClusterOptions
   return { client: new KubeClient(connection), namespace: namespace ?? connection.namespace };
 }
 
+/** Undefined if there is no such object. Throws if the cluster lacks its whole kind. */
+export async function findOurs<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  ref: Ref,
+): Promise<T | undefined> {
+  return client.get(resource, ref).catch((error: unknown) => {
+    if (hasStatus(error, 404) && !isUnknownKind(error)) return undefined;
+    throw error;
+  });
+}
+
 /** Takes a name, or what `kubectl get -o name` prints. */
 export async function getRun({ client, namespace }: Session, given: string): Promise<ProjectRun> {
   const name = given.replace(/^(?:prun|projectruns?)(?:\.projectrun\.dev)?\//i, '');
-  const run = /^[a-z\d][a-z\d.-]*$/.test(name) ? await client.find(projectRuns, { namespace, name }) : undefined;
-  if (!run) throw new CliError(`no run ${JSON.stringify(name)} in namespace ${namespace}: see \`kubectl get prun\``);
+  const run = /^[a-z\d][a-z\d.-]*$/.test(name) ? await findOurs(client, projectRuns, { namespace, name }) : undefined;
+  if (!run) throw new CliError(`no run ${JSON.stringify(name)} in namespace ${namespace}: see \`projectrun list\``);
   return run;
 }
 

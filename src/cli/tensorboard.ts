@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { milliseconds, withClusterOptions, type ClusterOptions } from './options.js';
+import { withExamples, milliseconds, withClusterOptions, type ClusterOptions } from './options.js';
 import { CliError } from './output.js';
 import { connect } from './session.js';
 import type { ViewOptions } from './viewer/view.js';
@@ -18,9 +18,11 @@ export function tensorboardCommand(): Command {
     .option('--logdir <dir>', 'pvc://claim/path or a URL; with a run, also a path in its main container')
     .option('--port <number>', 'the local port; 0 is any (default: 6006, or any if that is taken)', port)
     .addOption(timeout.argParser(milliseconds).default(milliseconds('10m'), '10m'));
-  return withClusterOptions(command).action(async (run: string | undefined, options: ClusterOptions & ViewOptions) => {
-    if (run === undefined && !options.logdir) throw new CliError('name a run, or give --logdir');
-    const [{ view }, session] = await Promise.all([import('./viewer/view.js'), connect(options)]);
-    await view(session, run, options);
-  });
+  return withExamples(withClusterOptions(command), 'tensorboard train').action(
+    async (run: string | undefined, options: ClusterOptions & ViewOptions) => {
+      if (run === undefined && !options.logdir) throw new CliError('name a run, or give --logdir');
+      const [{ view }, session] = await Promise.all([import('./viewer/view.js'), connect(options)]);
+      await view(session, run, options);
+    },
+  );
 }

@@ -1,5 +1,11 @@
 import { Command } from 'commander';
-import { withClusterOptions, withSelection, type ClusterOptions, type SelectionOptions } from './options.js';
+import {
+  withExamples,
+  withClusterOptions,
+  withSelection,
+  type ClusterOptions,
+  type SelectionOptions,
+} from './options.js';
 import { EXIT } from './output.js';
 import { connect, selectRuns } from './session.js';
 
@@ -9,7 +15,7 @@ export function waitCommand(): Command {
     .description(
       'Waits for runs to end, and shows their progress. Exits with 0 if all succeeded, 1 if any did not, and 3 if it timed out.',
     );
-  return withClusterOptions(withSelection(command)).action(
+  return withExamples(withClusterOptions(withSelection(command)), 'wait -l sweep=lr --timeout 2h').action(
     async (names: string[], options: ClusterOptions & SelectionOptions) => {
       const [{ awaitEndings }, { exitCodeOf }, session] = await Promise.all([
         import('./follow/endings.js'),

@@ -1,4 +1,4 @@
-import type { Container, ContainerStatus, JobSpec, Manifest, Pod, PodSpec, Volume } from '../kube/objects.js';
+import type { Container, ContainerStatus, EnvVar, JobSpec, Manifest, Pod, PodSpec, Volume } from '../kube/objects.js';
 import { mergeEnv } from './env.js';
 
 export interface PodTemplate {
@@ -67,8 +67,10 @@ export function mountSharedMemory(pod: PodSpec, container: Container): void {
 }
 
 /** Python would hold its output back until it had several kilobytes. */
+export const unbufferedOutput = { name: 'PYTHONUNBUFFERED', value: '1' };
+
 export function unbufferOutput({ main }: Draft): void {
-  main.env = mergeEnv([{ name: 'PYTHONUNBUFFERED', value: '1' }], main.env);
+  main.env = mergeEnv<EnvVar>([{ ...unbufferedOutput }], main.env);
 }
 
 /** Sets fields that a feature cannot leave to the template, and returns a warning for each that had another value. */

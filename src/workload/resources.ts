@@ -8,13 +8,15 @@ interface Hardware {
   bytes?: number;
 }
 
+export const GPU_RESOURCE = /\/(gpu|gpu\.shared|mig-.*)$/;
+
 export function hardwareOf(resources: Resources | undefined): Hardware {
   const amounts = Object.entries({ ...resources?.requests, ...resources?.limits });
   const total = (names: RegExp): number | undefined => {
     const sum = amounts.reduce((sum, [name, amount]) => sum + (names.test(name) ? amountOf(amount) : 0), 0);
     return sum > 0 ? Math.ceil(sum) : undefined;
   };
-  return { cpus: total(/^cpu$/), gpus: total(/\/(gpu|gpu\.shared|mig-.*)$/), bytes: total(/^memory$/) };
+  return { cpus: total(/^cpu$/), gpus: total(GPU_RESOURCE), bytes: total(/^memory$/) };
 }
 
 /** The client library's reader of quantities is not exported, and throws on `1.5Gi`. */

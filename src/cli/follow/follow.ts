@@ -3,22 +3,23 @@ import type { ProjectRun } from '../../api/kinds.js';
 import { lacksOnlyValues } from '../../features/tracking/problem.js';
 import type { Condition } from '../../kube/conditions.js';
 import { messageOf } from '../../kube/errors.js';
-import { CliError, EXIT, say } from '../output.js';
+import { CliError, EXIT, printJson, say } from '../output.js';
 import type { Session } from '../session.js';
 import { InstallerOutput } from './installer.js';
+import { LogOutput } from './log-output.js';
 import { LogPrinter } from './log-printer.js';
 import { printRest, streamLogs } from './logs.js';
+import { checkOperator } from './operator-check.js';
 import { RestartLines } from './restarts.js';
 import { resultLines } from './results.js';
 import { exitCodeOf, isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
-const operatorTimeoutMs = 10_000;
 const installerTimeoutMs = 2_000;
 const trackingTimeoutMs = 5_000;
 const passingReasons = new Set<string | undefined>(['Syncing', 'WaitingForPods']);
 
-/** Says why the run waits, streams its logs, and returns its exit status. */
-export async function followRun(session: Session, run: ProjectRun): Promise<number> {
+/** Says why the run waits, streams its logs, and returns its exit status. With `output`, standard output is for the ended run alone. */
+export async function followRun(session: Session, run: ProjectRun, output?: 'json'): Promise<number> {
   // This is the exit status if the program is cut short, as by a closed pipe.
   process.exitCode = EXIT.unknown;
   const watcher = new Watcher(session);
@@ -27,10 +28,9 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
     printProgress(each);
     installer.follow(each.run);
   });
-  const printer = new LogPrinter(session.client, new RestartLines(watched));
-  const silence = setTimeout(() => {
-    if (!watched.run.status?.phase) say(`no operator has taken the run up yet: is one watching ${session.namespace}?`);
-  }, operatorTimeoutMs);
+  const logs = new LogOutput({}, output ? process.stderr : process.stdout);
+  const printer = new LogPrinter(session.client, new RestartLines(watched), logs);
+  void checkOperator(session, () => watched.run, watcher.signal);
   // The result does not depend on the logs.
   let warned = false;
   const withoutLogs = (error: unknown): void => {
@@ -50,11 +50,11 @@ export async function followRun(session: Session, run: ProjectRun): Promise<numb
     else if (!installer.hasPrinted) sayHelpersTail(watched.run);
     await awaitTracking(watcher, watched);
   } finally {
-    clearTimeout(silence);
     watcher.close();
   }
   for (const line of resultLines(watched.run)) console.error(line);
   say(stateOf(watched));
+  if (output) printJson(watched.run);
   return exitCodeOf([watched.run]);
 }
 

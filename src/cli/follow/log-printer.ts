@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { PassThrough, type Readable } from 'node:stream';
 import { finished as streamFinished } from 'node:stream/promises';
 import type { RunStatus } from '../../api/run-status.js';
@@ -12,6 +11,7 @@ import { ROTATION_CHECK_MS } from '../../workload/logs/follower.js';
 import { attemptOfPod, orderOfPod, rankOfPod } from '../../workload/logs/pods.js';
 import { mainNameOf } from '../../workload/pod.js';
 import { CliError, say } from '../output.js';
+import type { LogOutput } from './log-output.js';
 import type { RestartLines } from './restarts.js';
 import type { StoredLog } from './stored-logs.js';
 
@@ -20,14 +20,7 @@ const recentBytes = 16 * 1024;
 const READ_AHEAD_BYTES = 256 * 2 ** 20;
 const ROTATED = 'the kubelet serves only the newest file of a log, and starts one every 10 MiB or so';
 
-/** Leaves a terminal the colours and line redrawing of progress bars, and nothing else that it would obey. */
-export function stripUnsafeEscapes(latin1: string): string {
-  return latin1.replace(/\xc2[\x80-\x9f]|(?![\b\t\n\r\x80-\x9f])\p{Cc}(?:\[[\d;]*[mAK])?/gu, (match) =>
-    match.length > 2 && match.startsWith('\x1b') ? match : '',
-  );
-}
-
-/** Writes the logs of a run's attempts to standard output, each once. */
+/** Writes the logs of a run's attempts, each once. */
 export class LogPrinter {
   /** By pod, not by attempt: just after a restart, a request for one attempt can be answered with the next. */
   private readonly cursors = new Map<string, LogCursor>();
@@ -46,6 +39,7 @@ export class LogPrinter {
   constructor(
     private readonly client: KubeClient,
     readonly restarts: RestartLines,
+    readonly output: LogOutput,
   ) {}
 
   get hasRead(): boolean {
@@ -67,7 +61,10 @@ export class LogPrinter {
       this.cursors.get(pod.metadata.uid) ??
       new LogCursor((time, after) => this.sayIfRotated(run, time, after), this.storedUntil.get(orderOfPod(pod)));
     const follow = following !== undefined && !ended;
-    const query = { container, previous, follow, timestamps: true, sinceTime: cursor.time };
+    const { since } = this.output.format;
+    const sinceTime = cursor.time ?? (since === undefined ? undefined : new Date(since).toISOString());
+    const tailLines = cursor.time === undefined ? this.output.linesWanted : undefined;
+    const query = { container, previous, follow, timestamps: true, sinceTime, tailLines };
     try {
       const log = await this.client.logs(pod.metadata, {
         query,
@@ -84,7 +81,7 @@ export class LogPrinter {
       }
       await this.copy(log, cursor);
       if (!follow && cursor.time === undefined) this.sayIfRotated(run, run.finishedAt ?? new Date().toISOString());
-      if (!follow) this.finished.add(id);
+      if (ended) this.finished.add(id);
     } catch (error) {
       // The pod is gone, or its container's log is.
       if (!hasStatus(error, 404) && !(ended && hasStatus(error, 400))) throw error;
@@ -97,19 +94,19 @@ export class LogPrinter {
     const cursor = new LogCursor();
     this.announce(log.attempt, 'a new pod');
     try {
-      for await (const text of cursor.newText(log.chunks())) await this.write(text);
+      for await (const text of cursor.newText(log.chunks(), this.output.shown)) await this.write(text);
     } finally {
       this.storedUntil.set(log.pod, cursor.position);
     }
   }
 
   /** Prints the tail that the operator kept, unless it has just been printed: it can be another pod's, or a build's. */
-  printTail({ logTail = '' }: RunStatus): void {
+  async printTail({ logTail = '' }: RunStatus): Promise<void> {
     const tail = printable(logTail).trimEnd();
     const lastLine = tail.slice(tail.lastIndexOf('\n') + 1);
     if (printable(Buffer.from(this.recent, 'latin1').toString()).includes(lastLine)) return;
     say('--- the end of the log, as kept in the status ---');
-    console.log(tail);
+    await this.output.write(Buffer.from(`${tail}\n`).toString('latin1'));
   }
 
   /** Nothing marks a log as rotated. It shows only in where a stream begins. */
@@ -120,7 +117,7 @@ export class LogPrinter {
       say(`warning: ${name} may lack lines between ${after} and ${time}: ${ROTATED}`);
     const unseenMs =
       Math.min(millis(time), this.openedAt.get(pod.metadata.uid) ?? Infinity) - millis(startedAt ?? time);
-    if (after === undefined && unseenMs >= ROTATION_CHECK_MS)
+    if (after === undefined && !this.output.isPartial && unseenMs >= ROTATION_CHECK_MS)
       say(`${name} has nothing before ${time}. If the program printed earlier, that is gone: ${ROTATED}`);
   }
 
@@ -146,19 +143,19 @@ export class LogPrinter {
     );
     received.catch(() => undefined);
     log.pipe(ahead, { end: false });
-    for await (const text of cursor.newText(ahead)) await this.write(text);
+    for await (const text of cursor.newText(ahead, this.output.shown)) await this.write(text);
     await received;
   }
 
   private async write(text: string): Promise<void> {
     this.recent = (this.recent + text).slice(-recentBytes);
-    const { stdout } = process;
-    if (!stdout.write(stdout.isTTY ? stripUnsafeEscapes(text) : text, 'latin1')) await once(stdout, 'drain');
+    await this.output.write(text);
   }
 }
 
 export interface LogChoice {
   rank?: number;
+  attempt?: number;
   container?: string;
 }
 
@@ -174,12 +171,12 @@ export interface ContainerRun {
 }
 
 /** The attempts that have a log, oldest first. */
-export function containerRunsOf(pods: Iterable<Pod>, { rank = 0, container }: LogChoice): ContainerRun[] {
+export function containerRunsOf(pods: Iterable<Pod>, { rank = 0, attempt, container }: LogChoice): ContainerRun[] {
   // Times are in whole seconds. Of two pods made in one, the earlier attempt is the one that has ended.
   const order = ({ metadata, status }: Pod): string =>
     metadata.creationTimestamp + (status?.phase === 'Failed' ? '0' : '1');
   return [...pods]
-    .filter((pod) => rankOfPod(pod) === rank)
+    .filter((pod) => rankOfPod(pod) === rank && attemptOfPod(pod) === (attempt ?? attemptOfPod(pod)))
     .sort((a, b) => attemptOfPod(a) - attemptOfPod(b) || order(a).localeCompare(order(b)))
     .flatMap((pod) => containerRunsIn(pod, container ?? mainNameOf(pod)));
 }

@@ -1,13 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasEnded, type ProjectRun } from '../../api/kinds.js';
+import { attemptNumberOf, hasEnded, type ProjectRun } from '../../api/kinds.js';
 import { ROLE_LABEL, RUN_UID_LABEL } from '../../api/labels.js';
+import type { RunStatus } from '../../api/run-status.js';
 import { effectiveSpec } from '../../kinds/run/spec.js';
 import { hasStatus, messageOf } from '../../kube/errors.js';
 import { pods, type Query } from '../../kube/resources.js';
+import { millis } from '../../workload/diagnosis/containers.js';
 import { attemptOfPod, orderOfPod } from '../../workload/logs/pods.js';
 import { CliError, say } from '../output.js';
 import { getRun, type Session } from '../session.js';
+import { LogOutput, type LogFormat } from './log-output.js';
 import { containerRunsOf, LogPrinter, type LogChoice } from './log-printer.js';
+import { checkOperator } from './operator-check.js';
 import { RestartLines } from './restarts.js';
 import { findStoredLogs } from './stored-logs.js';
 import { isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
@@ -16,7 +20,15 @@ function podsOf({ metadata }: ProjectRun): Query {
   return { labelSelector: `${RUN_UID_LABEL}=${metadata.uid},${ROLE_LABEL}=main` };
 }
 
-/** Prints logs as they come, until the run is over. */
+export interface LogOptions extends LogChoice, LogFormat {
+  follow?: boolean;
+}
+
+function hasNoMore(watched: WatchedRun, { attempt = Infinity }: LogChoice): boolean {
+  return isOver(watched) || attemptNumberOf(watched.run.status ?? {}) > attempt;
+}
+
+/** Prints logs as they come, until the run or the chosen attempt is over. */
 export async function streamLogs(
   watcher: Watcher,
   watched: WatchedRun,
@@ -35,9 +47,9 @@ export async function streamLogs(
   let failures = 0;
   for (;;) {
     await watcher.until(
-      () => isOver(watched) || unfinished().length > 0 || (listing.isDone && printer.restarts.hasNew),
+      () => hasNoMore(watched, choice) || unfinished().length > 0 || (listing.isDone && printer.restarts.hasNew),
     );
-    if (isOver(watched)) return;
+    if (hasNoMore(watched, choice)) return;
     const [attempt] = unfinished();
     if (!attempt) {
       printer.restarts.tellNew();
@@ -49,7 +61,7 @@ export async function streamLogs(
       await whileWanted(
         watcher,
         printer,
-        () => isOver(watched) || isOvertaken(),
+        () => hasNoMore(watched, choice) || isOvertaken(),
         (signal) => printer.print(attempt, signal),
       );
       failures = 0;
@@ -59,7 +71,7 @@ export async function streamLogs(
       // A log that cannot be read must not hide those of later attempts.
       if (failures >= 3 && unfinished().length > 1) printer.skip(attempt);
     }
-    await watcher.until(() => isOver(watched) || unfinished()[0]?.pod !== attempt.pod, 1000);
+    await watcher.until(() => hasNoMore(watched, choice) || unfinished()[0]?.pod !== attempt.pod, 1000);
   }
 }
 
@@ -74,7 +86,7 @@ async function whileWanted(
   const cutWhenPast = async (): Promise<void> => {
     await watcher.until(() => reading.isDone || isPast());
     do await sleep(2000, undefined, { ref: false });
-    while (!reading.isDone && (performance.now() - printer.heardAt < 2000 || process.stdout.writableNeedDrain));
+    while (!reading.isDone && (performance.now() - printer.heardAt < 2000 || printer.output.stream.writableNeedDrain));
   };
   const abort = (): void => cut.abort();
   cutWhenPast().then(abort, abort);
@@ -84,13 +96,8 @@ async function whileWanted(
   });
 }
 
-/** Prints what there is and has not been printed. It lists the pods afresh, as a watch may lag behind the run's. */
-export async function printRest(
-  session: Session,
-  run: ProjectRun,
-  printer: LogPrinter,
-  choice: LogChoice,
-): Promise<void> {
+/** Prints what the pods have and has not been printed. It lists them afresh, as a watch may lag behind the run's. */
+async function printPods(session: Session, run: ProjectRun, printer: LogPrinter, choice: LogChoice): Promise<void> {
   const found = await session.client.list(pods, session.namespace, { query: podsOf(run) });
   for (const attempt of printer.unfinished(containerRunsOf(found, choice))) {
     await printer.print(attempt).catch((error: unknown) => {
@@ -98,27 +105,58 @@ export async function printRest(
       say(`warning: cannot read the log of ${attempt.pod.metadata.name}: ${messageOf(error)}`);
     });
   }
-  printer.restarts.tellNew();
-  if (run.status && !(printer.hasRead && (choice.container ?? choice.rank) !== undefined))
-    printer.printTail(run.status);
 }
 
-export async function showLogs(
+/** Prints all that is left, of the pods and of status. */
+export async function printRest(
   session: Session,
-  name: string,
-  options: LogChoice & { follow?: boolean },
+  run: ProjectRun,
+  printer: LogPrinter,
+  choice: LogChoice,
 ): Promise<void> {
+  await printPods(session, run, printer, choice);
+  printer.restarts.tellNew();
+  if (run.status && showsKeptTail(run.status, printer, choice)) await printer.printTail(run.status);
+}
+
+/** The kept tail is of the last attempt, perhaps of another container or rank, and its lines have no times. */
+function showsKeptTail(
+  status: RunStatus,
+  { hasRead, output }: LogPrinter,
+  { attempt, container, rank }: LogChoice,
+): boolean {
+  if (attempt !== undefined && attempt !== attemptNumberOf(status)) return false;
+  if (millis(status.finishTime) < (output.format.since ?? 0)) return false;
+  return !hasRead || ((container ?? rank) === undefined && !output.isPartial);
+}
+
+export async function showLogs(session: Session, name: string, options: LogOptions): Promise<void> {
   const found: WatchedRun = { run: await getRun(session, name), deleted: false };
   checkRank(found.run, options);
-  const watcher = options.follow && !isOver(found) ? new Watcher(session) : undefined;
+  checkAttempt(found.run, options);
+  const watcher = options.follow && !hasNoMore(found, options) ? new Watcher(session) : undefined;
   const [watched = found] = watcher ? watchRuns(watcher, [found.run], progressPrinter()) : [];
-  const printer = new LogPrinter(session.client, new RestartLines(watched));
-  if (options.container === undefined) await printStored(session, watched.run, printer, options);
-  if (watcher) await streamLogs(watcher, watched, printer, options).finally(() => watcher.close());
+  const output = new LogOutput(options);
+  // Part of a log needs no word on the attempts before it.
+  const told =
+    options.attempt === undefined ? (output.isPartial ? attemptNumberOf(found.run.status ?? {}) - 1 : 0) : Infinity;
+  const printer = new LogPrinter(session.client, new RestartLines(watched, told), output);
+  try {
+    if (options.container === undefined) await printStored(session, watched.run, printer, options);
+    if (watcher) {
+      void checkOperator(session, () => watched.run, watcher.signal);
+      if (options.tail !== undefined) await printPods(session, watched.run, printer, options);
+      await output.release();
+      await streamLogs(watcher, watched, printer, options);
+    }
+    await printRest(session, watched.run, printer, options);
+  } finally {
+    watcher?.close();
+    await output.release();
+  }
   const { run } = watched;
-  await printRest(session, run, printer, options);
-  if (printer.hasRead || run.status?.logTail) return;
-  say(`${whyNoLog(run)}; ${stateOf(watched)}`);
+  if (printer.hasRead || (run.status?.logTail && showsKeptTail(run.status, printer, options))) return;
+  say(`${whyNoLog(watched, options)}; ${stateOf(watched)}`);
 }
 
 /** Prints the logs that MLflow has. Each is followed by what only its pod has, so that the attempts stay in order. */
@@ -129,7 +167,8 @@ async function printStored(session: Session, run: ProjectRun, printer: LogPrinte
     say(`warning: cannot read the logs that are stored in MLflow: ${messageOf(error)}; ${remedy}`);
     return [];
   };
-  const stored = await findStoredLogs(run, choice.rank ?? 0).catch(warn);
+  const all = await findStoredLogs(run, choice.rank ?? 0).catch(warn);
+  const stored = all.filter(({ attempt }) => attempt === (choice.attempt ?? attempt));
   if (stored.length === 0) return;
   for (const warning of run.status?.warnings ?? [])
     if (warning.startsWith('tracking.logs: ')) say(`warning: ${warning}`);
@@ -143,9 +182,15 @@ async function printStored(session: Session, run: ProjectRun, printer: LogPrinte
   }
 }
 
-function whyNoLog({ status }: ProjectRun): string {
-  if (!hasEnded(status?.phase)) return 'no log yet';
-  return status?.jobName ? 'no log is left' : 'no log: the program never started';
+function whyNoLog(watched: WatchedRun, choice: LogChoice): string {
+  if (!hasNoMore(watched, choice)) return 'no log yet';
+  return watched.run.status?.jobName ? 'no log is left' : 'no log: the program never started';
+}
+
+function checkAttempt({ status = {} }: ProjectRun, { attempt = 1, follow }: LogOptions): void {
+  const latest = attemptNumberOf(status);
+  if (attempt > latest && (!follow || hasEnded(status.phase)))
+    throw new CliError(`the run has no attempt ${attempt}: its latest is ${latest}`);
 }
 
 function checkRank({ spec, status }: ProjectRun, { rank }: LogChoice): void {

@@ -3,6 +3,7 @@ import type { MetricStatus } from '../../api/metrics.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { millis } from '../../workload/diagnosis/containers.js';
 import { oneLine, printable } from '../../workload/diagnosis/messages.js';
+import { latestOf, roughly, short } from '../show/format.js';
 
 // How a run's progress, metrics and outputs read in a terminal.
 
@@ -18,7 +19,7 @@ export function progressLine({ metadata, status = {} }: ProjectRun, now: number,
     percent === undefined ? summary : `${bar}${percent}% (${short(step ?? 0)}/${totalSteps ?? ''})`,
     leftMs > 0 && `${roughly(leftMs)} left`,
     metricsOf(status)
-      .map(([name, { last, nonFinite }]) => `${name}=${nonFinite ?? short(last ?? NaN)}`)
+      .map(([name, metric]) => `${name}=${latestOf(metric)}`)
       .join(' '),
   ].filter(Boolean);
   return parts.length > 0 ? oneLine(`${metadata.name}: ${parts.join(', ')}`) : undefined;
@@ -43,20 +44,4 @@ function describeMetric({ last, nonFinite, min, max, count, nonFiniteCount }: Me
 
 function metricsOf({ metrics = {} }: RunStatus): [string, MetricStatus][] {
   return Object.entries(metrics);
-}
-
-function short(value: number): number {
-  return Number.isInteger(value) ? value : Number(value.toPrecision(4));
-}
-
-function roughly(ms: number): string {
-  const seconds = Math.ceil(ms / 1000);
-  const [days, hours, minutes] = [
-    Math.floor(seconds / 86_400),
-    Math.floor(seconds / 3600) % 24,
-    Math.floor(seconds / 60) % 60,
-  ];
-  if (days > 0) return `${days}d${hours}h`;
-  if (hours > 0) return `${hours}h${minutes}m`;
-  return minutes > 0 ? `${minutes}m${seconds % 60}s` : `${seconds}s`;
 }

@@ -24,10 +24,20 @@ export class Watcher {
   private probing = false;
   readonly signal = this.stop.signal;
 
-  constructor(private readonly session: Session) {}
+  constructor(
+    private readonly session: Session,
+    private readonly whenLost = (cause: string): string =>
+      `lost sight of the run (${cause}); it goes on: see \`projectrun wait\``,
+  ) {}
 
-  watch<T extends KubeObject>(resource: Resource<T>, query: Query, onChange?: StoreOptions<T>['onChange']): Store<T> {
+  watch<T extends KubeObject>(
+    resource: Resource<T>,
+    query: Query,
+    onChange?: StoreOptions<T>['onChange'],
+    trim?: StoreOptions<T>['trim'],
+  ): Store<T> {
     const store = new Store<T>({
+      trim,
       onChange: (...change) => {
         onChange?.(...change);
         this.wake();
@@ -97,8 +107,7 @@ export class Watcher {
         await sleep(1000, undefined, { ref: false });
       }
     }
-    const message = `lost sight of the run (${messageOf(error)}); it goes on: see \`projectrun wait\``;
-    this.close(new CliError(message, EXIT.unknown));
+    this.close(new CliError(this.whenLost(messageOf(error)), EXIT.unknown));
   }
 }
 

@@ -11,7 +11,7 @@ import { emptyCache } from '../../kube/cache.js';
 import { messageOf } from '../../kube/errors.js';
 import { printable } from '../../workload/diagnosis/messages.js';
 import type { Draft } from '../../workload/pod.js';
-import { CliError } from '../output.js';
+import { CliError, printJsonList } from '../output.js';
 import { yamlText } from '../yaml.js';
 import { readDocuments, type RunDocument, type TemplateDocument } from './documents.js';
 
@@ -34,8 +34,8 @@ export async function printJobs({ filename, output, namespace }: RenderOptions):
       throw error instanceof InvalidSpec ? new CliError(`${subject}: ${error.message}`) : error;
     }
   });
-  const list = { apiVersion: 'v1', kind: 'List', items };
-  process.stdout.write(output === 'json' ? `${JSON.stringify(list, null, 2)}\n` : yamlText(items));
+  if (output === 'json') printJsonList(items);
+  else process.stdout.write(yamlText(items));
 }
 
 /** A run has no UID until it is created, so the Job's name will differ in its last digits. */

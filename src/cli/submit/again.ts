@@ -1,26 +1,34 @@
-import type { ProjectRun } from '../../api/kinds.js';
+import { runTemplates, type ProjectRun } from '../../api/kinds.js';
 import { EXPERIMENT_SERVER_ANNOTATION } from '../../api/labels.js';
-import type { RunSpec } from '../../api/run-spec.js';
+import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
-import { projectOf } from '../../features/project/project.js';
+import { PARENT_RUN_VARIABLE } from '../../api/tracking.js';
+import { mlprojectOf, projectOf, readOnce } from '../../features/project/project.js';
+import { effectiveSpec } from '../../kinds/run/spec.js';
 import { configMaps } from '../../kube/resources.js';
-import { parsePairs, type ClusterOptions, type LaunchOptions } from '../options.js';
+import { parsePairs } from '../options.js';
 import { CliError, EXIT } from '../output.js';
+import { userName } from '../owner.js';
+import type { RunSettings } from '../run-flags.js';
 import { getRun, type Session } from '../session.js';
-import { checkName, launch, printManifests, type Submission } from './launch.js';
+import { launch } from './launch.js';
+import { commandFor, envFor, surroundingsOf } from './program.js';
+import { settingsOver } from './settings.js';
+import { checkName, printManifests, type Submission } from './submission.js';
+import { checkTrackingAgainst, withTemplate } from './template.js';
+import { trackingFor } from './tracking.js';
 
 /** With these labels, a deployment tool would take the copy for its own, and prune it. */
 const deployersLabel =
   /(?:fluxcd\.io|argoproj\.io|helm\.sh|applyset\.kubernetes\.io)\/|^app\.kubernetes\.io\/(?:instance|managed-by)$/;
 
-export async function submitAgain(
-  session: Session,
-  name: string,
-  options: ClusterOptions & LaunchOptions,
-): Promise<number> {
+export async function submitAgain(session: Session, name: string, options: RunSettings): Promise<number> {
   checkName(options.name);
   const old = await getRun(session, name);
   const { labels = {}, annotations = {} } = old.metadata;
+  const { templateRef } = old.spec;
+  const template = templateRef && (await session.client.find(runTemplates, { ...old.metadata, ...templateRef }));
+  const keepsExperiment = (options.experimentName ?? options.experimentId ?? options.runId) === undefined;
   const submission: Submission = {
     stem: old.metadata.name.replace(/-[\da-f]{8}$/, ''),
     name: options.name,
@@ -31,16 +39,16 @@ export async function submitAgain(
     annotations: {
       ...Object.fromEntries(
         Object.entries(annotations).filter(
-          ([key]) => key.startsWith('projectrun.dev/git-') || key === EXPERIMENT_SERVER_ANNOTATION,
+          ([key]) => key.startsWith('projectrun.dev/git-') || (key === EXPERIMENT_SERVER_ANNOTATION && keepsExperiment),
         ),
       ),
       'projectrun.dev/rerun-of': old.metadata.name,
     },
-    spec: specAgain(old, parsePairs(options.paramList, '-P')),
+    spec: changed(specAgain(old, parsePairs(options.paramList, '-P')), old, template?.spec, options),
     code: await codeOf(session, old),
   };
-  if (!options.dryRun) return launch(session, submission, options.detach);
-  printManifests(submission, options.namespace);
+  if (!options.dryRun) return launch(session, submission, options);
+  printManifests(submission, options.namespace, options.output);
   return EXIT.succeeded;
 }
 
@@ -60,6 +68,41 @@ export function specAgain({ spec: written, status = {} }: ProjectRun, parameters
     });
   }
   return spec;
+}
+
+/** The copy with what the flags change. Its template is the one that there is now, as the operator will find it. */
+export function changed(copy: RunSpec, old: ProjectRun, template: TemplateSpec = {}, flags: RunSettings): RunSpec {
+  const merged = (spec: RunSpec): RunSpec =>
+    effectiveSpec({ spec, status: { resolvedSpec: withTemplate(template, spec) } });
+  checkTrackingAgainst(template, flags);
+  const spec = { ...copy, image: flags.image ?? copy.image, env: envFor(flags, copy.env, merged(copy).env) };
+  // Versions that were chosen beside one image's packages may not suit another's.
+  if (flags.image !== undefined && spec.environment) spec.environment = unlocked(spec.environment, effectiveSpec(old));
+  Object.assign(spec, settingsOver(merged(spec), flags));
+  const command = commandFor(flags);
+  if (command) {
+    const text = mlprojectOf({ spec: merged(copy), status: old.status ?? {} });
+    Object.assign(spec, { command, args: undefined, project: undefined });
+    if (text !== undefined) Object.assign(spec, surroundingsOf(readOnce(text, undefined), merged(spec), spec));
+  }
+  return { ...spec, tracking: trackingAgain(copy, merged(copy), flags) };
+}
+
+/** An environment that only the lack of an image implied goes with that lack. */
+function unlocked(
+  { lockRef, ...environment }: NonNullable<RunSpec['environment']>,
+  first: RunSpec,
+): RunSpec['environment'] {
+  return Object.keys(environment).length > 0 || first.environment ? environment : undefined;
+}
+
+/** The shell's MLflow variables chose for the first run, and do not choose again. */
+function trackingAgain(copy: RunSpec, { tracking }: RunSpec, flags: RunSettings): RunSpec['tracking'] {
+  const { experimentName, experimentId, runName, runId, parentRunId, storeLogs } = flags;
+  const enclosing = tracking && (process.env[PARENT_RUN_VARIABLE] || undefined);
+  const change = experimentName ?? experimentId ?? runName ?? runId ?? parentRunId ?? storeLogs ?? enclosing;
+  if (flags.tracking && change === undefined) return copy.tracking;
+  return trackingFor(flags, undefined, tracking, { [PARENT_RUN_VARIABLE]: enclosing, USER: userName() });
 }
 
 /** The copy installs the same versions, and records in an MLflow run of its own, beside one that was adopted. */

@@ -6,18 +6,21 @@ import { decode, environmentOf, filesToRead, mayNeedEnvironment } from '../../fe
 import { checkRequirement, logicalLines, malformed, type Line } from '../../features/environment/requirements.js';
 import type { Mlproject } from '../../features/project/mlproject.js';
 import type { FolderEntry } from '../../image/folder.js';
-import type { RunOptions } from '../options.js';
 import { CliError } from '../output.js';
+import type { RunSettings } from '../run-flags.js';
 import { leadsInto } from './location.js';
 
 /** A run's `environment` replaces its template's whole, so what the flags do not give is carried over. */
 export function environmentFor(
-  { environment, python, packageCache }: RunOptions,
+  { environment, python, packageCache }: RunSettings,
   inherited?: EnvironmentSpec,
 ): EnvironmentSpec | undefined {
   if ((environment ?? python ?? packageCache) === undefined) return undefined;
+  const { lockRef, ...unlocked } = inherited ?? {};
+  // The versions that were locked are those of another file or Python.
+  const isAnew = typeof environment === 'string' || python !== undefined;
   const { data, error } = environmentSpec.safeParse({
-    ...inherited,
+    ...(isAnew ? unlocked : inherited),
     ...(typeof environment === 'string' && { file: environment }),
     ...(python !== undefined && { python }),
     ...(packageCache !== undefined && { cache: { claimName: packageCache } }),
@@ -29,7 +32,12 @@ export function environmentFor(
 }
 
 /** Reads the environment's file as the operator will, and the files that it includes. Throws `InvalidSpec`. */
-export function checkEnvironment(spec: RunSpec, project: Mlproject, folder: string, entries: FolderEntry[]): void {
+export function checkEnvironment(
+  spec: RunSpec,
+  project: Mlproject | undefined,
+  folder: string,
+  entries: FolderEntry[],
+): void {
   const uploaded = { ...spec, source: { configMap: { name: 'upload' } } };
   if (!mayNeedEnvironment(uploaded, project)) return;
   // A link to a folder is sent as one entry.

@@ -1,17 +1,19 @@
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
+import type { Mlproject } from '../../features/project/mlproject.js';
 import { projectOf, readOnce } from '../../features/project/project.js';
 import { ImageError, parseReference } from '../../image/config.js';
 import type { Progress } from '../../image/engine.js';
 import type { Build } from '../../image/publish.js';
 import { oneLine } from '../../workload/diagnosis/messages.js';
-import type { RunOptions } from '../options.js';
 import { CliError, EXIT, say } from '../output.js';
+import type { RunOptions } from '../run-flags.js';
 import type { BackendConfig } from './backend-config.js';
 import { checkEnvironment } from './environment.js';
 import { checkNamesForImage, checkScript, filesToSend, onlyScriptOf, packFolder } from './files.js';
-import type { Submission } from './launch.js';
+import type { Submission } from './submission.js';
 import { localCode, readMlproject, scratchDirectory, type LocalCode } from './local-code.js';
 import { stemOf, type Location } from './location.js';
+import { surroundingsOf } from './program.js';
 import { declinesLfs, withTemplate } from './template.js';
 import { annotationsFor, trackingFor } from './tracking.js';
 
@@ -32,15 +34,16 @@ export async function sentFromHere(
   const code = await localCode(location, options.version, !declinesLfs(template, options));
   const { folder, origin } = code;
   const tracking = trackingFor(options, origin, template.tracking);
-  const spec = { ...flagged, project: projectIn(code, flagged, template), tracking };
+  const {
+    spec: own,
+    mlproject,
+    script,
+  } = flagged.command ? commandIn(code, flagged, template) : entryPointIn(code, flagged, template);
+  const spec = { ...own, tracking };
   const merged = withTemplate(template, spec);
-  const { mlproject: text, entryPoint } = merged.project ?? {};
-  projectOf({ spec: { project: merged.project }, status: {} });
-  const mlproject = readOnce(text, entryPoint);
-  const script = entryPoint !== undefined && !mlproject.entryPoints.has(entryPoint) ? entryPoint : undefined;
   if (script !== undefined && !options.codeInImage) checkScript(folder, script);
 
-  const baseImage = merged.image ?? mlproject.image ?? image;
+  const baseImage = merged.image ?? mlproject?.image ?? image;
   if (baseImage === undefined && (repository !== undefined || (options.codeInImage && !template.jobTemplate))) {
     const otherwise = options.codeInImage ? '' : '; without a repository, the cluster installs its packages';
     throw new CliError(
@@ -48,7 +51,7 @@ export async function sentFromHere(
     );
   }
   if (origin.dirty) say('The folder has uncommitted changes; the run records that');
-  const submission = { stem: mlproject.name ?? stemOf(location), annotations: annotationsFor(origin), spec };
+  const submission = { stem: mlproject?.name ?? stemOf(location), annotations: annotationsFor(origin), spec };
   if (options.codeInImage) return { submission };
   const entries = await filesToSend(code, script);
   if (repository !== undefined && baseImage !== undefined) {
@@ -57,6 +60,30 @@ export async function sentFromHere(
   }
   checkEnvironment(merged, mlproject, folder, entries);
   return { submission: { ...submission, code: { binaryData: await packFolder(folder, entries) } } };
+}
+
+interface Program {
+  spec: RunSpec;
+  mlproject?: Mlproject;
+  /** The file that is run in place of an entry point. */
+  script?: string;
+}
+
+function entryPointIn(code: LocalCode, flagged: RunSpec, template: TemplateSpec): Program {
+  const spec = { ...flagged, project: projectIn(code, flagged, template) };
+  const { project } = withTemplate(template, spec);
+  const { mlproject: text, entryPoint } = project ?? {};
+  projectOf({ spec: { project }, status: {} });
+  const mlproject = readOnce(text, entryPoint);
+  const isScript = entryPoint !== undefined && !mlproject.entryPoints.has(entryPoint);
+  return { spec, mlproject, script: isScript ? entryPoint : undefined };
+}
+
+function commandIn({ folder, checkout }: LocalCode, flagged: RunSpec, template: TemplateSpec): Program {
+  const text = readMlproject(folder, checkout) ?? template.project?.mlproject;
+  if (text === undefined) return { spec: flagged };
+  const mlproject = readOnce(text, undefined);
+  return { spec: { ...flagged, ...surroundingsOf(mlproject, withTemplate(template, flagged), flagged) }, mlproject };
 }
 
 function projectIn(
@@ -69,7 +96,9 @@ function projectIn(
   if ((project.mlproject ?? project.entryPoint ?? mlproject ?? entryPoint) !== undefined) return project;
   const script = onlyScriptOf(folder);
   if (script === undefined)
-    throw new CliError(`${origin.name} has no MLproject file: add one, or name a script with -e`);
+    throw new CliError(
+      `${origin.name} has no MLproject file: add one, name a script with -e, or give a command after --`,
+    );
   return { ...project, entryPoint: script };
 }
 

@@ -1,11 +1,14 @@
 import { metricsSpec, type MetricsSpec } from '../../api/metrics.js';
-import type { RunOptions } from '../options.js';
 import { CliError } from '../output.js';
+import type { RunSettings } from '../run-flags.js';
 
 const FLAGS: Record<string, string> = { names: '--metric', step: '--step', totalSteps: '--total-steps' };
 
 /** A run's `metrics` replaces its template's whole, so what the flags do not give is carried over. */
-export function metricsFor({ metric, step, totalSteps }: RunOptions, inherited?: MetricsSpec): MetricsSpec | undefined {
+export function metricsFor(
+  { metric, step, totalSteps }: RunSettings,
+  inherited?: MetricsSpec,
+): MetricsSpec | undefined {
   if ((metric ?? step ?? totalSteps) === undefined) return undefined;
   const given = (metric ?? []).flatMap((names) => names.split(',')).map((name) => name.trim());
   const names = [...new Set([...(inherited?.names ?? []), ...given])];

@@ -1,15 +1,17 @@
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
-import { literal } from '../../workload/pod.js';
-import { parsePairs, type RunOptions } from '../options.js';
+import { parsePairs } from '../options.js';
 import { CliError, EXIT, say } from '../output.js';
+import type { RunOptions } from '../run-flags.js';
 import { connect, type Session } from '../session.js';
 import { readBackendConfig } from './backend-config.js';
-import { environmentFor } from './environment.js';
+import { dryRunSubmission } from './create.js';
 import { buildImage, checkRepository, sentFromHere, type Prepared } from './from-here.js';
-import { checkName, dryRunSubmission, launch, printManifests } from './launch.js';
+import { launch } from './launch.js';
 import { parseLocation, stemOf, withoutCredentials, type Location } from './location.js';
-import { metricsFor } from './metrics.js';
 import { platformFor } from './platform.js';
+import { commandFor, envFor } from './program.js';
+import { settingsOver } from './settings.js';
+import { checkName, printManifests } from './submission.js';
 import {
   checkFlagsAgainst,
   declinesLfs,
@@ -63,22 +65,22 @@ export async function submitProject(uri: string | undefined, options: RunOptions
     submission.spec.image = await buildImage(build, platform);
   } else if (options.platform) say('warning: --platform is ignored: no image is built on this machine');
   process.off('SIGINT', abandon);
-  if (session) return launch(session, submission, options.detach);
-  printManifests(submission, namespace);
+  if (session) return launch(session, submission, options);
+  printManifests(submission, namespace, options.output);
   return EXIT.succeeded;
 }
 
 function specFromFlags(options: RunOptions, jobTemplate: RunSpec['jobTemplate'], template: TemplateSpec): RunSpec {
-  const env = parsePairs(options.env, '--env');
-  return {
+  const command = commandFor(options);
+  const own: RunSpec = {
     templateRef: options.template === undefined ? undefined : { name: options.template },
     image: options.image,
-    project: { entryPoint: options.entryPoint, parameters: parsePairs(options.paramList, '-P') },
-    env: env && Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),
+    command,
+    project: command ? undefined : { entryPoint: options.entryPoint, parameters: parsePairs(options.paramList, '-P') },
+    env: envFor(options, undefined, template.env),
     jobTemplate,
-    environment: environmentFor(options, template.environment),
-    metrics: metricsFor(options, template.metrics),
   };
+  return { ...own, ...settingsOver(withTemplate(template, own), options) };
 }
 
 function fetchedByCluster(

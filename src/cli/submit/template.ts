@@ -2,15 +2,17 @@ import { runTemplates } from '../../api/kinds.js';
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import type { GitSpec } from '../../api/source.js';
 import { mergeTemplate } from '../../kinds/run/spec.js';
-import type { RunOptions } from '../options.js';
 import { CliError, say } from '../output.js';
-import type { Session } from '../session.js';
+import type { RunOptions, RunSettings } from '../run-flags.js';
+import { findOurs, type Session } from '../session.js';
 import type { BackendConfig } from './backend-config.js';
-import type { Submission } from './launch.js';
+import type { Submission } from './submission.js';
 import { trackingFor } from './tracking.js';
 
 export async function getTemplate({ client, namespace }: Session, name: string): Promise<TemplateSpec> {
-  const found = /^[a-z\d][a-z\d.-]*$/.test(name) ? await client.find(runTemplates, { namespace, name }) : undefined;
+  const found = /^[a-z\d][a-z\d.-]*$/.test(name)
+    ? await findOurs(client, runTemplates, { namespace, name })
+    : undefined;
   if (found) return found.spec;
   throw new CliError(
     `no template ${JSON.stringify(name)} in namespace ${namespace}: see \`kubectl get projectruntemplates\``,
@@ -19,9 +21,7 @@ export async function getTemplate({ client, namespace }: Session, name: string):
 
 /** A run can replace a field of its template, but not take one away. */
 export function checkFlagsAgainst(template: TemplateSpec, options: RunOptions, config: BackendConfig): void {
-  if (template.tracking && !options.tracking) {
-    throw new CliError('--no-tracking cannot take the tracking out of a template: use one that has none');
-  }
+  checkTrackingAgainst(template, options);
   const cause = whyCodeIsInImage(options, config);
   if (template.source && cause) {
     throw new CliError(`the template's source would run in place of the image's code: leave out ${cause}`);
@@ -31,6 +31,12 @@ export function checkFlagsAgainst(template: TemplateSpec, options: RunOptions, c
   }
   if (template.jobTemplate && config.jobTemplate) {
     say("warning: the backend config's Job template replaces the template's jobTemplate whole, volumes included");
+  }
+}
+
+export function checkTrackingAgainst(template: TemplateSpec, options: RunSettings): void {
+  if (template.tracking && !options.tracking) {
+    throw new CliError('--no-tracking cannot take the tracking out of a template: use one that has none');
   }
 }
 

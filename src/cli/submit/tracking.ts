@@ -1,35 +1,34 @@
-import { userInfo } from 'node:os';
 import { EXPERIMENT_SERVER_ANNOTATION } from '../../api/labels.js';
-import type { TrackingSpec } from '../../api/tracking.js';
+import { PARENT_RUN_VARIABLE, type TrackingSpec } from '../../api/tracking.js';
 import { MlflowClient } from '../../features/tracking/client.js';
 import { baseOf, trackingSettings } from '../../features/tracking/settings.js';
 import { Transport } from '../../features/tracking/transport.js';
-import type { RunOptions } from '../options.js';
 import { CliError, say } from '../output.js';
+import { userName } from '../owner.js';
+import type { RunSettings } from '../run-flags.js';
 import type { Origin } from './git.js';
-import type { Submission } from './launch.js';
+import type { Submission } from './submission.js';
 
 /**
  * Asks for tracking when the template does, or `mlflow run` would have used a server, with the tags that only the
  * submitter knows. A run's `tracking` replaces its template's whole, so the template's is carried over.
  */
 export function trackingFor(
-  options: RunOptions,
+  options: RunSettings,
   origin: Origin | undefined,
   inherited: TrackingSpec | undefined,
   env = process.env,
 ): TrackingSpec | undefined {
-  if (!options.tracking && options.storeLogs)
-    throw new CliError('--store-logs needs tracking: leave out --no-tracking');
-  if (!options.tracking) return undefined;
-  const { experiment, experimentId } =
-    [
-      { experiment: options.experimentName, experimentId: options.experimentId },
-      { experiment: env.MLFLOW_EXPERIMENT_NAME || undefined, experimentId: env.MLFLOW_EXPERIMENT_ID || undefined },
-      inherited,
-    ].find((choice) => inherited?.runId === undefined && (choice?.experiment ?? choice?.experimentId) !== undefined) ??
-    {};
-  if (!inherited && !options.storeLogs && !env.MLFLOW_TRACKING_URI && (experiment ?? experimentId) === undefined) {
+  if (!wantsTracking(options)) return undefined;
+  const runId = options.runId ?? inherited?.runId;
+  const { experiment, experimentId } = runId === undefined ? experimentFor(options, inherited, env) : {};
+  // A run that exists has its place already.
+  const enclosing = runId === undefined ? env[PARENT_RUN_VARIABLE] || undefined : undefined;
+  const parentRunId = options.parentRunId ?? enclosing ?? inherited?.parentRunId;
+  const isAsked = [inherited, options.storeLogs, experiment, experimentId, runId, parentRunId].some(
+    (each) => each !== undefined,
+  );
+  if (!isAsked && !env.MLFLOW_TRACKING_URI) {
     if (options.runName) say('warning: --run-name is ignored: name an experiment, or set MLFLOW_TRACKING_URI');
     return undefined;
   }
@@ -37,6 +36,8 @@ export function trackingFor(
     ...inherited,
     experiment: experimentId === undefined ? experiment : undefined,
     experimentId,
+    runId,
+    parentRunId,
     logs: options.storeLogs ?? inherited?.logs,
     runName: options.runName ?? inherited?.runName,
     tags: {
@@ -44,6 +45,25 @@ export function trackingFor(
       ...inherited?.tags,
     },
   };
+}
+
+function experimentFor(
+  options: RunSettings,
+  inherited: TrackingSpec | undefined,
+  env: NodeJS.ProcessEnv,
+): TrackingSpec {
+  const choices = [
+    { experiment: options.experimentName, experimentId: options.experimentId },
+    { experiment: env.MLFLOW_EXPERIMENT_NAME || undefined, experimentId: env.MLFLOW_EXPERIMENT_ID || undefined },
+    inherited,
+  ];
+  return choices.find((choice) => (choice?.experiment ?? choice?.experimentId) !== undefined) ?? {};
+}
+
+function wantsTracking({ tracking, storeLogs, runId, parentRunId }: RunSettings): boolean {
+  const flag = (storeLogs && '--store-logs') ?? (runId && '--run-id') ?? (parentRunId && '--parent-run-id');
+  if (!tracking && flag) throw new CliError(`${flag} needs tracking: leave out --no-tracking`);
+  return tracking;
 }
 
 function submittersTags(origin: Origin | undefined, env: NodeJS.ProcessEnv): TrackingSpec['tags'] {
@@ -58,16 +78,6 @@ function submittersTags(origin: Origin | undefined, env: NodeJS.ProcessEnv): Tra
   return Object.fromEntries(Object.entries(tags).filter((tag): tag is [string, string] => tag[1] !== undefined));
 }
 
-/** As Python's `getpass.getuser`, which MLflow calls. */
-function userName(env: NodeJS.ProcessEnv): string {
-  try {
-    return env.LOGNAME || env.USER || userInfo().username;
-  } catch {
-    // A container may run under a UID that has no name.
-    return 'unknown';
-  }
-}
-
 export function annotationsFor(origin: Origin | undefined): Record<string, string> | undefined {
   if (!origin?.commit) return undefined;
   return { 'projectrun.dev/git-commit': origin.commit, ...(origin.dirty && { 'projectrun.dev/git-dirty': 'true' }) };
@@ -80,7 +90,7 @@ const remedy = "give --experiment-name, or --experiment-id with an ID of the ope
  * `MLFLOW_EXPERIMENT_ID` is a number on the shell's server, which may not be the operator's. A name means the same on
  * both, so the run gets that. If the shell's server cannot be asked, the operator checks that it is its own.
  */
-export async function checkShellExperiment(submission: Submission, options: RunOptions): Promise<void> {
+export async function checkShellExperiment(submission: Submission, options: RunSettings): Promise<void> {
   const { MLFLOW_EXPERIMENT_ID: id, MLFLOW_EXPERIMENT_NAME: givenName, MLFLOW_TRACKING_URI: uri } = process.env;
   const { tracking } = submission.spec;
   if (!id || options.experimentId !== undefined || tracking?.experimentId !== id) return;

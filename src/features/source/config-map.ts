@@ -1,3 +1,4 @@
+import { UPLOAD_ANNOTATION } from '../../api/labels.js';
 import { childName } from '../../controller/children.js';
 import { owned } from '../../controller/kind.js';
 import { childMetadata, configMapWatch } from '../../kinds/run/children.js';
@@ -95,7 +96,13 @@ function plan(state: RunState, found: Found): Plan {
   }
   // Users' ConfigMaps are not watched: that would mean holding all of a cluster's.
   const since = status.source?.preparingSince ?? timestamp(now);
-  const waitingFor = { reason: 'ConfigError', message: `${subject}, the source, does not exist` };
+  const isUpload = run.metadata.annotations?.[UPLOAD_ANNOTATION] === spec.source?.configMap?.name;
+  const waitingFor = isUpload
+    ? {
+        reason: 'Preparing',
+        message: 'waiting for projectrun to upload the code; if that was interrupted, submit again',
+      }
+    : { reason: 'ConfigError', message: `${subject}, the source, does not exist` };
   const waiting = { waitingFor, status: { source: { ...status.source, preparingSince: since } }, retry: true };
   return withinLimit(waiting, { reason: 'SourceFailed', since, now });
 }

@@ -1,5 +1,6 @@
 import { projectRuns } from '../../api/kinds.js';
 import type { RunStatus } from '../../api/run-status.js';
+import { PARENT_RUN_VARIABLE } from '../../api/tracking.js';
 import type { Feature, FeatureContext, RunState } from '../../kinds/run/feature.js';
 import { allow } from '../../kube/resources.js';
 import { literal, type Draft } from '../../workload/pod.js';
@@ -52,6 +53,7 @@ export function setVariables(draft: Draft, link: RunStatus['tracking'], uri: str
     MLFLOW_RUN_ID: link?.runId,
     MLFLOW_TRACKING_URI: uri,
     MLFLOW_EXPERIMENT_ID: link?.experimentId,
+    [PARENT_RUN_VARIABLE]: link?.runId,
   };
   const given = draft.main.env ?? [];
   const replaced = given.filter(({ name }) => Object.hasOwn(values, name));

@@ -59,11 +59,14 @@ export class LogCursor {
   }
 
   /** What is new in a whole stream. */
-  async *newText(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
+  async *newText(
+    chunks: AsyncIterable<string> | Iterable<string>,
+    shown: (text: string, time: string) => string = (text) => text,
+  ): AsyncGenerator<string> {
     this.beginStream();
     for await (const chunk of chunks) {
       let fresh = '';
-      this.read(chunk, (text) => (fresh += text));
+      this.read(chunk, (text, time) => (fresh += shown(text, time)));
       yield fresh;
     }
   }

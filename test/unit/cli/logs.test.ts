@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LogCursor } from '../../../src/workload/logs/cursor.js';
-import { stripUnsafeEscapes } from '../../../src/cli/follow/log-printer.js';
+import { lastLines, LogOutput, stripUnsafeEscapes } from '../../../src/cli/follow/log-output.js';
 
 const read = async (cursor: LogCursor, chunks: string[]) =>
   (await Readable.from(cursor.newText(chunks)).toArray()).join('');
@@ -58,4 +58,26 @@ test('a terminal gets colours and progress bars, but no title, clipboard or rese
   const harmless = '\x1b[1;31mred\x1b[0m\r\x1b[A\x1b[K\t█ é😀\n';
   expect(tame(harmless)).toBe(harmless);
   expect(tame('\x1b]52;c;eA==\x07\x1bc\u009b2J')).toBe(']52;c;eA==c2J');
+});
+
+test('the last lines are the same however a log is cut into pieces', () => {
+  const piece = fc.string({ unit: fc.constantFrom('a', '\n') });
+  fc.assert(
+    fc.property(fc.array(piece), fc.nat(4), (pieces, count) => {
+      const lines = pieces.join('').match(/[^\n]*\n|[^\n]+/g) ?? [];
+      const expected = lines.slice(Math.max(0, lines.length - count)).join('');
+      expect(pieces.reduce((held, each) => lastLines(held + each, count), '')).toBe(expected);
+    }),
+    { seed: 1 },
+  );
+});
+
+test('a line that comes in parts gets one timestamp, and an old one is left out', () => {
+  const { shown } = new LogOutput({ timestamps: true, since: Date.parse('2030-01-01T00:00:01Z') });
+  const [old, recent] = ['2030-01-01T00:00:00.999999999Z', '2030-01-01T00:00:01.000000001Z'];
+  expect([shown('old\n', old), shown('a', recent), shown('b\n', recent)]).toEqual(['', `${recent} a`, 'b\n']);
+});
+
+test('without colours, a progress bar is still redrawn', () => {
+  expect(stripUnsafeEscapes('\x1b[31mred\x1b[0m\r\x1b[K', false)).toBe('red\r\x1b[K');
 });

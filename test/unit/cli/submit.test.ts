@@ -1,14 +1,13 @@
 import { realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { parsePairs } from '../../../src/cli/options.js';
 import { specAgain } from '../../../src/cli/submit/again.js';
 import { readBackendConfig } from '../../../src/cli/submit/backend-config.js';
-import { launch, manifestsOf } from '../../../src/cli/submit/launch.js';
 import { readMlproject } from '../../../src/cli/submit/local-code.js';
 import { parseLocation, withoutCredentials } from '../../../src/cli/submit/location.js';
+import { manifestsOf } from '../../../src/cli/submit/submission.js';
 import { trackingFor } from '../../../src/cli/submit/tracking.js';
-import { ApiError } from '../../../src/kube/errors.js';
 import { useFolders } from '../../support/folders.js';
 
 const folder = useFolders();
@@ -55,22 +54,6 @@ test.for([
   [`${'a'.repeat(39)}_b`, `${'a'.repeat(39)}-0`],
 ])('the project %s is run as %s', ([stem, name]) => {
   expect(manifestsOf({ stem: stem!, spec: {} }, '0').run.metadata.name).toBe(name);
-});
-
-test('why a run was refused is told, though its upload cannot be deleted', async () => {
-  const said = vi.spyOn(console, 'error').mockReturnValue();
-  vi.spyOn(process, 'on').mockReturnThis();
-  onTestFinished(() => void vi.restoreAllMocks());
-  const client: any = {
-    create: vi
-      .fn()
-      .mockResolvedValueOnce({ metadata: { name: 'upload' } })
-      .mockRejectedValue(new ApiError(409, 'exists')),
-    delete: vi.fn().mockRejectedValue(new ApiError(403, 'forbidden')),
-  };
-  const submission = { stem: 'a', name: 'taken', spec: {}, code: {} };
-  await expect(launch({ client, namespace: 'ml' }, submission)).rejects.toThrow('a run named taken exists');
-  expect(said.mock.calls).toEqual([['warning: ConfigMap upload is left behind: forbidden']]);
 });
 
 describe('the backend config', () => {

@@ -1,0 +1,119 @@
+import { createInterface } from 'node:readline';
+import PQueue from 'p-queue';
+import { hasEnded, projectRuns, type ProjectRun } from '../api/kinds.js';
+import { hasStatus } from '../kube/errors.js';
+import { ANSWER_MS, operatorRemedy } from './follow/operator-check.js';
+import { Watcher, watchRuns } from './follow/watcher.js';
+import type { SelectionOptions } from './options.js';
+import { CliError, EXIT, say } from './output.js';
+import { selectRuns, type Session } from './session.js';
+import { counted } from './show/format.js';
+import { runsTable } from './show/runs-table.js';
+
+export interface DeleteOptions extends SelectionOptions {
+  /** In milliseconds. */
+  olderThan?: number;
+  force?: boolean;
+  yes?: boolean;
+  dryRun?: boolean;
+}
+
+const TIMEOUT_MS = 120_000;
+const MOST_NAMED = 5;
+
+/** `projectrun delete`. Returns the exit status. */
+export async function deleteRuns(session: Session, names: string[], options: DeleteOptions): Promise<number> {
+  const { selector, olderThan, force, yes, dryRun } = options;
+  const isByAgeAlone = olderThan !== undefined && names.length === 0 && selector === undefined;
+  const found = await (isByAgeAlone
+    ? session.client.list(projectRuns, session.namespace)
+    : selectRuns(session, names, selector));
+  const now = Date.now();
+  const old = found.filter((run) => olderThan === undefined || ageOf(run, now) > olderThan);
+  const kept = force ? [] : old.flatMap((run) => whyKept(run) ?? []);
+  if (names.length > 0 && kept[0])
+    throw new CliError(`${kept[0]}. Nothing was deleted: --force deletes it all the same`);
+  for (const line of kept.slice(0, MOST_NAMED)) say(line);
+  if (kept.length > 0) say(`Keeping ${counted(kept.length, 'run')}; --force would delete such runs too`);
+
+  const chosen = force ? old : old.filter((run) => whyKept(run) === undefined);
+  if (chosen.length === 0) {
+    say('No run to delete');
+    return EXIT.succeeded;
+  }
+  if (dryRun) {
+    for (const { metadata } of chosen) console.log(`${metadata.name}: would be deleted`);
+    return EXIT.succeeded;
+  }
+  if (names.length === 0 && !yes && !(await confirm(session, chosen, now))) {
+    say('Nothing was deleted');
+    return EXIT.failed;
+  }
+  await awaitGone(session, await remove(session, chosen), options.timeout ?? TIMEOUT_MS);
+  return EXIT.succeeded;
+}
+
+/** From its ending, so that a long run's fresh result is not old. */
+function ageOf({ metadata, status }: ProjectRun, now: number): number {
+  return now - Date.parse(status?.finishTime ?? metadata.creationTimestamp);
+}
+
+/** An ending is final, so a run that passes here cannot be running by the time it is deleted. */
+export function whyKept({ metadata: { name, labels, annotations }, status }: ProjectRun): string | undefined {
+  if (!hasEnded(status?.phase)) return `${name} is ${status?.phase ?? 'Pending'}: cancel it first`;
+  const marks = { ...labels, ...annotations };
+  const isArgos = 'argocd.argoproj.io/tracking-id' in marks || 'argocd.argoproj.io/instance' in marks;
+  const deployer = 'kustomize.toolkit.fluxcd.io/name' in marks ? 'Flux' : isArgos && 'Argo CD';
+  return deployer ? `${name} is deployed by ${deployer}, which would run it again: remove it from Git` : undefined;
+}
+
+async function confirm({ namespace }: Session, runs: ProjectRun[], now: number): Promise<boolean> {
+  console.error(runsTable(runs, {}, now, process.stderr).join('\n'));
+  const going = runs.filter(({ status }) => !hasEnded(status?.phase)).length;
+  const what = `${counted(runs.length, 'run')} in namespace ${namespace}${going > 0 ? `, ${going} of them not ended` : ''}`;
+  if (!process.stdin.isTTY) throw new CliError(`there is no terminal to ask on: give --yes to delete ${what}`);
+  process.stderr.write(`Delete ${what}? [y/N] `);
+  for await (const answer of createInterface({ input: process.stdin })) {
+    process.stdin.destroy();
+    return /^y(es)?$/i.test(answer.trim());
+  }
+  return false;
+}
+
+/** Prints the runs that go at once, and returns those that a finalizer may hold. */
+async function remove({ client }: Session, runs: ProjectRun[]): Promise<ProjectRun[]> {
+  const held: ProjectRun[] = [];
+  const queue = new PQueue({ concurrency: 8 });
+  const removeOne = async (run: ProjectRun): Promise<void> => {
+    await client.delete(projectRuns, run.metadata).catch((error: unknown) => {
+      // With 409, the name is another run's by now.
+      if (hasStatus(error, 404, 409)) return;
+      queue.clear();
+      throw error;
+    });
+    if (run.metadata.finalizers?.length) held.push(run);
+    else console.log(`${run.metadata.name}: deleted`);
+  };
+  await queue.addAll(runs.map((run) => () => removeOne(run)));
+  return held;
+}
+
+async function awaitGone(session: Session, runs: ProjectRun[], timeout: number): Promise<void> {
+  if (runs.length === 0) return;
+  const watcher = new Watcher(session);
+  const left = new Set(runs.map(({ metadata }) => metadata.name));
+  watchRuns(watcher, runs, ({ run: { metadata }, deleted }) => {
+    if (deleted && left.delete(metadata.name)) console.log(`${metadata.name}: deleted`);
+  });
+  const which = (): string => `${left.size > 1 ? `${left.size} runs, such as ` : ''}${[...left][0] ?? ''}`;
+  const why = `A tracked run goes once its pods have stopped and an operator has told MLflow: ${operatorRemedy(session.namespace)}`;
+  const patience = setTimeout(() => say(`Waiting for ${which()} to go. ${why}`), ANSWER_MS);
+  await watcher
+    .until(() => left.size === 0, timeout)
+    .finally(() => {
+      clearTimeout(patience);
+      watcher.close();
+    });
+  if (left.size > 0)
+    throw new CliError(`timed out waiting for ${which()} to go, and the deletion stands. ${why}`, EXIT.unknown);
+}

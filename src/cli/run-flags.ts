@@ -1,0 +1,136 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { cpu, gpus, memory, nodeLabels, secrets, volumes, type ClaimMount, type Gpus } from './amounts.js';
+import { milliseconds, oneOrMore, repeated, wholeNumber, withClusterOptions, type ClusterOptions } from './options.js';
+import { CliError } from './output.js';
+
+/** The flags that `run` and `rerun` share. */
+export interface RunSettings extends ClusterOptions {
+  /** What follows `--`. */
+  command?: string[];
+  paramList?: string[];
+  image?: string;
+  env?: string[];
+  secret?: string[];
+  environment?: string | true;
+  python?: string;
+  packageCache?: string;
+  cpu?: string;
+  memory?: string;
+  gpu?: Gpus;
+  volume?: ClaimMount[];
+  nodeSelector?: Record<string, string>;
+  nodes?: number;
+  timeout?: string;
+  retries?: number;
+  interruptions?: number;
+  metric?: string[];
+  step?: string;
+  totalSteps?: number;
+  experimentName?: string;
+  experimentId?: string;
+  runName?: string;
+  runId?: string;
+  parentRunId?: string;
+  storeLogs?: boolean;
+  tracking: boolean;
+  name?: string;
+  label?: string[];
+  detach?: boolean;
+  dryRun?: boolean;
+  output?: 'json';
+}
+
+export interface RunOptions extends RunSettings {
+  entryPoint?: string;
+  version?: string;
+  backendConfig?: string;
+  buildImage?: boolean;
+  repository?: string;
+  platform?: string;
+  codeInImage?: boolean;
+  gitSecret?: string;
+  lfs?: boolean;
+  template?: string;
+}
+
+function timeLimit(text: string): string {
+  if (milliseconds(text) === 0) throw new InvalidArgumentError('It must be above 0: for no limit, leave it out.');
+  return text;
+}
+
+function mlflowRunId(text: string): string {
+  if (!/^[\w-]{1,256}$/.test(text)) throw new InvalidArgumentError('It must be the ID of an MLflow run.');
+  return text;
+}
+
+export function withRunSettings(command: Command): Command {
+  command
+    .optionsGroup('The program:')
+    .option('-P, --param-list <name=value>', 'a parameter of the entry point (repeatable)', repeated)
+    .option('--env <name=value>', 'an environment variable (repeatable)', repeated)
+    .option('--secret <name>', 'a Secret whose keys all become variables (repeatable)', secrets)
+    .option('--image <image>', 'the image to run on, or to build on (default: docker_env.image)')
+    .option('--environment [file]', "install the project's packages, also onto an image (default: if it has no image)")
+    .option('--python <version>', "the environment's Python, such as 3.12")
+    .option('--package-cache <claim>', 'a PersistentVolumeClaim that keeps downloads for later runs')
+    .optionsGroup('What each pod gets:')
+    .option('--cpu <cores>', 'cores to reserve, such as 4 or 500m', cpu)
+    .option('--memory <amount>', 'memory to reserve, which is also its limit, such as 16Gi', memory)
+    .option('--gpu <count>', 'GPUs, such as 1 or amd.com/gpu=2', gpus)
+    .option('--volume <claim:path[:ro]>', 'a PersistentVolumeClaim to mount (repeatable)', volumes)
+    .option('--node-selector <label=value>', 'a label that the node must have (repeatable)', nodeLabels)
+    .option('--nodes <count>', 'how many pods to wire up for torchrun', oneOrMore)
+    .optionsGroup('Limits:')
+    .option('--timeout <duration>', 'the longest time running, such as 90m or 2d', timeLimit)
+    .option('--retries <count>', 'how often to start again after a failure', wholeNumber)
+    .option('--interruptions <count>', 'how often to start again after a preemption or a lost node', wholeNumber)
+    .optionsGroup('Metrics and MLflow:')
+    .option('--metric <name>', 'a value to read from the log or MLflow, such as loss (repeatable)', repeated)
+    .option('--step <name>', 'the value that counts progress, such as epoch')
+    .option('--total-steps <count>', 'the last step, for a percentage and an estimated end', wholeNumber)
+    .addOption(new Option('--experiment-name <name>', 'the MLflow experiment').conflicts('experimentId'))
+    .option('--experiment-id <id>', 'the MLflow experiment, by ID')
+    .option('--run-name <name>', 'the name of the MLflow run')
+    .addOption(
+      new Option('--run-id <id>', 'an MLflow run that exists, to record in')
+        .argParser(mlflowRunId)
+        .conflicts(['experimentName', 'experimentId']),
+    )
+    .option(
+      '--parent-run-id <id>',
+      "the MLflow run to nest under (default: in a tracked run's pod, its own)",
+      mlflowRunId,
+    )
+    .option('--store-logs', 'keep the logs with the MLflow run')
+    .option('--no-tracking', 'do not record the run in MLflow, whatever the environment says')
+    .optionsGroup('Submitting:')
+    .option('--name <name>', 'the name of the new ProjectRun (default: generated)')
+    .option('-l, --label <name=value>', 'a label of the new ProjectRun (repeatable)', repeated)
+    .option('-d, --detach', 'print its name and return at once')
+    .addOption(
+      new Option('-o, --output <format>', 'print the run as JSON, and logs on standard error').choices(['json']),
+    )
+    .option('--dry-run', 'print the manifest, and create nothing in the cluster');
+  return withClusterOptions(command);
+}
+
+/**
+ * Parts the one argument from the command after `--`. Commander joins them, and a `--` may also be a flag's value, so
+ * the command is the longest end of the line that follows a `--` and ends the operands too.
+ */
+export function splitOperands(operands: string[], line: string[]): { argument?: string; command?: string[] } {
+  const tail = line.findIndex((word, index) => {
+    const rest = line.slice(index + 1);
+    const start = operands.length - rest.length;
+    return word === '--' && start >= 0 && rest.every((each, place) => each === operands[start + place]);
+  });
+  const command = tail < 0 ? undefined : line.slice(tail + 1);
+  const [argument, stray] = operands.slice(0, operands.length - (command?.length ?? 0));
+  if (stray !== undefined)
+    throw new CliError(`${JSON.stringify(stray)} is one argument too many: put -- before a command`);
+  if (command && !command[0]) throw new CliError('no command follows --');
+  // Node has put this character in place of the bytes.
+  if (command?.some((word) => word.includes('\uFFFD')))
+    throw new CliError('the command has bytes that are not UTF-8, which Kubernetes cannot carry');
+  return { argument, command };
+}

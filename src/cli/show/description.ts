@@ -1,0 +1,193 @@
+import widthOf from 'string-width';
+import wrap from 'wrap-ansi';
+import { hasEnded, type ProjectRun } from '../../api/kinds.js';
+import type { RunSpec } from '../../api/run-spec.js';
+import type { RunStatus } from '../../api/run-status.js';
+import { effectiveSpec } from '../../kinds/run/spec.js';
+import { millis } from '../../workload/diagnosis/containers.js';
+import { operatorRemedy, wasNeverTakenUp } from '../follow/operator-check.js';
+import type { ClusterOptions } from '../options.js';
+import { ownerOf } from '../owner.js';
+import { commandOf, latestOf, parametersOf, quoted, roughly, runningMs, short, sparkline } from './format.js';
+import { remedyFor, type CommandFor } from './remedies.js';
+import { columnsOf, cut, paintPhase, plain, type Screen } from './terminal.js';
+
+/** Prose is wrapped and a list's line is cut. What is for copying stays whole. */
+interface Section {
+  title: string;
+  prose?: (string | false | undefined)[];
+  list?: (string | false | undefined)[];
+  whole?: (string | false | undefined)[];
+}
+
+const INDENT = 12;
+const MOST = { attempts: 4, logLines: 6, warnings: 4, outputs: 8 };
+const CURVE_WIDTH = 20;
+
+/** One run for a person, with the cause and the remedy first. `cluster` has the flags by which it was found. */
+export function descriptionOf(run: ProjectRun, cluster: ClusterOptions, now: number, screen: Screen): string[] {
+  const { metadata, status = {} } = run;
+  const { phase = 'Pending', reason } = status;
+  const flags = Object.entries({
+    '-n': cluster.namespace,
+    '--context': cluster.context,
+    '--kubeconfig': cluster.kubeconfig,
+  }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, quoted(value)]));
+  const commandFor: CommandFor = (verb, more) =>
+    ['projectrun', verb, metadata.name, ...flags, ...(more ? [more] : [])].join(' ');
+  const sections = [
+    ...whyAndRemedy(run, commandFor, now),
+    ...facts(run, now),
+    ...results(status, now),
+    { title: 'Attempts', list: attemptLines(status) },
+    { title: 'Warnings', prose: atMost(warningsOf(status), MOST.warnings) },
+    { title: 'MLflow', whole: [status.tracking?.url] },
+    { title: 'TensorBoard', whole: [status.tensorboard?.url && commandFor('tensorboard')] },
+    { title: 'Log', list: status.logTail?.trimEnd().split('\n').slice(-MOST.logLines) },
+  ];
+  const why = reason && reason !== phase ? ` (${plain(reason)})` : '';
+  const heading = `${metadata.name}: ${paintPhase(phase, screen)}${why}${metadata.deletionTimestamp ? ', being deleted' : ''}`;
+  return [heading, ...sections.flatMap((section) => linesOf(section, Math.max(20, columnsOf(screen) - INDENT)))];
+}
+
+function linesOf({ title, prose = [], list = [], whole = [] }: Section, width: number): string[] {
+  const present = (texts: typeof prose): string[] => texts.flatMap((text) => (text ? plain(text) : []));
+  const lines = [
+    ...present(prose).flatMap((text) => (width === Infinity ? text : wrap(text, width, { hard: true }).split('\n'))),
+    ...present(list).map((text) => cut(text, width)),
+    ...present(whole),
+  ];
+  return lines.map((line, index) => (index === 0 ? title : '').padEnd(INDENT) + line);
+}
+
+function whyAndRemedy(run: ProjectRun, commandFor: CommandFor, now: number): Section[] {
+  const { phase, reason, message } = run.status ?? {};
+  if (!phase) {
+    const remedy = wasNeverTakenUp(run, now) ? `Please ${operatorRemedy(run.metadata.namespace)}` : 'Wait a moment.';
+    return [
+      { title: 'Why', prose: ['no operator has taken the run up yet'] },
+      { title: 'What to do', prose: [remedy] },
+    ];
+  }
+  const { advice, command } = remedyFor(run, commandFor) ?? {};
+  return [
+    { title: 'Why', prose: [reason !== 'Completed' && message !== phase.toLowerCase() && message] },
+    { title: 'What to do', prose: [advice], whole: [command] },
+  ];
+}
+
+function facts(run: ProjectRun, now: number): Section[] {
+  const { metadata, status = {} } = run;
+  const spec = effectiveSpec(run);
+  const [owner, ran] = [ownerOf(run), runningMs(status, now)];
+  const times = [
+    `${roughly(now - millis(metadata.creationTimestamp))} ago${owner ? ` by ${owner}` : ''} in ${metadata.namespace}`,
+    ran !== undefined &&
+      `${hasEnded(status.phase) ? 'ran' : 'has run'} ${roughly(ran)}${spec.timeout ? ` of ${spec.timeout}` : ''}`,
+    status.finishTime && `ended ${roughly(now - millis(status.finishTime))} ago`,
+  ];
+  const parameters = parametersOf(spec).map(([name, value]) => `-P ${quoted(`${name}=${value}`)}`);
+  const entryPoint = spec.project && ['-e', quoted(spec.project.entryPoint ?? 'main'), ...parameters].join(' ');
+  const { file, python } = status.environment ?? {};
+  const environment = status.environment && [file, python && `Python ${python}`].filter(Boolean).join(', ');
+  return [
+    { title: 'Created', prose: [times.filter(Boolean).join(', ')] },
+    { title: spec.project ? 'Project' : 'Command', list: [entryPoint ?? commandOf(spec)] },
+    { title: 'Code', list: [codeOf(run, spec)] },
+    { title: 'Image', list: [spec.image ?? status.image] },
+    { title: 'Packages', list: [environment] },
+    { title: 'Resources', list: [resourcesOf(spec, status)] },
+  ];
+}
+
+function codeOf({ metadata: { annotations = {} }, status }: ProjectRun, { source }: RunSpec): string {
+  const commit = (status?.source?.commit ?? annotations['projectrun.dev/git-commit'])?.slice(0, 12);
+  const first = annotations['projectrun.dev/rerun-of'];
+  return [
+    commit && `commit ${commit}${annotations['projectrun.dev/git-dirty'] ? ' with changes' : ''}`,
+    source?.git && [source.git.url, source.git.subPath].filter(Boolean).join('#'),
+    first ? `rerun of ${first}` : source?.configMap && `ConfigMap ${source.configMap.name}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function resourcesOf({ resources, torch }: RunSpec, { recovery, ray }: RunStatus): string {
+  const amounts = {
+    ...resources?.requests,
+    ...resources?.limits,
+    ...(recovery?.memory && { memory: recovery.memory }),
+  };
+  return [
+    ...Object.entries(amounts).map(([name, amount]) => `${name} ${amount}`),
+    ...(torch ? [`torchrun on ${torch.nodes ?? 1} of these pods`] : []),
+    ...(ray?.workerGroups ?? []).map(({ name, ready, desired }) => `Ray group ${name} ${ready}/${desired}`),
+  ].join(', ');
+}
+
+function results({ progress, metrics = {}, outputs = {} }: RunStatus, now: number): Section[] {
+  const leftMs = millis(progress?.estimatedFinishTime) - now;
+  const share = progress?.percent === undefined ? '' : ` of ${progress.totalSteps ?? ''} (${progress.percent}%)`;
+  const rows = Object.entries(metrics).map(([name, metric]) => ({
+    ...metric,
+    name: cut(plain(name), 24),
+    latest: latestOf(metric),
+  }));
+  const padded = (text: string, others: string[]): string =>
+    text + ' '.repeat(Math.max(...others.map((other) => widthOf(other))) - widthOf(text));
+  const curves = rows.map(({ curve }) => (curve ? sparkline(curve, CURVE_WIDTH) : ''));
+  const metricLines = rows.map(({ name, latest, min, max, nonFiniteCount }, index) =>
+    [
+      padded(
+        name,
+        rows.map((row) => row.name),
+      ),
+      padded(
+        latest,
+        rows.map((row) => row.latest),
+      ),
+      padded(curves[index] ?? '', curves),
+      [min !== undefined && `${short(min)} to ${short(max ?? min)}`, nonFiniteCount && `${nonFiniteCount} not finite`]
+        .filter(Boolean)
+        .join(', '),
+    ].join('  '),
+  );
+  const outputLines = Object.entries(outputs).map(([name, value]) => `${name}=${value.replaceAll('\n', '\\n')}`);
+  return [
+    {
+      title: 'Progress',
+      list: [progress && `step ${short(progress.step)}${share}${leftMs > 0 ? `, ${roughly(leftMs)} left` : ''}`],
+    },
+    { title: 'Metrics', list: metricLines },
+    { title: 'Outputs', whole: atMost(outputLines, MOST.outputs) },
+  ];
+}
+
+/** A single attempt adds nothing to the cause above. */
+function attemptLines({ history = [], attempts = 0, phase }: RunStatus): string[] {
+  if (attempts < 2 && (history.length === 0 || hasEnded(phase))) return [];
+  const lines = history
+    .slice(-MOST.attempts)
+    .map(({ attempt, reason, startTime, finishTime, node, memory, exitCode }) => {
+      const details = [
+        startTime && finishTime && `after ${roughly(millis(finishTime) - millis(startTime))}`,
+        node && `on ${node}`,
+        memory && `with ${memory}`,
+        exitCode ? `(exit code ${exitCode})` : undefined,
+      ];
+      return [`${attempt}: ${reason}`, ...details].filter(Boolean).join(' ');
+    });
+  const isUnderWay = !hasEnded(phase) && attempts > (history.at(-1)?.attempt ?? 0);
+  return isUnderWay ? [...lines, `${attempts}: under way`] : lines;
+}
+
+function warningsOf({ warnings = [], conditions = [], reason: waitsFor }: RunStatus): string[] {
+  const tracked = conditions.find(({ type, status }) => type === 'Tracked' && status === 'False');
+  const isBehind =
+    tracked && tracked.reason !== 'Syncing' && waitsFor !== 'WaitingForTracking' && waitsFor !== tracked.reason;
+  return isBehind ? [...warnings, `MLflow: ${tracked.message ?? ''}`] : warnings;
+}
+
+function atMost(lines: string[], most: number): string[] {
+  return lines.length <= most + 1 ? lines : [...lines.slice(0, most), `and ${lines.length - most} more: see -o json`];
+}

@@ -1,0 +1,107 @@
+import type { ProjectRun } from '../../api/kinds.js';
+import { effectiveSpec } from '../../kinds/run/spec.js';
+import { millisecondsOf } from '../../api/values.js';
+import { amountOf, bytesAsQuantity } from '../../workload/resources.js';
+import { roughly } from './format.js';
+
+/** Our command for this run, such as `projectrun rerun train --memory 32Gi`. */
+export type CommandFor = (verb: string, flags?: string) => string;
+
+export interface Remedy {
+  advice: string;
+  command?: string;
+}
+
+/** What to do about a run's reason, in the command line's terms. Undefined if nothing is wrong, or the reason is new. */
+export function remedyFor(run: ProjectRun, commandFor: CommandFor): Remedy | undefined {
+  const { phase, reason, history, exitCode, logTail = '' } = run.status ?? {};
+  const { timeout, recovery } = effectiveSpec(run);
+  const again = (advice: string, flags?: string): Remedy => ({ advice, command: commandFor('rerun', flags) });
+  const readLog = (advice: string): Remedy => ({ advice, command: commandFor('logs') });
+  if (phase === 'Stopping') return undefined;
+  switch (reason) {
+    case 'OOMKilled': {
+      const limit = history?.at(-1)?.memory;
+      if (limit === undefined)
+        return again('Reserve the memory that it needs, or use a smaller batch.', '--memory 16Gi');
+      return again('Give it more memory, or use a smaller batch.', `--memory ${bytesAsQuantity(2 * amountOf(limit))}`);
+    }
+    case 'NonZeroExit':
+      if (/CUDA out of memory|OutOfMemoryError/.test(logTail))
+        return readLog("The GPU's memory ran out: use a smaller batch, or a larger GPU by --node-selector.");
+      if (exitCode === 135 || /insufficient shared memory/.test(logTail))
+        return again(
+          'A data loader may lack shared memory. With --nodes, /dev/shm is as large as the pod.',
+          '--nodes 1',
+        );
+      return readLog('Read the log, fix the program, and submit it anew: rerun would take the same code.');
+    case 'TimedOut':
+      return timeout === undefined
+        ? { advice: "Raise the Job template's activeDeadlineSeconds, and submit it anew." }
+        : again('Allow more time.', `--timeout ${roughly(2 * millisecondsOf(timeout)).replace(/(?<=\D)0[hms]$/, '')}`);
+    case 'Evicted':
+    case 'PodDeleted':
+      return again(
+        'Save checkpoints to a volume, and let it start again when it is interrupted.',
+        `--interruptions ${Math.max(10, 2 * (recovery?.interruptions ?? 0))}`,
+      );
+    case 'NoOutput':
+      return readLog('See where it hung, or raise silenceTimeout.');
+    case 'ProbeFailed':
+      return readLog('See why it did not answer, or make the probe more patient.');
+    case 'Retrying':
+      return {
+        advice: 'It starts again by itself. If the cause will not pass, cancel it.',
+        command: commandFor('cancel'),
+      };
+    case 'Suspended':
+      return run.spec.suspend
+        ? { advice: 'Resume it.', command: commandFor('resume') }
+        : { advice: "Something else has suspended its Job: set the Job's spec.suspend to false." };
+    case 'Deactivated':
+      return phase === 'Failed'
+        ? again('See to the cause above, and run it again.')
+        : { advice: "Set spec.active of the Job's Workload to true." };
+    case 'Cancelled':
+      return again('To start a copy:');
+    case 'JobDeleted':
+      return again('Find what deletes Jobs, and run it again.');
+    case 'StartTimedOut':
+      return again('See to what it was waiting for, and run it again.');
+    default: {
+      const advice = ADVICE.get(reason);
+      if (advice) return { advice };
+      return phase === 'Failed' ? readLog('See to the cause above. The log may say more.') : undefined;
+    }
+  }
+}
+
+const OR_CHANGE = 'Or cancel it, and rerun it with';
+
+const ADVICE = new Map<string | undefined, string>(
+  Object.entries({
+    Starting: 'Wait, or see to what is named above. A large image takes minutes to download.',
+    Preparing: 'Wait: its code is on the way.',
+    Building: 'Wait: its image is being built.',
+    Installing: 'Wait: its packages are being installed. --package-cache makes later runs quicker.',
+    Queued: 'Wait: it starts when the queue has room.',
+    WaitingForTemplate: 'Create that ProjectRunTemplate in its namespace, and it starts.',
+    WaitingForTracking: `Wait for the operator to reach MLflow. ${OR_CHANGE} --no-tracking.`,
+    QueueNotFound: `Create the queue. ${OR_CHANGE} -l kueue.x-k8s.io/queue-name=NAME.`,
+    QuotaExceeded: `Wait for other work to end; \`kubectl describe quota\` shows what is in use. ${OR_CHANGE} the --cpu, --memory or --gpu that the quota allows.`,
+    Unschedulable: `Wait for a node. ${OR_CHANGE} less --cpu, --memory or --gpu, or another --node-selector.`,
+    AdmissionDenied: "Put what the cluster demands into the Job template, or have the cluster's rule changed.",
+    ImagePullFailed: `Push the image, or give the service account a pull secret. ${OR_CHANGE} another --image.`,
+    ConfigError: 'Create or correct what is named above, and it starts by itself.',
+    VolumeError: `Create what is missing; \`kubectl get pvc\` lists the claims. ${OR_CHANGE} another --volume.`,
+    NodeLost: 'Bring the node back, or delete the Node once you know that it is off.',
+    SidecarStillRunning: 'Move that container to initContainers, with restartPolicy: Always, and submit it anew.',
+    InvalidSpec: 'Fix what is named above, and submit it anew.',
+    StartError:
+      'Check that the image has the program. After --, give each word of the command apart, not in one pair of quotes.',
+    SourceFailed: 'Check the URL, the revision and --git-secret, and submit it anew.',
+    BuildFailed: 'Fix what the builder says, and submit it anew.',
+    EnvironmentFailed: 'Fix the list of packages as said above, and submit it anew.',
+    TrackingNotConfigured: 'Have the operator given a --tracking-uri, or rerun it with --no-tracking.',
+  }),
+);

@@ -1,0 +1,133 @@
+import type { ProjectRun } from '../../api/kinds.js';
+import { effectiveSpec } from '../../kinds/run/spec.js';
+import { wasNeverTakenUp } from '../follow/operator-check.js';
+import { ownerOf } from '../owner.js';
+import { commandOf, latestOf, parametersOf, quoted, roughly, runningMs } from './format.js';
+import { paintPhase, table, type Column, type Screen } from './terminal.js';
+
+export interface Order {
+  by: 'name' | 'owner' | 'phase' | 'age' | 'duration' | 'progress' | 'metrics' | 'parameters';
+  /** Of the metric or the parameter. */
+  name?: string;
+  isDescending?: boolean;
+}
+
+export interface TableOptions {
+  allNamespaces?: boolean;
+  parameters?: boolean;
+  sort?: Order;
+}
+
+/** Only what the table reads, so that 10,000 runs take little memory. */
+export function summaryOf(run: ProjectRun): ProjectRun {
+  const { managedFields, annotations, labels, ...metadata } = run.metadata as ProjectRun['metadata'] & {
+    managedFields?: unknown;
+  };
+  const { command, args, project } = effectiveSpec(run);
+  const { phase, reason, startTime, runningSeconds, runningSince, progress, metrics = {} } = run.status ?? {};
+  const lasts = Object.entries(metrics).map(([name, { last, nonFinite }]) => [name, { last, nonFinite }] as const);
+  return {
+    metadata,
+    spec: {
+      command,
+      args,
+      project: { parameters: project?.parameters },
+      tracking: { tags: { 'mlflow.user': ownerOf(run) } },
+    },
+    status: { phase, reason, startTime, runningSeconds, runningSince, progress, metrics: Object.fromEntries(lasts) },
+  };
+}
+
+function parameterOf(run: ProjectRun, name: string): string | undefined {
+  return new Map(parametersOf(effectiveSpec(run))).get(name);
+}
+
+export function sortKeyOf(run: ProjectRun, { by, name = '' }: Order, now: number): string | number | undefined {
+  const { metadata, status = {} } = run;
+  switch (by) {
+    case 'name':
+      return metadata.name;
+    case 'owner':
+      return ownerOf(run);
+    case 'phase':
+      return status.phase ?? 'Pending';
+    case 'age':
+      return -Date.parse(metadata.creationTimestamp);
+    case 'duration':
+      return runningMs(status, now);
+    case 'progress':
+      return status.progress?.percent;
+    case 'metrics':
+      return status.metrics?.[name]?.last;
+    case 'parameters': {
+      const value = parameterOf(run, name);
+      return value?.trim() && Number.isFinite(Number(value)) ? Number(value) : value;
+    }
+  }
+}
+
+const collator = new Intl.Collator('en', { numeric: true });
+
+/** Runs with no value, or with NaN, come last in either direction. Of equal ones, the newest is first. */
+export function sorted(runs: ProjectRun[], order: Order | undefined = { by: 'age' }, now: number): ProjectRun[] {
+  const compare = (a: string | number | undefined, b: typeof a): number => {
+    if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
+    if (typeof a !== typeof b) return typeof a === 'number' ? -1 : 1;
+    const difference = typeof a === 'number' ? a - Number(b) : collator.compare(a, String(b));
+    return order.isDescending ? -difference : difference;
+  };
+  return runs
+    .map((run) => ({ run, key: sortKeyOf(run, order, now), created: Date.parse(run.metadata.creationTimestamp) }))
+    .sort(
+      (a, b) =>
+        compare(a.key, b.key) || b.created - a.created || collator.compare(a.run.metadata.name, b.run.metadata.name),
+    )
+    .map(({ run }) => run);
+}
+
+export function runColumns({ allNamespaces, parameters, sort }: TableOptions, now: number): Column<ProjectRun>[] {
+  const { by, name = '' } = sort ?? {};
+  const duration = ({ status = {} }: ProjectRun): string | undefined => {
+    const ms = runningMs(status, now);
+    return ms === undefined ? undefined : roughly(ms);
+  };
+  const metric = ({ status }: ProjectRun): string | undefined =>
+    status?.metrics?.[name] && latestOf(status.metrics[name]);
+  const columns: (Column<ProjectRun> | false | undefined)[] = [
+    allNamespaces && { title: 'NAMESPACE', cell: ({ metadata }) => metadata.namespace },
+    // A name is for copying, so it is cut only when it is absurdly long.
+    { title: 'NAME', cell: ({ metadata }) => metadata.name, least: 50 },
+    { title: 'OWNER', cell: ownerOf, least: 8, priority: 2 },
+    { title: 'PHASE', cell: ({ status }) => status?.phase ?? 'Pending', paint: paintPhase },
+    {
+      title: 'REASON',
+      cell: (run) => (wasNeverTakenUp(run, now) ? 'NoOperator' : run.status?.reason),
+      least: 13,
+      priority: 5,
+    },
+    { title: 'AGE', cell: ({ metadata }) => roughly(now - Date.parse(metadata.creationTimestamp)), priority: 1 },
+    { title: 'DURATION', cell: duration, priority: 3 },
+    { title: 'PROGRESS', cell: ({ status }) => status?.progress?.summary, least: 8, priority: 4 },
+    by === 'metrics' && { title: name.toUpperCase(), cell: metric, least: 10 },
+    by === 'parameters' && { title: name.toUpperCase(), cell: (run) => parameterOf(run, name), least: 10 },
+    parameters && { title: 'PARAMETERS', cell: settingsOf, least: 20 },
+  ];
+  // What the runs are sorted by stays.
+  return columns.flatMap((column) =>
+    column ? { ...column, ...(column.title === by?.toUpperCase() && { priority: undefined }) } : [],
+  );
+}
+
+function settingsOf(run: ProjectRun): string {
+  const spec = effectiveSpec(run);
+  return (
+    commandOf(spec) ||
+    parametersOf(spec)
+      .map(([name, value]) => `${name}=${quoted(value)}`)
+      .join(' ')
+  );
+}
+
+export function runsTable(runs: ProjectRun[], options: TableOptions, now: number, screen: Screen): string[] {
+  return table(runColumns(options, now), runs, screen);
+}

@@ -1,0 +1,92 @@
+import { projectRuns, type ProjectRun } from '../../api/kinds.js';
+import { UPLOAD_ANNOTATION } from '../../api/labels.js';
+import { sharedOwner } from '../../controller/children.js';
+import { childLabels } from '../../kinds/run/children.js';
+import { ApiError, hasStatus, messageOf } from '../../kube/errors.js';
+import { isOwnedBy, sameJson } from '../../kube/objects.js';
+import { configMaps, type Query } from '../../kube/resources.js';
+import { CliError, EXIT, say } from '../output.js';
+import { OWNER_ANNOTATION, userName } from '../owner.js';
+import type { Session } from '../session.js';
+import { manifestsOf, randomSuffix, type Manifests, type Submission } from './submission.js';
+
+const UPLOAD_TIMEOUT_MS = 120_000;
+
+/** Lets the API server refuse the run now, before time is spent on an image. */
+export async function dryRunSubmission(session: Session, submission: Submission): Promise<void> {
+  await createRun(session, manifestsOf(submission, randomSuffix()).run, { dryRun: 'All' });
+}
+
+/** The run goes first, so that its code has an owner from the start: however the command ends, no upload is left alone. */
+export async function create(session: Session, submission: Submission): Promise<ProjectRun> {
+  const { client, namespace } = session;
+  const { run: manifest, configMap } = manifestsOf(submission, randomSuffix());
+  const { metadata } = manifest;
+  metadata.annotations = { ...metadata.annotations, [OWNER_ANNOTATION]: userName() };
+  if (!configMap) return createRun(session, manifest);
+
+  // A missing right or a full quota shows here, before the run is made and recorded in MLflow.
+  await client.create(configMaps, { metadata: { ...configMap.metadata, namespace } }, { query: { dryRun: 'All' } });
+  metadata.annotations[UPLOAD_ANNOTATION] = configMap.metadata.name;
+  const run = await createRun(session, manifest);
+  await upload(session, run, configMap).catch(async (error: unknown) => {
+    await client.delete(projectRuns, run.metadata).catch((failure: unknown) => {
+      if (!hasStatus(failure, 404))
+        say(`warning: run ${metadata.name} is left, perhaps with no code: ${messageOf(failure)}`);
+    });
+    throw error;
+  });
+  return run;
+}
+
+async function upload(
+  { client, namespace }: Session,
+  run: ProjectRun,
+  code: NonNullable<Manifests['configMap']>,
+): Promise<void> {
+  // By these labels the operator's watch sees it arrive.
+  const metadata = {
+    ...code.metadata,
+    namespace,
+    labels: childLabels(run, 'prepare'),
+    ownerReferences: [sharedOwner(projectRuns, run)],
+  };
+  try {
+    await client.create(configMaps, { ...code, metadata }, { timeoutMs: UPLOAD_TIMEOUT_MS });
+  } catch (error) {
+    if (isRefusal(error)) throw error;
+    // Perhaps only the reply was lost.
+    const found = await client.find(configMaps, metadata).catch(() => undefined);
+    if (!found || !isOwnedBy(found, run.metadata.uid)) throw error;
+  }
+}
+
+async function createRun({ client, namespace }: Session, run: Manifests['run'], query?: Query): Promise<ProjectRun> {
+  const { name } = run.metadata;
+  try {
+    return await client.create(projectRuns, { ...run, metadata: { ...run.metadata, namespace } }, { query });
+  } catch (error) {
+    if (hasStatus(error, 409)) throw new CliError(`a run named ${name} exists in ${namespace}: choose another --name`);
+    if (isRefusal(error)) throw olderCrd(error, run) ?? error;
+    if (query) throw error;
+    // Perhaps only the reply was lost.
+    const found = await client.find(projectRuns, { namespace, name }).catch(() => undefined);
+    if (found && sameJson(found.spec, run.spec)) return found;
+    throw new CliError(`run ${name} may or may not have been created: ${messageOf(error)}`, EXIT.unknown);
+  }
+}
+
+function isRefusal(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.status < 500;
+}
+
+/** We send only fields that our own CRD has, and strictly, so that none is dropped. */
+function olderCrd({ message }: ApiError, { spec }: Manifests['run']): CliError | undefined {
+  const fields = Array.from(message.matchAll(/unknown field "(spec\.[\w.[\]]+)"/g), ([, field]) => field);
+  const lacksEnvironments = spec.source !== undefined && message.includes('nothing to run');
+  if (fields.length === 0 && !lacksEnvironments) return undefined;
+  const lack = fields.length > 0 ? `has no ${fields.join(', ')}` : 'needs an image for every command';
+  return new CliError(
+    `the cluster's CRD is older than this command, and ${lack}: upgrade the operator and its CRDs, as with \`projectrun manifests | kubectl apply -f -\``,
+  );
+}

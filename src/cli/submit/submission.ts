@@ -1,0 +1,69 @@
+import { randomBytes } from 'node:crypto';
+import { projectRuns } from '../../api/kinds.js';
+import { shortHash } from '../../api/labels.js';
+import type { RunSpec } from '../../api/run-spec.js';
+import type { ConfigMap, Manifest } from '../../kube/objects.js';
+import { CliError, printJsonList } from '../output.js';
+import { yamlText } from '../yaml.js';
+
+/** A run that is yet to be created. */
+export interface Submission {
+  /** What a generated name begins with. */
+  stem: string;
+  name?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  spec: RunSpec;
+  /** Code to send in a ConfigMap, as the run's source. */
+  code?: Pick<ConfigMap, 'data' | 'binaryData'>;
+}
+
+type Named = Pick<Manifest['metadata'], 'labels' | 'annotations'> & { name: string; namespace?: string };
+
+export interface Manifests {
+  run: { apiVersion: string; kind: string; metadata: Named; spec: RunSpec };
+  configMap?: { apiVersion: string; kind: string; metadata: Named };
+}
+
+export function checkName(name: string | undefined): void {
+  const label = String.raw`[a-z\d](?:[-a-z\d]*[a-z\d])?`;
+  if (name !== undefined && (name.length > 253 || !new RegExp(String.raw`^${label}(?:\.${label})*$`).test(name))) {
+    throw new CliError(`--name "${name}": use at most 253 lower-case letters, digits, "-" and "."`);
+  }
+}
+
+function slug(text: string): string {
+  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  return (
+    plain
+      .replace(/[^a-z\d]+/g, '-')
+      .slice(0, 40)
+      .replace(/^-|-$/g, '') || 'run'
+  );
+}
+
+export function randomSuffix(): string {
+  return randomBytes(4).toString('hex');
+}
+
+export function manifestsOf(submission: Submission, suffix: string, namespace?: string): Manifests {
+  const { stem, name = `${slug(stem)}-${suffix}`, labels, annotations, spec, code } = submission;
+  const codeName = `${slug(submission.name ?? stem)}-${suffix}-upload`;
+  return {
+    run: {
+      apiVersion: projectRuns.apiVersion,
+      kind: projectRuns.kind,
+      metadata: { name, namespace, labels, annotations },
+      spec: code ? { ...spec, source: { configMap: { name: codeName } } } : spec,
+    },
+    configMap: code && { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: codeName, namespace }, ...code },
+  };
+}
+
+/** Names come from the content: applying the manifest twice makes one run, and a change makes a new one. */
+export function printManifests(submission: Submission, namespace: string | undefined, output?: 'json'): void {
+  const { run, configMap } = manifestsOf(submission, shortHash(JSON.stringify(submission)), namespace);
+  const items = configMap ? [run, configMap] : [run];
+  if (output) printJsonList(items);
+  else process.stdout.write(yamlText(items));
+}
