@@ -54,7 +54,7 @@ export async function deleteRuns(session: Session, names: string[], options: Del
 }
 
 /** From its ending, so that a long run's fresh result is not old. */
-function ageOf({ metadata, status }: ProjectRun, now: number): number {
+export function ageOf({ metadata, status }: ProjectRun, now: number): number {
   return now - Date.parse(status?.finishTime ?? metadata.creationTimestamp);
 }
 

@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { calls } from '../faults/call.js';
 import type { Fault } from '../faults/proxy.js';
-import { shellRun, useNamespace } from '../harness/index.js';
+import { shellRun, until, useNamespace } from '../harness/index.js';
 import { behindProxy } from '../support/cli-proxy.js';
 import { listenTo } from '../support/projects.js';
 
@@ -101,4 +101,35 @@ test.concurrent('logs returns while the run goes on; logs -f returns when it is 
     stdout: expect.stringMatching(/^live: cancelling\nlive: Cancelled/),
   });
   expect(await following).toMatchObject({ exitCode: 0, stdout: 'started' });
+});
+
+test.concurrent('--attempt, --tail, --since and --timestamps choose among the lines of all attempts', async () => {
+  const script = 'for line in a b c; do echo $PROJECTRUN_ATTEMPT$line; sleep 0.1; done; exit 1';
+  await ns.create(shellRun('parts', script, { retries: 1 }));
+  const logs = async (...flags: string[]) => String((await ns.cli(['logs', 'parts', ...flags])).stdout).split('\n');
+  expect(await Promise.all([logs('-f', '--attempt', '1'), logs('-f', '--attempt', '2')])).toEqual([
+    ['1a', '1b', '1c'],
+    ['2a', '2b', '2c'],
+  ]);
+  expect(await logs('--tail', '4')).toEqual(['1c', '2a', '2b', '2c']);
+  expect(await logs('--tail', '0')).toEqual(['']);
+  const stamped = (await logs('--timestamps')).map((line) => line.split(' '));
+  expect(stamped.map(([, line]) => line)).toEqual(['1a', '1b', '1c', '2a', '2b', '2c']);
+  expect(await logs('--since', stamped[3]![0]!)).toEqual(['2a', '2b', '2c']);
+  expect(await logs('--since', '1h', '--attempt', '1', '--tail', '1')).toEqual(['1c']);
+  expect(await ns.cli(['logs', 'parts', '--attempt', '3'])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('no attempt 3: its latest is 2'),
+  });
+});
+
+test.concurrent('-f goes on from the end of --tail', async () => {
+  await ns.create(shellRun('tailed', 'trap "echo last; exit" TERM; seq 1000; sleep 600 & wait'));
+  await ns.waitForRun('tailed', 'Running');
+  await until('the lines', async () => (await ns.logs('tailed')).includes('1000'));
+  const following = ns.cli(['logs', '-f', '--tail', '2', 'tailed']);
+  await listenTo(following.stdout)('1000');
+  await ns.patch('ProjectRun', 'tailed', { spec: { cancel: true } });
+  // The pod may be gone before its last words are read.
+  expect((await following).stdout).toMatch(/^999\n1000(\nlast)?$/);
 });

@@ -70,6 +70,7 @@ describe.concurrent('the example project, under both commands', () => {
     expect(variablesOf(await podOf(ours))).toEqual({
       ...expected,
       PROJECTRUN_ATTEMPT: '1',
+      PROJECTRUN_PARENT_RUN_ID: ours.run_id,
       PROJECTRUN_OUTPUTS: '/dev/termination-log',
     });
   });

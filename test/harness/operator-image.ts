@@ -9,7 +9,7 @@ import { docker } from './programs.js';
 import { condaEnv } from './tools/install.js';
 import { npmCache, offlineNpmEnv } from './tools/npm-cache.js';
 
-const node = condaEnv('node', ['nodejs=24.16.0']);
+export const node = condaEnv('node', ['nodejs=24.16.0']);
 const packages = npmCache('npm-cache');
 export const operatorImageTools = [node, packages];
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProjectRun } from '../../api/kinds.js';
+import { UPLOAD_ANNOTATION } from '../../api/labels.js';
 import { lacksOnlyValues } from '../../features/tracking/problem.js';
 import type { Condition } from '../../kube/conditions.js';
 import { messageOf } from '../../kube/errors.js';
@@ -25,7 +26,7 @@ export async function followRun(session: Session, run: ProjectRun, output?: 'jso
   const watcher = new Watcher(session);
   const [printProgress, installer] = [progressPrinter(), new InstallerOutput(session, watcher)];
   const [watched = { run, deleted: false }] = watchRuns(watcher, [run], (each) => {
-    printProgress(each);
+    if (!awaitsUpload(each.run)) printProgress(each);
     installer.follow(each.run);
   });
   const logs = new LogOutput({}, output ? process.stderr : process.stdout);
@@ -56,6 +57,11 @@ export async function followRun(session: Session, run: ProjectRun, output?: 'jso
   say(stateOf(watched));
   if (output) printJson(watched.run);
   return exitCodeOf([watched.run]);
+}
+
+/** By now the upload is done, whatever status still says. */
+function awaitsUpload({ metadata, status }: ProjectRun): boolean {
+  return status?.reason === 'Preparing' && metadata.annotations?.[UPLOAD_ANNOTATION] !== undefined;
 }
 
 /** With no Job, the tail is Git's or the builder's: not the program's output, and often all in the message. */

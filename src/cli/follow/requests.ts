@@ -1,7 +1,8 @@
 import { asksToCancel, hasEnded, projectRuns, type ProjectRun } from '../../api/kinds.js';
 import { CANCEL_ANNOTATION } from '../../api/labels.js';
 import { hasStatus } from '../../kube/errors.js';
-import { oneLine } from '../../workload/diagnosis/messages.js';
+import { jobs } from '../../kube/resources.js';
+import { kueueQueue } from '../../workload/kueue.js';
 import { CliError, EXIT, report } from '../output.js';
 import type { Session } from '../session.js';
 import { operatorRemedy } from './operator-check.js';
@@ -16,10 +17,10 @@ export interface Request {
   /** As in "the cancel of". */
   noun: string;
   patch(run: ProjectRun): { metadata?: object; spec: object };
-  /** Why the run needs no such request, if so. */
-  whyNot?(run: ProjectRun): string | undefined;
+  /** Why the run needs no such request or, as an error, cannot have it. */
+  whyNot?(run: ProjectRun, session: Session): Promise<string | CliError | undefined> | string | undefined;
   /** What came of it, once status shows that. `asked` is the run as the request left it. */
-  outcome(watched: WatchedRun, asked: ProjectRun): string | CliError | undefined;
+  outcome(watched: WatchedRun, asked: ProjectRun): string | undefined;
 }
 
 export const cancellation: Request = {
@@ -31,22 +32,6 @@ export const cancellation: Request = {
   outcome: (watched) => (watched.run.status?.reason === 'Cancelled' ? 'cancelling' : tooLate(watched)),
 };
 
-export const suspension: Request = {
-  noun: 'suspension',
-  patch: () => ({ spec: { suspend: true } }),
-  whyNot: (run) => (asksToCancel(run) ? 'already Stopping' : undefined),
-  outcome(watched, asked) {
-    if (!hasSeen(watched, asked)) return tooLate(watched);
-    const { status: { phase, warnings = [] } = {}, spec } = watched.run;
-    const ignored = warnings.find((warning) => warning.startsWith('spec.suspend'));
-    if (phase === 'Suspended') return 'Suspended';
-    if (ignored) return new CliError(`${asked.metadata.name} is not suspended: ${oneLine(ignored)}`);
-    if (!spec.suspend)
-      return new CliError(`${asked.metadata.name} is not suspended: something has set spec.suspend back`);
-    return tooLate(watched) ?? 'suspending';
-  },
-};
-
 export const resumption: Request = {
   noun: 'resumption',
   patch: () => ({ spec: { suspend: false } }),
@@ -55,6 +40,27 @@ export const resumption: Request = {
     run.spec.suspend ? undefined : `not held by spec.suspend; it is ${run.status?.reason ?? 'Pending'}`,
   outcome: (watched, asked) => tooLate(watched) ?? (hasSeen(watched, asked) ? 'resuming' : undefined),
 };
+
+export const suspension: Request = {
+  noun: 'suspension',
+  patch: () => ({ spec: { suspend: true } }),
+  async whyNot(run, session) {
+    if (asksToCancel(run)) return 'already Stopping';
+    if (!(await isKueues(run, session))) return undefined;
+    return new CliError(`${run.metadata.name} is not suspended: Kueue manages the Job, so deactivate its Workload`);
+  },
+  outcome(watched, asked) {
+    if (!hasSeen(watched, asked)) return tooLate(watched);
+    return tooLate(watched) ?? (watched.run.status?.phase === 'Suspended' ? 'Suspended' : 'suspending');
+  },
+};
+
+/** Kueue may have labelled the Job by itself. Between attempts there is none for it to manage. */
+async function isKueues({ status = {} }: ProjectRun, { client, namespace }: Session): Promise<boolean> {
+  if (status.jobName === undefined || status.recovery?.restartTime !== undefined) return false;
+  const job = await client.find(jobs, { namespace, name: status.jobName }).catch(() => undefined);
+  return job !== undefined && kueueQueue(job.metadata) !== undefined;
+}
 
 function hasSeen({ run }: WatchedRun, asked: ProjectRun): boolean {
   return (run.status?.observedGeneration ?? 0) >= (asked.metadata.generation ?? 0);
@@ -75,9 +81,12 @@ export function send({ client }: Session, run: ProjectRun, request: Request): Pr
 export async function sendToAll(session: Session, runs: ProjectRun[], request: Request): Promise<ProjectRun[]> {
   const asked: ProjectRun[] = [];
   for (const run of runs) {
-    const whyNot = hasEnded(run.status?.phase) ? tooLate({ run, deleted: false }) : request.whyNot?.(run);
+    const whyNot = hasEnded(run.status?.phase)
+      ? tooLate({ run, deleted: false })
+      : await request.whyNot?.(run, session);
     const edited = whyNot === undefined ? await sendIfPresent(session, run, request) : undefined;
     if (edited) asked.push(edited);
+    else if (whyNot instanceof CliError) process.exitCode = report(whyNot);
     else console.log(`${run.metadata.name}: ${whyNot ?? 'already deleted'}`);
   }
   return asked;
@@ -103,22 +112,17 @@ export async function awaitRecord(
   if (asked.length === 0) return;
   const watcher = new Watcher(session);
   const left = new Map(watchRuns(watcher, asked).map((watched) => [watched, watched.run]));
-  const refusals: CliError[] = [];
   const isDone = (): boolean => {
     for (const [watched, run] of left) {
       const outcome = request.outcome(watched, run);
       if (outcome === undefined) continue;
       left.delete(watched);
-      if (outcome instanceof CliError) refusals.push(outcome);
-      else console.log(`${run.metadata.name}: ${outcome}`);
+      console.log(`${run.metadata.name}: ${outcome}`);
     }
     return left.size === 0;
   };
   await watcher.until(isDone, timeout).finally(() => watcher.close());
   const [first] = left.values();
-  const last = first ? undefined : refusals.pop();
-  for (const refusal of refusals) report(refusal);
-  if (last) throw last;
   if (!first) return;
   const which = `${left.size > 1 ? `${left.size} runs, such as ` : ''}${first.metadata.name}`;
   throw new CliError(

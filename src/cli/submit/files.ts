@@ -111,6 +111,8 @@ const maxUnpackedBytes = 30_000_000;
 
 /** The folder as the `binaryData` of a ConfigMap. */
 export async function packFolder(folder: string, entries: FolderEntry[]): Promise<Record<string, string>> {
+  // An archive of nothing is all zeros, which no reader takes for one.
+  if (entries.length === 0) return {};
   if (totalSize(entries) > maxUnpackedBytes) throw tooLarge(entries);
   const chunks: Buffer[] = [];
   let size = 0;

@@ -20,7 +20,9 @@ const running = { observedGeneration: 1, phase: 'Running', reason: 'Running', jo
 const failed = [{ type: 'Failed', status: 'True' }];
 
 test('a run that nothing takes up gets one line', async () => {
-  expect(await said({ observedGeneration: -1 })).toEqual([expect.stringMatching(/^no operator has taken r up.*kubectl/)]);
+  expect(await said({ observedGeneration: -1 })).toEqual([
+    expect.stringMatching(/^no operator has taken r up.*kubectl/),
+  ]);
 });
 
 test('so does one whose Job has long ended', async () => {

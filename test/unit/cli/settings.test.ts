@@ -146,7 +146,7 @@ describe('a rerun', () => {
     });
   });
 
-  test("keeps what its template gives beside that change", () => {
+  test('keeps what its template gives beside that change', () => {
     const old = { ...aRun(), spec: { templateRef: { name: 't' } } };
     expect(again(old, { cpu: '2' }, { resources: { limits: { memory: '1Gi' } } })).toEqual({
       ...old.spec,
@@ -180,7 +180,11 @@ describe('a rerun', () => {
   test("is tracked as the first was, whatever the shell's variables say", () => {
     vi.stubEnv('MLFLOW_EXPERIMENT_NAME', 'other');
     const old = aRun({ tracking: { experiment: 'e' } });
-    const [plain, named, untracked] = [again(aRun(), {}), again(old, { runName: 'n' }), again(old, { tracking: false })];
+    const [plain, named, untracked] = [
+      again(aRun(), {}),
+      again(old, { runName: 'n' }),
+      again(old, { tracking: false }),
+    ];
     vi.unstubAllEnvs();
     expect([plain.tracking, untracked.tracking]).toEqual([undefined, undefined]);
     expect(named.tracking).toMatchObject({ experiment: 'e', runName: 'n' });

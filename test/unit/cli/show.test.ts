@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import widthOf from 'string-width';
 import { describe, expect, test, vi } from 'vitest';
 import { commands } from '../../../src/cli/commands.js';
-import { whyKept } from '../../../src/cli/deletion.js';
+import { ageOf, whyKept } from '../../../src/cli/deletion.js';
 import { printJson } from '../../../src/cli/output.js';
 import { descriptionOf } from '../../../src/cli/show/description.js';
 import { sparkline } from '../../../src/cli/show/format.js';
@@ -24,18 +24,32 @@ const failed = run(
   {
     phase: 'Failed',
     reason: 'OOMKilled',
-    message: 'container "main" went over its memory limit of 16Gi; to start again with more memory, set recovery.maxMemory',
+    message:
+      'container "main" went over its memory limit of 16Gi; to start again with more memory, set recovery.maxMemory',
     startTime: at(10),
     finishTime: at(400),
     runningSeconds: 370,
     attempts: 2,
     history: [
       { attempt: 1, reason: 'Evicted', startTime: at(10), finishTime: at(70), node: 'a', memory: '16Gi' },
-      { attempt: 2, reason: 'OOMKilled', startTime: at(90), finishTime: at(400), node: 'b', memory: '16Gi', exitCode: 137 },
+      {
+        attempt: 2,
+        reason: 'OOMKilled',
+        startTime: at(90),
+        finishTime: at(400),
+        node: 'b',
+        memory: '16Gi',
+        exitCode: 137,
+      },
     ],
     progress: { step: 4, totalSteps: 10, percent: 40, summary: '40%' },
     metrics: {
-      loss: { last: 0.123456, min: 0.123456, max: 2.3, curve: { steps: [1, 2, 3, 4], values: [2.3, 1, 0.5, 0.123456] } },
+      loss: {
+        last: 0.123456,
+        min: 0.123456,
+        max: 2.3,
+        curve: { steps: [1, 2, 3, 4], values: [2.3, 1, 0.5, 0.123456] },
+      },
       accuracy: { nonFinite: 'NaN', nonFiniteCount: 1, min: 0.5, max: 0.5, curve: { steps: [1], values: [0.5] } },
     },
     logTail: 'epoch 3\nepoch 4\n',
@@ -93,7 +107,11 @@ describe('the table', () => {
 
   test('sorts numbers as numbers, and what has no value last in both directions', () => {
     const runs = [10, undefined, 9, 1e-3].map((last, index) =>
-      run(`r${index}`, { metrics: { loss: { last } } }, { project: { parameters: last ? { lr: last.toExponential() } : {} } }),
+      run(
+        `r${index}`,
+        { metrics: { loss: { last } } },
+        { project: { parameters: last ? { lr: last.toExponential() } : {} } },
+      ),
     );
     const names = (order: any) => sorted(runs, order, 0).map(({ metadata }) => metadata.name);
     expect(names({ by: 'metrics', name: 'loss' })).toEqual(['r3', 'r2', 'r0', 'r1']);
@@ -152,7 +170,10 @@ test('a curve is drawn by step, not by point', () => {
 test('text from the cluster sends nothing to the terminal', ({ onTestFinished }) => {
   const sort = { by: 'metrics', name: HOSTILE } as const;
   for (const screen of [terminal(200), {}]) {
-    const lines = [...runsTable([hostile], { parameters: true, sort }, 0, screen), ...descriptionOf(hostile, {}, 0, screen)];
+    const lines = [
+      ...runsTable([hostile], { parameters: true, sort }, 0, screen),
+      ...descriptionOf(hostile, {}, 0, screen),
+    ];
     for (const line of lines) expect(line).not.toMatch(OBEYED);
   }
   const log = vi.spyOn(console, 'log').mockReturnValue();
@@ -168,6 +189,10 @@ test('delete keeps a run that goes on, and one that Git would start again', () =
   expect(whyKept(run('r', {}))).toBe('r is Pending: cancel it first');
   expect(whyKept(run('r', done, {}, { labels: { 'kustomize.toolkit.fluxcd.io/name': 'a' } }))).toContain('Flux');
   expect(whyKept(run('r', done, {}, { annotations: { 'argocd.argoproj.io/tracking-id': 'a' } }))).toContain('Argo CD');
+});
+
+test('--older-than counts from the ending', () => {
+  expect(ageOf(failed, ms(500))).toBe(100_000);
 });
 
 test.for(commands.map((make) => make().name()))('the help of %s has an example', (name) => {
