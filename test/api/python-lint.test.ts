@@ -4,10 +4,12 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../harness/index.js';
 import { python } from '../harness/tools/pinned.js';
 
+const folders = ['src', 'test', 'examples', 'python'];
+
 test.concurrent('all Python passes ruff', async () => {
   const run = execa({ cwd: ROOT });
-  const { stdout } = await run(python.bin('ruff'), ['check', '--no-cache', 'src', 'test', 'examples']);
-  await run(python.bin('ruff'), ['format', '--no-cache', '--diff', 'src', 'test', 'examples']);
+  const { stdout } = await run(python.bin('ruff'), ['check', '--no-cache', ...folders]);
+  await run(python.bin('ruff'), ['format', '--no-cache', '--diff', ...folders]);
   expect(stdout).toBe('All checks passed!');
 });
 
@@ -18,4 +20,10 @@ test.concurrent.for([
   const cwd = join(ROOT, 'src/features', folder!);
   const { stdout } = await execa(python.bin('mypy'), ['--strict', '--cache-dir=/dev/null', file!], { cwd });
   expect(stdout).toContain('no issues found in 1 source file');
+});
+
+test.concurrent("MLflow's plugin passes mypy", async () => {
+  const cwd = join(ROOT, 'python');
+  const { stdout } = await execa(python.bin('mypy'), ['--strict', '--cache-dir=/dev/null', 'src'], { cwd });
+  expect(stdout).toContain('no issues found');
 });
