@@ -1,0 +1,30 @@
+import { Command, Option } from 'commander';
+import { wholeNumber, withClusterOptions, withExamples, type ClusterOptions } from './options.js';
+import { CliError } from './output.js';
+import { connect } from './session.js';
+import type { PodChoice } from './shell/target.js';
+
+export function shellCommand(): Command {
+  const command = new Command('shell')
+    .summary("open a terminal in a run's pod, or run a command there")
+    .description(
+      "Opens bash, or else sh, in a run's pod, with the program's folder and Python environment. " +
+        'With a command, it runs that and exits with its exit status.',
+    )
+    .usage('[options] <run> [-- command...]')
+    .argument('<run>', 'the name of the run')
+    .argument('[command...]', 'a program and its arguments, which no shell interprets')
+    .option('--rank <number>', 'the node of a torch run, or the index of an Indexed Job (default: 0)', wholeNumber)
+    .addOption(new Option('--worker <name>', "a Ray worker: its pod's name, or its group's").conflicts('rank'))
+    .option('-c, --container <name>', 'the container (default: the main one)');
+  withExamples(command, 'shell wine', 'shell wine --rank 1 -- nvidia-smi', 'shell wine -- cat model.pt > model.pt');
+  return withClusterOptions(command).action(
+    async (name: string, words: string[], options: ClusterOptions & PodChoice) => {
+      // Otherwise a -c or -n that is meant for the command would be taken as ours.
+      if (words.length > 0 && !process.argv.slice(0, -words.length).includes('--'))
+        throw new CliError(`put -- before the command, as in \`projectrun shell ${name} -- ls -l\``);
+      const [{ enter }, session] = await Promise.all([import('./shell/enter.js'), connect(options)]);
+      process.exitCode = await enter(session, name, words, options);
+    },
+  );
+}
