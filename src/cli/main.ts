@@ -3,6 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { commands } from './commands.js';
+import { completeCommand } from './completion.js';
 import { EXIT, report } from './output.js';
 
 // V8 would optimize undici's WebAssembly parser in the background, and each command would wait 0.2 s for that to exit.
@@ -14,6 +15,7 @@ const program = new Command('projectrun')
   .enablePositionalOptions()
   .exitOverride();
 for (const command of commands) program.addCommand(command().exitOverride());
+program.addCommand(completeCommand(program).exitOverride(), { hidden: true });
 
 // A reader that has seen enough, such as `head`, is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
