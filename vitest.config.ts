@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-const SLOWEST = /\/(package|faults-writes|faults-features|chaos|ray|cli-build|mlflow)\.test\.ts$/;
+const SLOWEST = /\/(package|faults-writes|faults-features|chaos|ray|cli-build|mlflow|mlflow-plugin)\.test\.ts$/;
 
 /** A slow file that starts last would run alone. */
 class SlowestFirst extends BaseSequencer {

@@ -17,7 +17,7 @@ export function shellCommand(): Command {
     .option('--rank <number>', 'the node of a torch run, or the index of an Indexed Job (default: 0)', wholeNumber)
     .addOption(new Option('--worker <name>', "a Ray worker: its pod's name, or its group's").conflicts('rank'))
     .option('-c, --container <name>', 'the container (default: the main one)');
-  withExamples(command, 'shell wine', 'shell wine --rank 1 -- nvidia-smi', 'shell wine -- cat model.pt > model.pt');
+  withExamples(command, 'shell train', 'shell train --rank 1 -- nvidia-smi', 'shell train -- cat model.pt > model.pt');
   return withClusterOptions(command).action(
     async (name: string, words: string[], options: ClusterOptions & PodChoice) => {
       // Otherwise a -c or -n that is meant for the command would be taken as ours.

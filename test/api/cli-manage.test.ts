@@ -10,7 +10,7 @@ async function ended(name: string, labels: object, metadata = {}) {
   await ns.create(shellRun(name, 'true', { cancel: true }, { labels, ...metadata }));
   await ns.waitForRun(name, 'Cancelled');
 }
-const lines = async (...args: string[]) => String((await ns.cli(args)).stdout).split('\n');
+const lines = async (...args: string[]) => (await ns.cli(args)).stdout.split('\n');
 const namesWith = async (labels: Record<string, string>) =>
   (await ns.list('ProjectRun', labels)).map(({ metadata }) => metadata.name);
 const terminal = (args: string[], env = {}) =>
@@ -30,7 +30,7 @@ describe.concurrent('list', () => {
   test('chooses by label, owner and namespace', async () => {
     expect(await lines('list', '-l', label, '--sort', '-name', '-o', 'name')).toEqual(names.toReversed());
     const mine = await ns.cli(['list', '--mine', '-o', 'json'], { env: { LOGNAME: 'me' } });
-    expect(JSON.parse(String(mine.stdout))).toMatchObject({
+    expect(JSON.parse(mine.stdout)).toMatchObject({
       kind: 'List',
       items: [{ kind: 'ProjectRun', metadata: { name: names[2] }, status: { phase: 'Cancelled' } }],
     });
@@ -51,7 +51,10 @@ describe.concurrent('list', () => {
   test('--watch shows a change, in a pipe and on a terminal', async ({ onTestFinished }) => {
     const args = ['list', '-l', 'watched=1', '--watch'];
     const [piped, drawn] = [ns.cli(args), terminal(args)];
-    onTestFinished(() => void [piped.kill(), drawn.close()]);
+    onTestFinished(() => {
+      piped.kill();
+      drawn.close();
+    });
     const heard = listenTo(piped.stdout);
     await Promise.all([heard('NAME'), drawn.shows(/No runs/)]);
     await ns.create(shellRun('watched', 'true', { suspend: true }, { labels: { watched: '1' } }));

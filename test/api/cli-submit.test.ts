@@ -99,7 +99,7 @@ test.concurrent('an upload whose reply is lost is found', async ({ onTestFinishe
   await ns.waitForRun('unheard', (run) => run.status.jobName);
 });
 
-describe.sequential('a cluster', () => {
+describe('a cluster', () => {
   let plane: ControlPlane;
   beforeAll(async () => {
     plane = await startControlPlane({ controllers: false });

@@ -15,8 +15,8 @@ const folder = useFolders();
 
 async function succeeds(args: string[], options = {}) {
   const result = await ns.cli(args, options);
-  expect(result, String(result.stderr)).toMatchObject({ exitCode: 0 });
-  return String(result.stdout);
+  expect(result, result.stderr).toMatchObject({ exitCode: 0 });
+  return result.stdout;
 }
 
 const train = `trap 'exit 143' TERM
@@ -100,7 +100,7 @@ test.concurrent('what follows -- arrives byte for byte, in an empty folder too',
   const args = ['run', '--image', BUSYBOX, '-o', 'json', '--', 'printf', '<%s>', ...words];
   const { exitCode, stdout, stderr } = await ns.cli(args, { cwd: folder({}) });
   expect(stderr).toContain(words.map((word) => `<${word}>`).join(''));
-  expect([exitCode, JSON.parse(String(stdout)).status.phase]).toEqual([0, 'Succeeded']);
+  expect([exitCode, JSON.parse(stdout).status.phase]).toEqual([0, 'Succeeded']);
 });
 
 test.concurrent("a command in a project's folder runs on the project's image", async () => {

@@ -106,7 +106,7 @@ test.concurrent('logs returns while the run goes on; logs -f returns when it is 
 test.concurrent('--attempt, --tail, --since and --timestamps choose among the lines of all attempts', async () => {
   const script = 'for line in a b c; do echo $PROJECTRUN_ATTEMPT$line; sleep 0.1; done; exit 1';
   await ns.create(shellRun('parts', script, { retries: 1 }));
-  const logs = async (...flags: string[]) => String((await ns.cli(['logs', 'parts', ...flags])).stdout).split('\n');
+  const logs = async (...flags: string[]) => (await ns.cli(['logs', 'parts', ...flags])).stdout.split('\n');
   expect(await Promise.all([logs('-f', '--attempt', '1'), logs('-f', '--attempt', '2')])).toEqual([
     ['1a', '1b', '1c'],
     ['2a', '2b', '2c'],

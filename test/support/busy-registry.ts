@@ -28,6 +28,6 @@ export async function busyRegistry(address: string, refusals: number, afterwards
   server.on('clientError', (_error, socket) => socket.destroy());
   const [host, port] = address.split(':');
   await once(server.listen(Number(port), host), 'listening');
-  afterwards(() => void server.close().closeAllConnections());
+  afterwards(() => server.close().closeAllConnections());
   return { host: `${host}:${(server.address() as AddressInfo).port}`, manifests: () => manifests };
 }

@@ -1,6 +1,5 @@
-import { posix } from 'node:path';
 import { isatty } from 'node:tty';
-import { LOCK_PATH } from '../../features/environment/installer.js';
+import { LAUNCHER } from '../../features/environment/installer.js';
 import { ConnectionError, hasStatus } from '../../kube/errors.js';
 import { ExecError, RemoteCommand } from '../../kube/exec.js';
 import type { Container } from '../../kube/objects.js';
@@ -9,9 +8,6 @@ import { CliError, EXIT, say } from '../output.js';
 import { getRun, type Session } from '../session.js';
 import { findTarget, type PodChoice, type Target } from './target.js';
 import { KILLED, lendTerminal } from './terminal.js';
-
-/** The script that starts the run's own program with the Python environment on its path. */
-const LAUNCHER = posix.join(LOCK_PATH, '../run');
 
 /** As a shell would exit. */
 const [CANNOT_EXECUTE, NOT_FOUND] = [126, 127];

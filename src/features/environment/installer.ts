@@ -20,6 +20,8 @@ export const TOOLS = 'projectrun-tools';
 export const LOCK = 'environment';
 const DIR = '/projectrun/environment';
 export const LOCK_PATH = `${DIR}/lock`;
+/** The script that starts a program with the environment on its path. */
+export const LAUNCHER = `${DIR}/run`;
 const PATHS = {
   home: '/projectrun/installer',
   tools: '/projectrun/tools',
@@ -227,5 +229,5 @@ export function useDefaultImage(draft: Draft, image: string, assignedUser: numbe
 /** Starts a container's command with the environment on its path. Only the image knows the rest of that. */
 export function activate(container: Container, { status }: RunInput): void {
   const isMounted = container.volumeMounts?.some(({ name }) => name === INSTALLER);
-  if (status.environment ?? isMounted) container.command = ['sh', `${DIR}/run`, ...(container.command ?? [])];
+  if (status.environment ?? isMounted) container.command = ['sh', LAUNCHER, ...(container.command ?? [])];
 }

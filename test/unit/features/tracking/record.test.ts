@@ -113,6 +113,7 @@ test('our variables come first, stay text, and replace those of the user with a 
     { name: 'MLFLOW_RUN_ID', value: 'r' },
     { name: 'MLFLOW_TRACKING_URI', value: 'http://mlflow/$$(HOME)' },
     { name: 'MLFLOW_EXPERIMENT_ID', value: '1' },
+    { name: 'PROJECTRUN_PARENT_RUN_ID', value: 'r' },
     own,
   ]);
   expect(draft.warnings).toEqual([expect.stringContaining('MLFLOW_RUN_ID is replaced')]);
