@@ -4,6 +4,7 @@ import { amountOf } from '../workload/resources.js';
 import { CliError } from './output.js';
 
 // Readers of the flags that say what a run's pod gets. Each refuses a likely slip by showing the right form.
+// As for `kubectl label`, a `-` after a name takes away what a template or the first run has.
 
 const NUMBER = String.raw`\d+(?:\.\d+)?|\.\d+`;
 /** No container starts with less. */
@@ -46,12 +47,14 @@ export function gpus(text: string): Gpus {
 const OBJECT_NAME = /^[a-z\d](?:[-.a-z\d]{0,251}[a-z\d])?$/;
 
 export interface ClaimMount {
-  claim: string;
+  /** Undefined to take the path's mount away. */
+  claim?: string;
   path: string;
   readOnly: boolean;
 }
 
 export function volumes(text: string, earlier: ClaimMount[] = []): ClaimMount[] {
+  if (/^\/[^:]+-$/.test(text)) return [...earlier, { path: posix.resolve(text.slice(0, -1)), readOnly: false }];
   const [claim = '', given = '', mode = 'rw', ...more] = text.split(':');
   if (/^[./~]|^[A-Z]$/.test(claim))
     throw new InvalidArgumentError(
@@ -66,17 +69,19 @@ export function volumes(text: string, earlier: ClaimMount[] = []): ClaimMount[] 
 
 export function secrets(text: string, earlier: string[] = []): string[] {
   const names = text.split(',').map((name) => name.trim());
-  if (names.every((name) => OBJECT_NAME.test(name))) return [...earlier, ...names];
+  if (names.every((name) => OBJECT_NAME.test(name.replace(/-$/, '')))) return [...earlier, ...names];
   // Not commander's error, which would repeat what may be a key.
   throw new CliError(
     '--secret takes the name of a Secret: make one with `kubectl create secret generic NAME --from-env-file=FILE`',
   );
 }
 
-export function nodeLabels(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+export type NodeLabels = Record<string, string | undefined>;
+
+export function nodeLabels(text: string, earlier: NodeLabels = {}): NodeLabels {
   const labels = { ...earlier };
   for (const pair of text.split(',')) {
-    const [, key, value = ''] = /^([a-z\d][\w./-]*)=((?:[a-z\d][\w.-]{0,62})?)$/i.exec(pair.trim()) ?? [];
+    const [, key, value] = /^([a-z\d][\w./-]*)(?:-|=((?:[a-z\d][\w.-]{0,62})?))$/i.exec(pair.trim()) ?? [];
     if (key === undefined)
       throw new InvalidArgumentError("It must be a node's label and its value, such as pool=a100.");
     if (Object.hasOwn(labels, key) && labels[key] !== value)

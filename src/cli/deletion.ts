@@ -38,7 +38,7 @@ export async function deleteRuns(session: Session, names: string[], options: Del
 
   const chosen = force ? old : old.filter((run) => whyKept(run) === undefined);
   if (chosen.length === 0) {
-    say('No run to delete');
+    say(old.length < found.length ? 'No run to delete is older than that' : 'No run to delete');
     return EXIT.succeeded;
   }
   if (dryRun) {

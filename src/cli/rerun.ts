@@ -1,6 +1,5 @@
 import { Command } from 'commander';
 import { withExamples } from './options.js';
-import { CliError } from './output.js';
 import { splitOperands, withRunSettings, type RunSettings } from './run-flags.js';
 import { connect } from './session.js';
 
@@ -14,9 +13,9 @@ export function rerunCommand(): Command {
     .argument('<run>', 'the run to repeat')
     .argument('[command...]', 'after --, another program and its arguments');
   return withExamples(withRunSettings(command), 'rerun train-5d41402a --memory 32Gi').action(async () => {
-    const { argument: name, command: words } = splitOperands(command.args, process.argv);
-    if (name === undefined) throw new CliError('name the run to repeat, before --');
-    const options = { ...command.opts<RunSettings>(), command: words };
+    const { argument, command: words = [] } = splitOperands(command.args, process.argv);
+    const [name = '', ...rest] = argument === undefined ? words : [argument, ...words];
+    const options = { ...command.opts<RunSettings>(), command: rest.length > 0 ? rest : undefined };
     const [{ submitAgain }, session] = await Promise.all([import('./submit/again.js'), connect(options)]);
     process.exitCode = await submitAgain(session, name, options);
   });

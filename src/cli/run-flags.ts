@@ -1,5 +1,15 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { cpu, gpus, memory, nodeLabels, secrets, volumes, type ClaimMount, type Gpus } from './amounts.js';
+import {
+  cpu,
+  gpus,
+  memory,
+  nodeLabels,
+  secrets,
+  volumes,
+  type ClaimMount,
+  type Gpus,
+  type NodeLabels,
+} from './amounts.js';
 import { milliseconds, oneOrMore, repeated, wholeNumber, withClusterOptions, type ClusterOptions } from './options.js';
 import { CliError } from './output.js';
 
@@ -18,7 +28,7 @@ export interface RunSettings extends ClusterOptions {
   memory?: string;
   gpu?: Gpus;
   volume?: ClaimMount[];
-  nodeSelector?: Record<string, string>;
+  nodeSelector?: NodeLabels;
   nodes?: number;
   timeout?: string;
   retries?: number;
@@ -58,6 +68,10 @@ function timeLimit(text: string): string {
   return text;
 }
 
+function labels(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',')];
+}
+
 function mlflowRunId(text: string): string {
   if (!/^[\w-]{1,256}$/.test(text)) throw new InvalidArgumentError('It must be the ID of an MLflow run.');
   return text;
@@ -68,7 +82,7 @@ export function withRunSettings(command: Command): Command {
     .optionsGroup('The program:')
     .option('-P, --param-list <name=value>', 'a parameter of the entry point (repeatable)', repeated)
     .option('--env <name=value>', 'an environment variable (repeatable)', repeated)
-    .option('--secret <name>', 'a Secret whose keys all become variables (repeatable)', secrets)
+    .option('--secret <name>', 'a Secret whose keys all become variables; NAME- takes one away (repeatable)', secrets)
     .option('--image <image>', 'the image to run on, or to build on (default: docker_env.image)')
     .option('--environment [file]', "install the project's packages, also onto an image (default: if it has no image)")
     .option('--python <version>', "the environment's Python, such as 3.12")
@@ -77,8 +91,16 @@ export function withRunSettings(command: Command): Command {
     .option('--cpu <cores>', 'cores to reserve, such as 4 or 500m', cpu)
     .option('--memory <amount>', 'memory to reserve, which is also its limit, such as 16Gi', memory)
     .option('--gpu <count>', 'GPUs, such as 1 or amd.com/gpu=2', gpus)
-    .option('--volume <claim:path[:ro]>', 'a PersistentVolumeClaim to mount (repeatable)', volumes)
-    .option('--node-selector <label=value>', 'a label that the node must have (repeatable)', nodeLabels)
+    .option(
+      '--volume <claim:path[:ro]>',
+      'a PersistentVolumeClaim to mount; PATH- takes one away (repeatable)',
+      volumes,
+    )
+    .option(
+      '--node-selector <label=value>',
+      'a label that the node must have; LABEL- takes one away (repeatable)',
+      nodeLabels,
+    )
     .option('--nodes <count>', 'how many pods to wire up for torchrun', oneOrMore)
     .optionsGroup('Limits:')
     .option('--timeout <duration>', 'the longest time running, such as 90m or 2d', timeLimit)
@@ -105,13 +127,16 @@ export function withRunSettings(command: Command): Command {
     .option('--no-tracking', 'do not record the run in MLflow, whatever the environment says')
     .optionsGroup('Submitting:')
     .option('--name <name>', 'the name of the new ProjectRun (default: generated)')
-    .option('-l, --label <name=value>', 'a label of the new ProjectRun (repeatable)', repeated)
+    .option('-l, --label <name=value>', 'a label of the new ProjectRun (repeatable)', labels)
     .option('-d, --detach', 'print its name and return at once')
     .addOption(
       new Option('-o, --output <format>', 'print the run as JSON, and logs on standard error').choices(['json']),
     )
     .option('--dry-run', 'print the manifest, and create nothing in the cluster');
-  return withClusterOptions(command);
+  return withClusterOptions(command).configureOutput({
+    outputError: (text, write) =>
+      write(text.includes('unknown option') ? `${text}A command and its flags go after --\n` : text),
+  });
 }
 
 /**

@@ -31,7 +31,13 @@ export function runCommand(): Command {
   );
   return command.action(async () => {
     const { argument, command: words } = splitOperands(command.args, process.argv);
-    const { submitProject } = await import('./submit/project.js');
-    process.exitCode = await submitProject(argument, { ...command.opts<RunOptions>(), command: words });
+    const [{ submitProject }, { isLocation }] = await Promise.all([
+      import('./submit/project.js'),
+      import('./submit/location.js'),
+    ]);
+    // A folder is no program: in `run -- "$folder"`, the dashes only end the flags.
+    const isProject = argument === undefined && words?.length === 1 && words.every(isLocation);
+    const options = { ...command.opts<RunOptions>(), command: isProject ? undefined : words };
+    process.exitCode = await submitProject(isProject ? words[0] : argument, options);
   });
 }

@@ -33,9 +33,13 @@ export async function findOurs<T extends KubeObject>(
   });
 }
 
+function withoutKind(name: string): string {
+  return name.replace(/^(?:prun|projectruns?)(?:\.projectrun\.dev)?\//i, '');
+}
+
 /** Takes a name, or what `kubectl get -o name` prints. */
 export async function getRun({ client, namespace }: Session, given: string): Promise<ProjectRun> {
-  const name = given.replace(/^(?:prun|projectruns?)(?:\.projectrun\.dev)?\//i, '');
+  const name = withoutKind(given);
   const run = /^[a-z\d][a-z\d.-]*$/.test(name) ? await findOurs(client, projectRuns, { namespace, name }) : undefined;
   if (!run) throw new CliError(`no run ${JSON.stringify(name)} in namespace ${namespace}: see \`projectrun list\``);
   return run;
@@ -46,7 +50,7 @@ export async function selectRuns(session: Session, names: string[], selector?: s
   const label = names.find((name) => name.includes('='));
   if (label)
     throw new CliError(`${JSON.stringify(label)} is not the name of a run: to choose by label, put -l before it`);
-  if (names.length > 0) return Promise.all([...new Set(names)].map((name) => getRun(session, name)));
+  if (names.length > 0) return Promise.all([...new Set(names.map(withoutKind))].map((name) => getRun(session, name)));
   // An empty selector, as from a shell variable that is not set, would match every run.
   if (!selector?.trim()) throw new CliError('name a run, or choose several with --selector');
   const runs = await session.client.list(projectRuns, session.namespace, { query: { labelSelector: selector } });

@@ -119,7 +119,7 @@ describe.concurrent('delete', () => {
     await ended('old', { aged: '1' });
     expect(await ns.cli(['delete', '--older-than', '7d', '--yes'])).toMatchObject({
       stdout: '',
-      stderr: 'No run to delete',
+      stderr: 'No run to delete is older than that',
     });
     expect(await lines('delete', '--older-than', '1ms', '-l', 'aged=1', '--yes')).toEqual(['old: deleted']);
     expect(await ns.cli(['delete', '--older-than', '7d', '-l', '', '--yes'])).toMatchObject({ exitCode: 2 });

@@ -61,6 +61,18 @@ test.concurrent('every flag reaches the Job', async () => {
   expect(ns.history('flags').map((run) => run.status.reason)).not.toContain('ConfigError');
 });
 
+test.concurrent('-- before a folder or a name only ends the flags', async () => {
+  const { stdout } = await ns.cli(['run', '-d', '-o', 'json', '--image', BUSYBOX, '-l', 'a=1,b=2', '--', project]);
+  const { metadata, spec } = JSON.parse(stdout);
+  expect([metadata.labels, spec.command, spec.project]).toEqual([
+    { a: '1', b: '2' },
+    undefined,
+    { entryPoint: 'train.py' },
+  ]);
+  expect(await ns.cli(['rerun', '-d', '--', metadata.name])).toMatchObject({ exitCode: 0 });
+  expect((await ns.cli(['run', '.', 'python', '--lr', '1'])).stderr).toContain('go after --');
+});
+
 describe.concurrent('no upload is left', () => {
   test('when the run is refused', async () => {
     expect(await ns.cli(submit('refused', '-l', 'a=not valid'))).toMatchObject({ exitCode: 2 });

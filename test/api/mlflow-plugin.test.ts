@@ -225,3 +225,16 @@ with patch.dict(os.environ, MLFLOW_TRACKING_URI="file://${store}"):
   const found = `mlflow.MlflowClient("file://${store}").search_runs(["0"])`;
   expect(await python.run(`[run.info.status for run in ${found}]`)).toEqual(['FAILED']);
 });
+
+test("a template's entry point holds when the caller names none", async () => {
+  const spec = { project: { entryPoint: 'other.sh' } };
+  await ns.create({
+    apiVersion: 'projectrun.dev/v1alpha1',
+    kind: 'ProjectRunTemplate',
+    metadata: { name: 'other' },
+    spec,
+  });
+  writeFiles(folder, { 'other.sh': '' });
+  const name = await python.run('submit("--template", "other").name');
+  expect((await ns.get('ProjectRun', name)).status.resolvedSpec.project.entryPoint).toBe('other.sh');
+});

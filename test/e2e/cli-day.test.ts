@@ -128,6 +128,19 @@ test.concurrent("a run that a tracked run's pod submits, with the manual's Role,
   expect(inner).toMatchObject({ status: 'FINISHED', tags: { 'mlflow.parentRunId': outer.run_id } });
 });
 
+test.concurrent("--parent-run-id puts the run into its parent's experiment", async () => {
+  const { experiment_id } = await mlflow('experiments/create', { name: `${ns.name}-parents` });
+  const parent = (await mlflow('runs/create', { experiment_id, start_time: Date.now() })).run.info.run_id;
+  const args = ['run', folder({}), '--image', BUSYBOX, '--parent-run-id', parent, '--name', 'child'];
+  expect((await ns.cli([...args, '--dry-run', '--', 'true'])).stderr).toContain('goes to the experiment Default');
+  await succeeds([...args, '--', 'true'], { env: { MLFLOW_TRACKING_URI: mlflowServer.url } });
+  const { status } = await ns.get('ProjectRun', 'child');
+  expect(await mlflowRun(status.tracking.runId)).toMatchObject({
+    experiment_id,
+    tags: { 'mlflow.parentRunId': parent },
+  });
+});
+
 test.concurrent('--run-id records in a run that exists, under --parent-run-id', async () => {
   const { experiment_id } = await mlflow('experiments/create', { name: `${ns.name}-ids` });
   const newRun = async () => (await mlflow('runs/create', { experiment_id, start_time: Date.now() })).run.info.run_id;

@@ -60,8 +60,8 @@ class Config:
     def project_args(self, uri: str, entry_point: str, params: Mapping[str, object], version: str | None) -> list[str]:
         """Each value is joined to its flag, so that none can pass for a flag."""
         args = [f"./{uri}" if uri.startswith("-") else uri]
-        # MLflow says "main" when nothing was chosen, and a command after -- has no entry point.
-        if entry_point != "main" or "--" not in self._args:
+        # MLflow says "main" when nothing was chosen, and a template or the folder may then choose another.
+        if entry_point != "main":
             args.append(f"--entry-point={entry_point}")
         if version is not None:
             args.append(f"--version={version}")

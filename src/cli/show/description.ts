@@ -8,6 +8,7 @@ import { millis } from '../../workload/diagnosis/containers.js';
 import { operatorRemedy, wasNeverTakenUp } from '../follow/operator-check.js';
 import type { ClusterOptions } from '../options.js';
 import { ownerOf } from '../owner.js';
+import { copyOfTemplate } from '../pod-template.js';
 import { commandOf, latestOf, parametersOf, quoted, roughly, runningMs, short, sparkline } from './format.js';
 import { remedyFor, type CommandFor } from './remedies.js';
 import { columnsOf, cut, paintPhase, plain, type Screen } from './terminal.js';
@@ -96,7 +97,7 @@ function facts(run: ProjectRun, now: number): Section[] {
     { title: 'Code', list: [codeOf(run, spec)] },
     { title: 'Image', list: [spec.image ?? status.image] },
     { title: 'Packages', list: [environment] },
-    { title: 'Resources', list: [resourcesOf(spec, status)] },
+    ...podFacts(spec, status),
   ];
 }
 
@@ -110,6 +111,23 @@ function codeOf({ metadata: { annotations = {} }, status }: ProjectRun, { source
   ]
     .filter(Boolean)
     .join(', ');
+}
+
+function podFacts(spec: RunSpec, status: RunStatus): Section[] {
+  // Until the API server has taken the Job, its template may have any shape.
+  const { pod, main } = copyOfTemplate(status.jobName === undefined ? {} : spec);
+  const mounts = (main.volumeMounts ?? []).flatMap(({ name, mountPath, readOnly }) => {
+    const claim = pod.volumes?.find((volume) => volume.name === name)?.persistentVolumeClaim?.claimName;
+    return claim === undefined ? [] : `--volume ${claim}:${mountPath}${readOnly ? ':ro' : ''}`;
+  });
+  const secrets = [...(main.envFrom ?? []), ...((spec.envFrom ?? []) as NonNullable<typeof main.envFrom>)].flatMap(
+    (source) => (source.secretRef?.name === undefined ? [] : `--secret ${source.secretRef.name}`),
+  );
+  const labels = Object.entries(pod.nodeSelector ?? {}).map(([key, value]) => `--node-selector ${key}=${value}`);
+  return [
+    { title: 'Resources', list: [resourcesOf({ resources: main.resources, ...spec }, status)] },
+    { title: 'With', prose: [[...mounts, ...secrets, ...labels].join(' ')] },
+  ];
 }
 
 function resourcesOf({ resources, torch }: RunSpec, { recovery, ray }: RunStatus): string {

@@ -1,7 +1,9 @@
-import type { ProjectRun } from '../../api/kinds.js';
-import { effectiveSpec } from '../../kinds/run/spec.js';
+import { hasEnded, type ProjectRun } from '../../api/kinds.js';
+import type { RunSpec } from '../../api/run-spec.js';
 import { millisecondsOf } from '../../api/values.js';
+import { effectiveSpec } from '../../kinds/run/spec.js';
 import { amountOf, bytesAsQuantity } from '../../workload/resources.js';
+import { copyOfTemplate, partsWithDeadline } from '../pod-template.js';
 import { roughly } from './format.js';
 
 /** Our command for this run, such as `projectrun rerun train --memory 32Gi`. */
@@ -14,36 +16,31 @@ export interface Remedy {
 
 /** What to do about a run's reason, in the command line's terms. Undefined if nothing is wrong, or the reason is new. */
 export function remedyFor(run: ProjectRun, commandFor: CommandFor): Remedy | undefined {
-  const { phase, reason, history, exitCode, logTail = '' } = run.status ?? {};
-  const { timeout, recovery } = effectiveSpec(run);
+  const { phase, reason } = run.status ?? {};
+  const spec = effectiveSpec(run);
   const again = (advice: string, flags?: string): Remedy => ({ advice, command: commandFor('rerun', flags) });
   const readLog = (advice: string): Remedy => ({ advice, command: commandFor('logs') });
-  if (phase === 'Stopping') return undefined;
+  if (phase === 'Stopping' || (spec.suspend && !hasEnded(phase) && phase !== 'Suspended')) return undefined;
   switch (reason) {
-    case 'OOMKilled': {
-      const limit = history?.at(-1)?.memory;
-      if (limit === undefined)
-        return again('Reserve the memory that it needs, or use a smaller batch.', '--memory 16Gi');
-      return again('Give it more memory, or use a smaller batch.', `--memory ${bytesAsQuantity(2 * amountOf(limit))}`);
-    }
+    case 'OOMKilled':
+      return again('Give it more memory, or use a smaller batch.', moreMemory(run));
     case 'NonZeroExit':
-      if (/CUDA out of memory|OutOfMemoryError/.test(logTail))
+      if (/CUDA out of memory|OutOfMemoryError/.test(run.status?.logTail ?? ''))
         return readLog("The GPU's memory ran out: use a smaller batch, or a larger GPU by --node-selector.");
-      if (exitCode === 135 || /insufficient shared memory/.test(logTail))
-        return again(
-          'A data loader may lack shared memory. With --nodes, /dev/shm is as large as the pod.',
-          '--nodes 1',
-        );
-      return readLog('Read the log, fix the program, and submit it anew: rerun would take the same code.');
+      if (!lacksSharedMemory(run))
+        return readLog('Read the log, fix the program, and submit it anew: rerun would take the same code.');
+      return (spec.torch ?? spec.ray)
+        ? again("A data loader may lack shared memory, which counts as the pod's memory.", moreMemory(run))
+        : again('A data loader may lack shared memory. With --nodes, /dev/shm is as large as the pod.', '--nodes 1');
     case 'TimedOut':
-      return timeout === undefined
-        ? { advice: "Raise the Job template's activeDeadlineSeconds, and submit it anew." }
-        : again('Allow more time.', `--timeout ${roughly(2 * millisecondsOf(timeout)).replace(/(?<=\D)0[hms]$/, '')}`);
+      return again('Allow more time.', moreTime(spec));
+    case 'WaitingForTracking':
+      return trackingRemedy(run);
     case 'Evicted':
     case 'PodDeleted':
       return again(
         'Save checkpoints to a volume, and let it start again when it is interrupted.',
-        `--interruptions ${Math.max(10, 2 * (recovery?.interruptions ?? 0))}`,
+        `--interruptions ${Math.max(10, 2 * (spec.recovery?.interruptions ?? 0))}`,
       );
     case 'NoOutput':
       return readLog('See where it hung, or raise silenceTimeout.');
@@ -76,6 +73,31 @@ export function remedyFor(run: ProjectRun, commandFor: CommandFor): Remedy | und
   }
 }
 
+function moreMemory({ status }: ProjectRun): string {
+  const limit = status?.history?.at(-1)?.memory;
+  return `--memory ${limit === undefined ? '16Gi' : bytesAsQuantity(2 * amountOf(limit))}`;
+}
+
+function lacksSharedMemory({ status }: ProjectRun): boolean {
+  return status?.exitCode === 135 || (status?.logTail?.includes('insufficient shared memory') ?? false);
+}
+
+/** Twice the shortest of the limits, which is the one that was passed. */
+function moreTime(spec: RunSpec): string {
+  const deadlines = partsWithDeadline(copyOfTemplate(spec)).map((part) => Number(part.activeDeadlineSeconds) * 1000);
+  const limits = spec.timeout === undefined ? deadlines : [...deadlines, millisecondsOf(spec.timeout)];
+  const ms = limits.length > 0 ? Math.min(...limits) : 12 * 3_600_000;
+  return `--timeout ${roughly(2 * ms).replace(/(?<=\D)0[hms]$/, '')}`;
+}
+
+function trackingRemedy({ status }: ProjectRun): Remedy {
+  const reason = status?.conditions?.find(({ type }) => type === 'Tracked')?.reason ?? '';
+  const flag = reason === 'RunNotFound' ? '--run-id' : reason.startsWith('Experiment') && '--experiment-name';
+  return flag
+    ? { advice: `Restore it in MLflow. ${OR_CHANGE} another ${flag}.` }
+    : { advice: `It starts once MLflow has recorded it. ${OR_CHANGE} --no-tracking.` };
+}
+
 const OR_CHANGE = 'Or cancel it, and rerun it with';
 
 const ADVICE = new Map<string | undefined, string>(
@@ -86,19 +108,18 @@ const ADVICE = new Map<string | undefined, string>(
     Installing: 'Wait: its packages are being installed. --package-cache makes later runs quicker.',
     Queued: 'Wait: it starts when the queue has room.',
     WaitingForTemplate: 'Create that ProjectRunTemplate in its namespace, and it starts.',
-    WaitingForTracking: `Wait for the operator to reach MLflow. ${OR_CHANGE} --no-tracking.`,
     QueueNotFound: `Create the queue. ${OR_CHANGE} -l kueue.x-k8s.io/queue-name=NAME.`,
     QuotaExceeded: `Wait for other work to end; \`kubectl describe quota\` shows what is in use. ${OR_CHANGE} the --cpu, --memory or --gpu that the quota allows.`,
-    Unschedulable: `Wait for a node. ${OR_CHANGE} less --cpu, --memory or --gpu, or another --node-selector.`,
+    Unschedulable: `Wait for a node. ${OR_CHANGE} less --cpu, --memory or --gpu, or with --node-selector LABEL- to take a label away.`,
     AdmissionDenied: "Put what the cluster demands into the Job template, or have the cluster's rule changed.",
     ImagePullFailed: `Push the image, or give the service account a pull secret. ${OR_CHANGE} another --image.`,
-    ConfigError: 'Create or correct what is named above, and it starts by itself.',
+    ConfigError: `Create what is named above, and it starts by itself. ${OR_CHANGE} --secret NAME- to take a Secret away.`,
     VolumeError: `Create what is missing; \`kubectl get pvc\` lists the claims. ${OR_CHANGE} another --volume.`,
     NodeLost: 'Bring the node back, or delete the Node once you know that it is off.',
     SidecarStillRunning: 'Move that container to initContainers, with restartPolicy: Always, and submit it anew.',
     InvalidSpec: 'Fix what is named above, and submit it anew.',
     StartError:
-      'Check that the image has the program. After --, give each word of the command apart, not in one pair of quotes.',
+      'Check that the image has the program, and that a script is executable (chmod +x). After --, give each word of the command apart, not in one pair of quotes.',
     SourceFailed: 'Check the URL, the revision and --git-secret, and submit it anew.',
     BuildFailed: 'Fix what the builder says, and submit it anew.',
     EnvironmentFailed: 'Fix the list of packages as said above, and submit it anew.',

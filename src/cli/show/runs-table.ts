@@ -95,7 +95,7 @@ export function runColumns({ allNamespaces, parameters, sort }: TableOptions, no
     status?.metrics?.[name] && latestOf(status.metrics[name]);
   const columns: (Column<ProjectRun> | false | undefined)[] = [
     allNamespaces && { title: 'NAMESPACE', cell: ({ metadata }) => metadata.namespace },
-    // A name is for copying, so it is cut only when it is absurdly long.
+    // A name is for copying, so other columns go before it is cut.
     { title: 'NAME', cell: ({ metadata }) => metadata.name, least: 50 },
     { title: 'OWNER', cell: ownerOf, least: 8, priority: 2 },
     { title: 'PHASE', cell: ({ status }) => status?.phase ?? 'Pending', paint: paintPhase },
@@ -110,7 +110,7 @@ export function runColumns({ allNamespaces, parameters, sort }: TableOptions, no
     { title: 'PROGRESS', cell: ({ status }) => status?.progress?.summary, least: 8, priority: 4 },
     by === 'metrics' && { title: name.toUpperCase(), cell: metric, least: 10 },
     by === 'parameters' && { title: name.toUpperCase(), cell: (run) => parameterOf(run, name), least: 10 },
-    parameters && { title: 'PARAMETERS', cell: settingsOf, least: 20 },
+    parameters && { title: 'PARAMETERS', cell: settingsOf, least: 16 },
   ];
   // What the runs are sorted by stays.
   return columns.flatMap((column) =>

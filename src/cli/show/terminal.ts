@@ -38,14 +38,14 @@ export interface Column<Row> {
   cell(row: Row): string | undefined;
   /** It may be cut down to this width. */
   least?: number;
-  /** If cutting is not enough, columns go, the lowest first. One with none stays. */
+  /** If cutting is not enough, columns go: the empty ones, then the lowest. One with none stays. */
   priority?: number;
   paint?: (text: string, screen: Screen) => string;
 }
 
 const GAP = 2;
 
-/** The lines of a table that fits the screen, if the columns that must stay do. */
+/** The lines of a table that fits the screen. As a last resort the widest column is cut. */
 export function table<Row>(all: Column<Row>[], rows: Row[], screen: Screen): string[] {
   let columns = all.map((column) => {
     const cells = [plain(column.title), ...rows.map((row) => plain(column.cell(row) ?? '') || '-')];
@@ -54,8 +54,14 @@ export function table<Row>(all: Column<Row>[], rows: Row[], screen: Screen): str
   });
   const spare = (): number => columns.reduce((room, { least }) => room - least - GAP, columnsOf(screen) + GAP);
   const optional = columns.filter(({ priority }) => priority !== undefined);
-  for (const column of optional.sort((a, b) => (a.priority ?? 0) - (b.priority ?? 0)))
+  const worth = ({ cells, priority = 0 }: (typeof columns)[number]): number =>
+    cells.some((cell, line) => line > 0 && cell !== '-') ? priority : -1;
+  for (const column of optional.sort((a, b) => worth(a) - worth(b)))
     if (spare() < 0) columns = columns.filter((each) => each !== column);
+  for (let excess = -spare(); excess > 0; excess--) {
+    const widest = columns.reduce((a, b) => (b.least > a.least ? b : a));
+    widest.least = Math.max(1, widest.least - 1);
+  }
 
   let room = Math.max(0, spare());
   for (const column of columns.toSorted((a, b) => a.width - a.least - (b.width - b.least))) {

@@ -16,7 +16,7 @@ import { commandFor, envFor, surroundingsOf } from './program.js';
 import { settingsOver } from './settings.js';
 import { checkName, printManifests, type Submission } from './submission.js';
 import { checkTrackingAgainst, withTemplate } from './template.js';
-import { trackingFor } from './tracking.js';
+import { joinParentsExperiment, trackingFor } from './tracking.js';
 
 /** With these labels, a deployment tool would take the copy for its own, and prune it. */
 const deployersLabel =
@@ -47,6 +47,7 @@ export async function submitAgain(session: Session, name: string, options: RunSe
     spec: changed(specAgain(old, parsePairs(options.paramList, '-P')), old, template?.spec, options),
     code: await codeOf(session, old),
   };
+  await joinParentsExperiment(submission, options);
   if (!options.dryRun) return launch(session, submission, options);
   printManifests(submission, options.namespace, options.output);
   return EXIT.succeeded;
@@ -75,17 +76,26 @@ export function changed(copy: RunSpec, old: ProjectRun, template: TemplateSpec =
   const merged = (spec: RunSpec): RunSpec =>
     effectiveSpec({ spec, status: { resolvedSpec: withTemplate(template, spec) } });
   checkTrackingAgainst(template, flags);
+  if (!merged(copy).source) checkFlagsWithoutSource(merged(copy), flags);
   const spec = { ...copy, image: flags.image ?? copy.image, env: envFor(flags, copy.env, merged(copy).env) };
   // Versions that were chosen beside one image's packages may not suit another's.
   if (flags.image !== undefined && spec.environment) spec.environment = unlocked(spec.environment, effectiveSpec(old));
-  Object.assign(spec, settingsOver(merged(spec), flags));
   const command = commandFor(flags);
-  if (command) {
-    const text = mlprojectOf({ spec: merged(copy), status: old.status ?? {} });
-    Object.assign(spec, { command, args: undefined, project: undefined });
-    if (text !== undefined) Object.assign(spec, surroundingsOf(readOnce(text, undefined), merged(spec), spec));
-  }
+  if (command) Object.assign(spec, { command, args: undefined, project: undefined });
+  Object.assign(spec, settingsOver(merged(spec), flags));
+  const text = command && mlprojectOf({ spec: merged(copy), status: old.status ?? {} });
+  if (text !== undefined) Object.assign(spec, surroundingsOf(readOnce(text, undefined), merged(spec), spec));
   return { ...spec, tracking: trackingAgain(copy, merged(copy), flags) };
+}
+
+/** As `run` names an image that it has built. */
+const BUILT_HERE = /:[\da-f]{24}@sha256:/;
+
+function checkFlagsWithoutSource({ image = '' }: RunSpec, flags: RunSettings): void {
+  if (flags.image !== undefined && BUILT_HERE.test(image))
+    throw new CliError("the run's code was built into its image, and --image would drop it: submit the project anew");
+  if ((flags.environment ?? flags.python ?? flags.packageCache) !== undefined)
+    throw new CliError('an environment is installed from code that the cluster gets as files, and this run has none');
 }
 
 /** An environment that only the lack of an image implied goes with that lack. */

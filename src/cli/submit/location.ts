@@ -21,6 +21,14 @@ export function parseLocation(uri: string): Location {
   return { folder: folderAt(join(base, subPath)) };
 }
 
+export function isLocation(word: string): boolean {
+  try {
+    return Boolean(parseLocation(word));
+  } catch {
+    return false;
+  }
+}
+
 /** What the names of its runs begin with, unless the project has a name. */
 export function stemOf(location: Location): string {
   return basename('url' in location ? (location.subPath ?? location.url) : location.folder, '.git');

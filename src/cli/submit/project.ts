@@ -21,7 +21,7 @@ import {
   whyCodeIsInImage,
   withTemplate,
 } from './template.js';
-import { checkShellExperiment, trackingFor } from './tracking.js';
+import { checkShellExperiment, joinParentsExperiment, trackingFor } from './tracking.js';
 
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
 export async function submitProject(uri: string | undefined, options: RunOptions): Promise<number> {
@@ -57,6 +57,7 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   const { submission, build } = prepared;
   Object.assign(submission, { name: options.name, labels: parsePairs(options.label, '--label') });
   await checkShellExperiment(submission, options);
+  await joinParentsExperiment(submission, options);
 
   const session = options.dryRun ? undefined : await connected();
   if (build) {

@@ -1,12 +1,11 @@
 import type { Resources } from '../../api/fields.js';
 import { shortHash } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
-import { withoutPlaceholders } from '../../kinds/run/job-template.js';
+import { millisecondsOf } from '../../api/values.js';
 import { sameJson, type Container, type Mapping, type PodSpec, type Volume } from '../../kube/objects.js';
-import { overlay } from '../../workload/overlay.js';
-import { mainContainerOf } from '../../workload/pod.js';
 import { amountOf, GPU_RESOURCE } from '../../workload/resources.js';
 import type { ClaimMount, Gpus } from '../amounts.js';
+import { copyOfTemplate, partsWithDeadline } from '../pod-template.js';
 import type { RunSettings } from '../run-flags.js';
 import { environmentFor } from './environment.js';
 import { metricsFor } from './metrics.js';
@@ -18,6 +17,8 @@ import { metricsFor } from './metrics.js';
 export function settingsOver(base: RunSpec, flags: RunSettings): RunSpec {
   const { secret, nodes, timeout, retries } = flags;
   const changes: RunSpec = {
+    // Otherwise a template's arguments would follow the command.
+    args: flags.command && base.args && [],
     environment: environmentFor(flags, base.environment),
     metrics: metricsFor(flags, base.metrics),
     envFrom: secret && withSecrets(base.envFrom, secret),
@@ -32,8 +33,9 @@ export function settingsOver(base: RunSpec, flags: RunSettings): RunSpec {
 
 /** Of two Secrets with one key, the later wins. */
 function withSecrets(sources: Mapping[] = [], names: string[]): Mapping[] {
-  const added = [...new Set(names)].map((name) => ({ secretRef: { name } }));
-  return [...sources.filter((source) => !added.some((each) => sameJson(each, source))), ...added];
+  const sourceOf = (name: string): Mapping => ({ secretRef: { name: name.replace(/-$/, '') } });
+  const kept = sources.filter((source) => !names.some((name) => sameJson(sourceOf(name), source)));
+  return [...kept, ...[...new Set(names)].filter((name) => !name.endsWith('-')).map(sourceOf)];
 }
 
 function recoveryFor({ recovery }: RunSpec, { interruptions, memory }: RunSettings): RunSpec['recovery'] {
@@ -45,31 +47,26 @@ function recoveryFor({ recovery }: RunSpec, { interruptions, memory }: RunSettin
 
 /** Resources change where they are written: under `spec` they would displace all of the Job template's. */
 function podSettings(base: RunSpec, flags: RunSettings): Pick<RunSpec, 'resources' | 'jobTemplate'> {
-  const { volume, nodeSelector } = flags;
+  const { volume, nodeSelector, timeout } = flags;
   const resizes = (flags.cpu ?? flags.memory ?? flags.gpu) !== undefined;
-  if (!resizes && !volume && !nodeSelector) return {};
-  const { jobTemplate, pod, main } = copyOfTemplate(base);
+  if (!resizes && (volume ?? nodeSelector ?? timeout) === undefined) return {};
+  const copy = copyOfTemplate(base);
+  const { jobTemplate, pod, main } = copy;
+  const before = JSON.stringify(jobTemplate);
   const resizesTemplate = resizes && !base.resources && main.resources !== undefined;
   if (resizesTemplate) main.resources = resized(main.resources, flags) as Container['resources'];
-  if (nodeSelector) pod.nodeSelector = { ...pod.nodeSelector, ...nodeSelector };
+  if (nodeSelector) {
+    const labels = Object.entries({ ...pod.nodeSelector, ...nodeSelector });
+    pod.nodeSelector = Object.fromEntries(labels.filter((label): label is [string, string] => label[1] !== undefined));
+  }
   if (volume) mountClaims(pod, main, volume);
+  // A shorter deadline would end the run before the time that the flag allows.
+  for (const part of partsWithDeadline(copy))
+    if (Number(part.activeDeadlineSeconds) * 1000 < millisecondsOf(timeout ?? '0s')) delete part.activeDeadlineSeconds;
   return {
     resources: resizes && !resizesTemplate ? resized(base.resources, flags) : undefined,
-    jobTemplate: resizesTemplate || volume || nodeSelector ? jobTemplate : undefined,
+    jobTemplate: JSON.stringify(jobTemplate) === before ? undefined : jobTemplate,
   };
-}
-
-function copyOfTemplate({ jobTemplate: given = {} }: RunSpec): { jobTemplate: Mapping; pod: PodSpec; main: Container } {
-  const pod: PodSpec = { containers: [] };
-  const jobTemplate = overlay(
-    { spec: { template: { spec: pod } } },
-    withoutPlaceholders(given) as Mapping,
-    'spec.jobTemplate',
-  );
-  const { template } = jobTemplate.spec;
-  const main = mainContainerOf(template) ?? { name: 'main' };
-  if (template.spec.containers.length === 0) template.spec.containers = [main];
-  return { jobTemplate, pod: template.spec, main };
 }
 
 function resized(before: Resources = {}, { cpu, memory, gpu }: RunSettings): Resources {
@@ -99,6 +96,7 @@ function mountClaims(pod: PodSpec, main: Container, mounts: ClaimMount[]): void 
   const { volumeMounts: before = [] } = main;
   main.volumeMounts = before.filter((mount) => !isReplaced(mount));
   for (const { claim, path, readOnly } of mounts) {
+    if (claim === undefined) continue;
     // A pod with two volumes of one claim never starts.
     let volume = volumes.find(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName === claim);
     if (!volume) {

@@ -117,16 +117,35 @@ export async function checkShellExperiment(submission: Submission, options: RunS
   }
 }
 
+/** MLflow shows a run under its parent only within one experiment. */
+export async function joinParentsExperiment({ spec }: Submission, { parentRunId }: RunSettings): Promise<void> {
+  const { experiment: name, experimentId, runId } = spec.tracking ?? {};
+  if (parentRunId === undefined || (name ?? experimentId ?? runId) !== undefined) return;
+  const experiment = await askShellsServer(async (client) => {
+    const parent = await client.run(parentRunId);
+    return parent && client.experimentById(parent.info.experiment_id);
+  });
+  if (experiment?.answer) spec.tracking = { ...spec.tracking, experiment: experiment.answer.name };
+  else
+    say(
+      `warning: MLFLOW_TRACKING_URI does not lead to run ${parentRunId}, so this one goes to the experiment Default: give the parent's --experiment-name`,
+    );
+}
+
 /** Undefined if the server cannot be asked from here. */
-async function nameOf(id: string, server: string): Promise<string | undefined> {
-  let experiment;
+async function askShellsServer<T>(ask: (client: MlflowClient) => Promise<T>): Promise<{ answer: T } | undefined> {
   try {
     const settings = trackingSettings({}, { ...process.env, MLFLOW_HTTP_REQUEST_TIMEOUT: lookUpSeconds });
-    if (!settings) return undefined;
-    experiment = await new MlflowClient(new Transport(settings.connection, () => true)).experimentById(id);
+    return settings && { answer: await ask(new MlflowClient(new Transport(settings.connection, () => true))) };
   } catch {
     return undefined;
   }
+}
+
+async function nameOf(id: string, server: string): Promise<string | undefined> {
+  const asked = await askShellsServer((client) => client.experimentById(id));
+  if (!asked) return undefined;
+  const experiment = asked.answer;
   if (!experiment) throw new CliError(`MLFLOW_EXPERIMENT_ID is ${id}, and ${server} has no such experiment: ${remedy}`);
   return experiment.name;
 }

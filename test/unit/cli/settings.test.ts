@@ -121,6 +121,34 @@ describe('settings', () => {
     expect(podOf(changes).nodeSelector).toEqual({ zone: 'a', pool: 'gpu' });
   });
 
+  test('take away a Secret, a label and a mount', () => {
+    const given = over(
+      {},
+      { secret: ['typo', 'b'], nodeSelector: nodeLabels('typo=a,zone=b'), volume: volumes('a:/typo') },
+    );
+    const changes = over(given, {
+      secret: secrets('typo-'),
+      nodeSelector: nodeLabels('typo-'),
+      volume: volumes('/typo-'),
+    });
+    expect(changes.envFrom).toEqual([{ secretRef: { name: 'b' } }]);
+    expect(podOf(changes)).toEqual({
+      nodeSelector: { zone: 'b' },
+      volumes: [],
+      containers: [{ name: 'main', volumeMounts: [] }],
+    });
+  });
+
+  test("let --timeout win over a Job template's shorter deadline, and leave a longer one", () => {
+    const base = withPod({ activeDeadlineSeconds: 60 });
+    expect(podOf(over(base, { timeout: '1h' }))).not.toHaveProperty('activeDeadlineSeconds');
+    expect(over(base, { timeout: '30s' })).toEqual({ timeout: '30s' });
+  });
+
+  test("keep a template's arguments from following a command", () => {
+    expect(over({ args: ['--from-template'] }, { command: ['a'] })).toEqual({ args: [] });
+  });
+
   test('give a claim one volume, and drop the claim that a path had', () => {
     const first = over({}, { volume: volumes('typo:/out', volumes('data:/data:ro')) });
     const { volumes: all, containers } = podOf(over(first, { volume: volumes('data:/out/') }));
@@ -167,8 +195,19 @@ describe('a rerun', () => {
     });
   });
 
+  test('does not drop code that is in its image', () => {
+    const old = aRun({ image: `registry.test/a:${'0'.repeat(24)}@sha256:${'0'.repeat(64)}` });
+    expect(() => again(old, { image: 'other' })).toThrow('--image would drop it');
+    expect(() => again(old, { python: '3.12' })).toThrow('this run has none');
+    expect(again(aRun(), { image: 'other' }).image).toBe('other');
+  });
+
   test('keeps its versions, unless it is given another Python, file or image', () => {
-    const old = { ...aRun(), spec: { command: ['a'] }, status: { environment: { lock: 'lock' } } };
+    const old = {
+      ...aRun(),
+      spec: { command: ['a'], source: { configMap: { name: 'c' } } },
+      status: { environment: { lock: 'lock' } },
+    };
     expect(again(old, { packageCache: 'c' }).environment).toEqual({
       lockRef: { name: 'lock' },
       cache: { claimName: 'c' },

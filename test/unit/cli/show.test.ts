@@ -100,6 +100,13 @@ describe('the table', () => {
     );
   });
 
+  test('drops empty columns first, and cuts a name rather than wrap', () => {
+    const long = run('n'.repeat(49), { phase: 'Failed', reason: 'OOMKilled' });
+    expect(runsTable([long], {}, ms(5), terminal(80))[0]!.split(/ +/)).toEqual(['NAME', 'PHASE', 'REASON', 'AGE']);
+    for (const line of runsTable([long], { allNamespaces: true, parameters: true }, 0, terminal(40)))
+      expect(line.length).toBeLessThanOrEqual(40);
+  });
+
   test('has colour only where the terminal takes it', () => {
     expect(runsTable([failed], {}, 0, terminal(80, true))[1]).toContain('\x1b[31mFailed');
     for (const screen of [terminal(80), {}]) expect(runsTable([failed], {}, 0, screen)[1]).not.toMatch(OBEYED);
@@ -154,6 +161,26 @@ describe('a description', () => {
     expect(remedy({ reason: 'TimedOut' }, { timeout: '30m' })).toBe('--timeout 1h');
     expect(remedy({ reason: 'TimedOut' }, { timeout: '50m' })).toBe('--timeout 1h40m');
     expect(remedy({ reason: 'OOMKilled', history: [{ memory: '1536Mi' }] }, {})).toBe('--memory 3Gi');
+    const jobTemplate = { spec: { activeDeadlineSeconds: 60 } };
+    expect(remedy({ reason: 'TimedOut' }, { timeout: '1h', jobTemplate })).toBe('--timeout 2m');
+    const sigbus = { reason: 'NonZeroExit', exitCode: 135, history: [{ memory: '1Gi' }] };
+    expect([remedy(sigbus, {}), remedy(sigbus, { torch: { nodes: 2 } })]).toEqual(['--nodes 1', '--memory 2Gi']);
+  });
+
+  test('shows what the Job template gives', () => {
+    const main = { resources: { limits: { cpu: 2 } }, volumeMounts: [{ name: 'v', mountPath: '/data' }] };
+    const pod = {
+      containers: [main],
+      nodeSelector: { pool: 'a' },
+      volumes: [{ name: 'v', persistentVolumeClaim: { claimName: 'data' } }],
+    };
+    const spec = { jobTemplate: { spec: { template: { spec: pod } } }, envFrom: [{ secretRef: { name: 's' } }] };
+    expect(descriptionOf(run('r', { phase: 'Pending', jobName: 'j' }, spec), {}, 0, {}).slice(-2)).toEqual([
+      'Resources   cpu 2',
+      'With        --volume data:/data --secret s --node-selector pool=a',
+    ]);
+    const malformed = run('r', { phase: 'Failed', reason: 'InvalidSpec' }, { jobTemplate: { spec: 1 } });
+    expect(descriptionOf(malformed, {}, 0, {})[0]).toBe('r: Failed (InvalidSpec)');
   });
 
   test('says when no operator answers', () => {
