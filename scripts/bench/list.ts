@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import PQueue from 'p-queue';
 import { installApi } from '../../test/harness/install.js';
 import { Namespace } from '../../test/harness/namespace.js';
-import { releases } from '../../test/support/releases.js';
+import objects from '../../test/releases/fixtures/0.1.0/objects.json' with { type: 'json' };
 import { inCluster, positive } from '../in-cluster.js';
 import { median } from './meters.js';
 
@@ -18,9 +18,9 @@ await inCluster('scripts/bench/list.ts', { level: 'controllers', audit: false },
   console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}, load ${loadavg()[0]}`);
   await installApi();
   const ns = await new Namespace('listed').setUp();
-  const { apiVersion, kind, spec, status } = releases()
-    .flatMap(({ objects }) => objects)
-    .find((object) => object.kind === 'ProjectRun' && object.status.phase === 'Failed');
+  const { apiVersion, kind, spec, status } = (objects as any[]).find(
+    (object) => object.kind === 'ProjectRun' && object.status.phase === 'Failed',
+  );
   const copy = async (index: number) => {
     await ns.create({ apiVersion, kind, metadata: { name: `run-${index}` }, spec });
     const metrics = { loss: { last: Math.sin(index + 1) } };

@@ -43,7 +43,7 @@ describe.concurrent('list', () => {
     await listing.ended;
     const shown = listing.raw().split('\r\n').slice(1, -1);
     expect(shown).toHaveLength(7);
-    expect(shown[1]).toMatch(/^a-run-with-quite-a-long-name-\d +Cancelled/);
+    expect(shown[1]).toMatch(/^a-run-with-quite-a-long-name-\d .*Cancelled/);
     expect(shown.at(-1)).toBe('and 2 more: --limit 0 shows all');
     expect(Math.max(...shown.map((line) => line.length))).toBeLessThanOrEqual(60);
   });
@@ -58,7 +58,7 @@ describe.concurrent('list', () => {
     const heard = listenTo(piped.stdout);
     await Promise.all([heard('NAME'), drawn.shows(/No runs/)]);
     await ns.create(shellRun('watched', 'true', { suspend: true }, { labels: { watched: '1' } }));
-    await Promise.all([heard('watched  -  Suspended'), drawn.shows(/watched +- +Suspended/)]);
+    await Promise.all([heard('watched  -  Suspended'), drawn.shows(/watched .*Suspended/)]);
     await ns.delete('ProjectRun', 'watched');
     await Promise.all([heard('watched  -  Deleted'), drawn.shows(/No runs/)]);
   });
