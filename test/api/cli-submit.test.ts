@@ -13,7 +13,7 @@ import {
 } from '../harness/index.js';
 import { behindProxy } from '../support/cli-proxy.js';
 import { useFolders } from '../support/folders.js';
-import { listenTo } from '../support/projects.js';
+import { listenTo, mlproject } from '../support/projects.js';
 import { releases } from '../support/releases.js';
 
 const ns = useNamespace();
@@ -71,6 +71,19 @@ test.concurrent('-- before a folder or a name only ends the flags', async () => 
   ]);
   expect(await ns.cli(['rerun', '-d', '--', metadata.name])).toMatchObject({ exitCode: 0 });
   expect((await ns.cli(['run', '.', 'python', '--lr', '1'])).stderr).toContain('go after --');
+});
+
+test.concurrent("a command on a template's project runs on that project's image", async () => {
+  const spec = { project: { mlproject: mlproject('train') } };
+  await ns.create({
+    apiVersion: 'projectrun.dev/v1alpha1',
+    kind: 'ProjectRunTemplate',
+    metadata: { name: 'own' },
+    spec,
+  });
+  const { stdout } = await ns.cli(['run', '--template', 'own', '-d', '--', 'nvidia-smi', '-L']);
+  const { status } = await ns.waitForRun(stdout, (run) => run.status.jobName ?? run.status.finishTime);
+  expect(status).toMatchObject({ phase: 'Pending', resolvedSpec: { image: BUSYBOX, command: ['nvidia-smi', '-L'] } });
 });
 
 describe.concurrent('no upload is left', () => {
@@ -163,8 +176,14 @@ describe('a cluster', () => {
   });
 
   test('with no operator is not waited for in silence', async ({ onTestFinished }) => {
-    for (const name of ['lonely', 'unpaused']) await api().create(shellRun(name, 'true'));
-    const waiting = [submit('unseen'), ['wait', 'lonely'], ['logs', '-f', 'lonely']].map(there);
+    for (const name of ['lonely', 'unpaused', 'uncancelled']) await api().create(shellRun(name, 'true'));
+    const waiting = [
+      submit('unseen'),
+      ['wait', 'lonely'],
+      ['logs', '-f', 'lonely'],
+      ['cancel', '--wait', 'uncancelled'],
+      ['tensorboard', '--port', '0', '--logdir', 'gs://bucket/logs'],
+    ].map(there);
     onTestFinished(() => waiting.forEach((command) => command.kill('SIGKILL')));
     await Promise.all(
       waiting.map(({ stderr }) => listenTo(stderr)('up yet: see that one runs and watches namespace default')),

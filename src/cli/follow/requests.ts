@@ -5,7 +5,7 @@ import { jobs } from '../../kube/resources.js';
 import { kueueQueue } from '../../workload/kueue.js';
 import { CliError, EXIT, report } from '../output.js';
 import type { Session } from '../session.js';
-import { operatorRemedy } from './operator-check.js';
+import { checkOperator, operatorRemedy } from './operator-check.js';
 import { Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
 // Cancelling, suspending and resuming: each is an edit of the run, and is done once the operator has recorded it.
@@ -121,6 +121,7 @@ export async function awaitRecord(
     }
     return left.size === 0;
   };
+  if (timeout > RECORD_TIMEOUT_MS) void checkOperator(session, () => [...left.keys()][0]?.run, watcher.signal);
   await watcher.until(isDone, timeout).finally(() => watcher.close());
   const [first] = left.values();
   if (!first) return;

@@ -84,7 +84,7 @@ export function changed(copy: RunSpec, old: ProjectRun, template: TemplateSpec =
   if (command) Object.assign(spec, { command, args: undefined, project: undefined });
   Object.assign(spec, settingsOver(merged(spec), flags));
   const text = command && mlprojectOf({ spec: merged(copy), status: old.status ?? {} });
-  if (text !== undefined) Object.assign(spec, surroundingsOf(readOnce(text, undefined), merged(spec), spec));
+  if (text !== undefined) Object.assign(spec, surroundingsOf(readOnce(text), merged(spec), spec));
   return { ...spec, tracking: trackingAgain(copy, merged(copy), flags) };
 }
 

@@ -82,7 +82,7 @@ function entryPointIn(code: LocalCode, flagged: RunSpec, template: TemplateSpec)
 function commandIn({ folder, checkout }: LocalCode, flagged: RunSpec, template: TemplateSpec): Program {
   const text = readMlproject(folder, checkout) ?? template.project?.mlproject;
   if (text === undefined) return { spec: flagged };
-  const mlproject = readOnce(text, undefined);
+  const mlproject = readOnce(text);
   return { spec: { ...flagged, ...surroundingsOf(mlproject, withTemplate(template, flagged), flagged) }, mlproject };
 }
 

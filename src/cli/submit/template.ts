@@ -1,11 +1,13 @@
 import { runTemplates } from '../../api/kinds.js';
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import type { GitSpec } from '../../api/source.js';
+import { readOnce } from '../../features/project/project.js';
 import { mergeTemplate } from '../../kinds/run/spec.js';
 import { CliError, say } from '../output.js';
 import type { RunOptions, RunSettings } from '../run-flags.js';
 import { findOurs, type Session } from '../session.js';
 import type { BackendConfig } from './backend-config.js';
+import { surroundingsOf } from './program.js';
 import type { Submission } from './submission.js';
 import { trackingFor } from './tracking.js';
 
@@ -53,8 +55,10 @@ export function hasOwnCode({ source, command, project, build }: TemplateSpec): b
 
 /** The run of the template's own code, with no more of the project and the source than the flags change. */
 export function ofTemplate(template: TemplateSpec, flagged: RunSpec, options: RunOptions): Submission {
+  const text = flagged.command && template.project?.mlproject;
   const spec = {
     ...flagged,
+    ...(text !== undefined && surroundingsOf(readOnce(text), withTemplate(template, flagged), flagged)),
     source: changedSource(template.source?.git, options),
     project: template.command && !(options.entryPoint ?? options.paramList) ? undefined : flagged.project,
     tracking: trackingFor(options, undefined, template.tracking),

@@ -14,6 +14,7 @@ import { isDeleting, timestamp, type Pod } from '../../kube/objects.js';
 import { pods } from '../../kube/resources.js';
 import type { Store } from '../../kube/store.js';
 import { isActive, isReady } from '../../workload/diagnosis/containers.js';
+import { ANSWER_MS, operatorRemedy } from '../follow/operator-check.js';
 import { stateOf, watchRuns, type Watcher } from '../follow/watcher.js';
 import { CliError, EXIT, say } from '../output.js';
 import { getRun, type Session } from '../session.js';
@@ -128,7 +129,13 @@ export class FollowedViewer {
 
   /** Waits until TensorBoard answers, and says meanwhile why it does not. */
   async nextPod(): Promise<Pod> {
-    const pod = await this.watcher.until(() => this.look(), this.timeout);
+    const { namespace } = this.current().metadata;
+    const firstMs = Math.min(ANSWER_MS, this.timeout);
+    let pod = await this.watcher.until(() => this.look(), firstMs);
+    if (!pod && firstMs < this.timeout) {
+      if (!this.current().status?.phase) say(`no operator has taken the viewer up yet: ${operatorRemedy(namespace)}`);
+      pod = await this.watcher.until(() => this.look(), this.timeout - firstMs);
+    }
     if (!pod) throw new CliError(`timed out waiting for ${viewerStateOf(this.current())}`, EXIT.unknown);
     return pod;
   }
