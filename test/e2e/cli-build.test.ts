@@ -76,7 +76,7 @@ test.concurrent("mlflow run's command line and files work unchanged", async () =
   writeFiles(project, { '.env': 'secret', 'new.py': '' });
 
   const args = '. --backend kubernetes --backend-config kubernetes_config.json --build-image -P alpha=0.50'.split(' ');
-  const { exitCode, stdout, stderr } = await run(args, {}, project);
+  const { exitCode, stdout, stderr } = await run(args, { LOGNAME: 'builder' }, project);
   expect(stderr).toMatch(/uncommitted changes[^]*Step 2\/3[^]*digest: sha256[^]*Succeeded/);
   expect({ exitCode, stdout }).toEqual({
     exitCode: 0,
@@ -84,7 +84,11 @@ test.concurrent("mlflow run's command line and files work unchanged", async () =
   });
   const [{ metadata, spec }] = await team.list('ProjectRun');
   expect(spec.image).toMatch(new RegExp(`^${repository}:[\\da-f]{24}@sha256:[\\da-f]{64}$`));
-  expect(metadata.annotations).toEqual({ 'projectrun.dev/git-commit': commit, 'projectrun.dev/git-dirty': 'true' });
+  expect(metadata.annotations).toEqual({
+    'projectrun.dev/git-commit': commit,
+    'projectrun.dev/git-dirty': 'true',
+    'projectrun.dev/owner': 'builder',
+  });
 
   const elsewhere = await run([...args, '-n', 'other', '--dry-run'], {}, project);
   expect(parse(elsewhere.stdout).metadata.namespace).toBe('other');
