@@ -7,7 +7,7 @@ import { Watcher, watchRuns } from './follow/watcher.js';
 import type { SelectionOptions } from './options.js';
 import { CliError, EXIT, say } from './output.js';
 import { selectRuns, type Session } from './session.js';
-import { counted } from './show/format.js';
+import { counted, suchAs } from './show/format.js';
 import { runsTable } from './show/runs-table.js';
 
 export interface DeleteOptions extends SelectionOptions {
@@ -105,7 +105,7 @@ async function awaitGone(session: Session, runs: ProjectRun[], timeout: number):
   watchRuns(watcher, runs, ({ run: { metadata }, deleted }) => {
     if (deleted && left.delete(metadata.name)) console.log(`${metadata.name}: deleted`);
   });
-  const which = (): string => `${left.size > 1 ? `${left.size} runs, such as ` : ''}${[...left][0] ?? ''}`;
+  const which = (): string => suchAs(left.size, [...left][0] ?? '');
   const why = `A tracked run goes once its pods have stopped and an operator has told MLflow: ${operatorRemedy(session.namespace)}`;
   const patience = setTimeout(() => say(`Waiting for ${which()} to go. ${why}`), ANSWER_MS);
   await watcher

@@ -2,6 +2,7 @@ import { attemptNumberOf, hasEnded, type ProjectRun } from '../../api/kinds.js';
 import { oneLine } from '../../workload/diagnosis/messages.js';
 import { CliError, EXIT } from '../output.js';
 import type { Session } from '../session.js';
+import { suchAs } from '../show/format.js';
 import { checkOperator, isUnanswered } from './operator-check.js';
 import { progressView } from './progress-view.js';
 import { RestartLines } from './restarts.js';
@@ -47,8 +48,7 @@ export async function awaitEndings(
   }
   const [first] = left;
   if (!first) return ended;
-  const which = left.size > 1 ? `${left.size} runs, such as ` : '';
-  throw new CliError(`timed out waiting for ${which}${stateOf(first)}`, EXIT.unknown);
+  throw new CliError(`timed out waiting for ${suchAs(left.size, stateOf(first))}`, EXIT.unknown);
 }
 
 /** With the warnings that say what they lack. */

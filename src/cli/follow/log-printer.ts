@@ -10,7 +10,8 @@ import { LogCursor, type LogPosition } from '../../workload/logs/cursor.js';
 import { ROTATION_CHECK_MS } from '../../workload/logs/follower.js';
 import { attemptOfPod, orderOfPod, rankOfPod } from '../../workload/logs/pods.js';
 import { mainNameOf } from '../../workload/pod.js';
-import { CliError, say } from '../output.js';
+import { say } from '../output.js';
+import { containerNamed } from '../pods.js';
 import type { LogOutput } from './log-output.js';
 import type { RestartLines } from './restarts.js';
 import type { StoredLog } from './stored-logs.js';
@@ -186,11 +187,8 @@ function timesOf({ startedAt, finishedAt }: Partial<Termination> = {}): Pick<Con
   return millis(startedAt) > 0 ? { startedAt, finishedAt } : {};
 }
 
-function containerRunsIn(pod: Pod, container: string): ContainerRun[] {
-  const names = [...(pod.spec.initContainers ?? []), ...pod.spec.containers].map(({ name }) => name);
-  if (!names.includes(container)) {
-    throw new CliError(`the run has no container ${JSON.stringify(container)}: it has ${names.join(', ')}`);
-  }
+function containerRunsIn(pod: Pod, wanted: string): ContainerRun[] {
+  const { name: container } = containerNamed(pod, wanted);
   const { containerStatuses = [], initContainerStatuses = [] } = pod.status ?? {};
   const status = [...containerStatuses, ...initContainerStatuses].find(({ name }) => name === container);
   const { state, lastState, containerID } = status ?? {};

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attemptNumberOf, hasEnded, type ProjectRun } from '../../api/kinds.js';
-import { ROLE_LABEL, RUN_UID_LABEL } from '../../api/labels.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { effectiveSpec } from '../../kinds/run/spec.js';
 import { hasStatus, messageOf } from '../../kube/errors.js';
-import { pods, type Query } from '../../kube/resources.js';
+import { pods } from '../../kube/resources.js';
 import { millis } from '../../workload/diagnosis/containers.js';
 import { attemptOfPod, orderOfPod } from '../../workload/logs/pods.js';
 import { CliError, say } from '../output.js';
+import { podsOf } from '../pods.js';
 import { getRun, type Session } from '../session.js';
 import { LogOutput, type LogFormat } from './log-output.js';
 import { containerRunsOf, LogPrinter, type LogChoice } from './log-printer.js';
@@ -15,10 +15,6 @@ import { checkOperator } from './operator-check.js';
 import { RestartLines } from './restarts.js';
 import { findStoredLogs } from './stored-logs.js';
 import { isOver, progressPrinter, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.js';
-
-function podsOf({ metadata }: ProjectRun): Query {
-  return { labelSelector: `${RUN_UID_LABEL}=${metadata.uid},${ROLE_LABEL}=main` };
-}
 
 export interface LogOptions extends LogChoice, LogFormat {
   follow?: boolean;
@@ -138,8 +134,8 @@ export async function showLogs(session: Session, name: string, options: LogOptio
   const [watched = found] = watcher ? watchRuns(watcher, [found.run], progressPrinter()) : [];
   const output = new LogOutput(options);
   // Part of a log needs no word on the attempts before it.
-  const told =
-    options.attempt === undefined ? (output.isPartial ? attemptNumberOf(found.run.status ?? {}) - 1 : 0) : Infinity;
+  const earlier = output.isPartial ? attemptNumberOf(found.run.status ?? {}) - 1 : 0;
+  const told = options.attempt === undefined ? earlier : Infinity;
   const printer = new LogPrinter(session.client, new RestartLines(watched, told), output);
   try {
     if (options.container === undefined) await printStored(session, watched.run, printer, options);

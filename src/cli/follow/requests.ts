@@ -5,6 +5,7 @@ import { jobs } from '../../kube/resources.js';
 import { kueueQueue } from '../../workload/kueue.js';
 import { CliError, EXIT, report } from '../output.js';
 import type { Session } from '../session.js';
+import { suchAs } from '../show/format.js';
 import { checkOperator, operatorRemedy } from './operator-check.js';
 import { Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
@@ -111,21 +112,17 @@ export async function awaitRecord(
 ): Promise<void> {
   if (asked.length === 0) return;
   const watcher = new Watcher(session);
-  const left = new Map(watchRuns(watcher, asked).map((watched) => [watched, watched.run]));
-  const isDone = (): boolean => {
-    for (const [watched, run] of left) {
-      const outcome = request.outcome(watched, run);
-      if (outcome === undefined) continue;
-      left.delete(watched);
-      console.log(`${run.metadata.name}: ${outcome}`);
-    }
-    return left.size === 0;
+  const onChange = (watched: WatchedRun): void => {
+    const run = left.get(watched);
+    const outcome = run && request.outcome(watched, run);
+    if (outcome && left.delete(watched)) console.log(`${watched.run.metadata.name}: ${outcome}`);
   };
+  const left = new Map(watchRuns(watcher, asked, onChange).map((watched) => [watched, watched.run]));
   if (timeout > RECORD_TIMEOUT_MS) void checkOperator(session, () => [...left.keys()][0]?.run, watcher.signal);
-  await watcher.until(isDone, timeout).finally(() => watcher.close());
+  await watcher.until(() => left.size === 0, timeout).finally(() => watcher.close());
   const [first] = left.values();
   if (!first) return;
-  const which = `${left.size > 1 ? `${left.size} runs, such as ` : ''}${first.metadata.name}`;
+  const which = suchAs(left.size, first.metadata.name);
   throw new CliError(
     `no operator has recorded the ${request.noun} of ${which}, and the request stands: ${operatorRemedy(session.namespace)}`,
     EXIT.unknown,

@@ -1,6 +1,5 @@
 import { GROUP_LABEL } from '../../api/distributed.js';
 import { attemptNumberOf, hasEnded, type ProjectRun } from '../../api/kinds.js';
-import { ROLE_LABEL, RUN_UID_LABEL } from '../../api/labels.js';
 import { isDeleting, isLive, type Container, type Pod } from '../../kube/objects.js';
 import { pods } from '../../kube/resources.js';
 import { containersOf } from '../../workload/diagnosis/containers.js';
@@ -8,6 +7,7 @@ import { attemptOfPod, rankOfPod } from '../../workload/logs/pods.js';
 import { mainNameOf } from '../../workload/pod.js';
 import { stateOf } from '../follow/watcher.js';
 import { CliError } from '../output.js';
+import { containerNamed, podsOf } from '../pods.js';
 import type { Session } from '../session.js';
 
 export interface PodChoice {
@@ -22,9 +22,8 @@ export interface Target {
 }
 
 export async function findTarget({ client, namespace }: Session, run: ProjectRun, choice: PodChoice): Promise<Target> {
-  const role = choice.worker === undefined ? 'main' : 'worker';
-  const labelSelector = `${RUN_UID_LABEL}=${run.metadata.uid},${ROLE_LABEL}=${role}`;
-  return chooseTarget(run, await client.list(pods, namespace, { query: { labelSelector } }), choice);
+  const query = podsOf(run, choice.worker === undefined ? 'main' : 'worker');
+  return chooseTarget(run, await client.list(pods, namespace, { query }), choice);
 }
 
 /** It goes by the pods and not the phase: a rank or an init container can run while the run is still pending. */
@@ -76,14 +75,8 @@ function workers({ spec, status }: ProjectRun, all: Pod[], wanted: string): Pod[
 }
 
 function containerIn(pod: Pod, name: string): { container: Container; isRunning: boolean } {
-  const all = [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
-  const container = all.find((each) => each.name === name);
-  if (!container) {
-    const names = all.map((each) => each.name).join(', ');
-    throw new CliError(`the run has no container ${JSON.stringify(name)}: it has ${names}`);
-  }
   return {
-    container,
+    container: containerNamed(pod, name),
     isRunning: containersOf(pod).some(({ spec, status }) => spec.name === name && status.state?.running),
   };
 }

@@ -8,6 +8,11 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** Stands for several runs by what is said of the first. */
+export function suchAs(count: number, first: string): string {
+  return count > 1 ? `${count} runs, such as ${first}` : first;
+}
+
 export function short(value: number): number {
   return Number.isInteger(value) ? value : Number(value.toPrecision(4));
 }

@@ -42,7 +42,7 @@ function parameterOf(run: ProjectRun, name: string): string | undefined {
   return new Map(parametersOf(effectiveSpec(run))).get(name);
 }
 
-export function sortKeyOf(run: ProjectRun, { by, name = '' }: Order, now: number): string | number | undefined {
+function sortKeyOf(run: ProjectRun, { by, name = '' }: Order, now: number): string | number | undefined {
   const { metadata, status = {} } = run;
   switch (by) {
     case 'name':

@@ -27,7 +27,8 @@ export function envFor({ env, command }: RunSettings, own?: RunSpec['env'], inhe
   // An entry point's launcher sees to this.
   const names = [...(inherited ?? []), ...given].map(({ name }) => name);
   const added = command && !names.includes(unbufferedOutput.name) ? [...given, unbufferedOutput] : given;
-  return own && added.length > 0 ? mergeEnv(own, added) : (own ?? (added.length > 0 ? added : undefined));
+  if (added.length === 0) return own;
+  return own ? mergeEnv(own, added) : added;
 }
 
 /** A command runs where the project's entry points would. The operator reads an MLproject only for an entry point. */
