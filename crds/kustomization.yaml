@@ -4,4 +4,5 @@ kind: Kustomization
 resources:
   - projectruns.yaml
   - projectruntemplates.yaml
+  - runsweeps.yaml
   - runviewers.yaml

@@ -5,18 +5,20 @@ const INTRO = `# API reference
 Generated from the schemas in \`src/api\` by \`npm run generate\`. The group is \`projectrun.dev\`, the version \`v1alpha1\`, and
 every kind is namespaced. \`kubectl explain\` shows the same text. [Runs](runs.md) says how the fields work together.
 
-Of a ProjectRun's \`spec\`, only the fields marked \\* can be edited.
+Of the \`spec\` of a ProjectRun or a RunSweep, only the fields marked \\* can be edited.
 `;
 
 function rows(schema: Schema, path: string, marked: boolean): string[] {
   const object = schema.items ?? schema;
   const required = (object.required ?? []) as string[];
   return Object.entries(object.properties ?? {}).flatMap(([name, field]) => {
-    const type = field.items ? `list of ${String(field.items.type)}s` : String(field.type);
+    const type = field.items ? `list of ${(field.items.type as string | undefined) ?? 'value'}s` : String(field.type);
     const text = typeof field.description === 'string' ? field.description : '';
     const values = Array.isArray(field.enum) ? ` One of ${field.enum.join(', ')}.` : '';
     const meaning = `${required.includes(name) ? 'Required. ' : ''}${text}${values}`.replace(/[|*<$]/g, '\\$&');
     const row = `| \`${path}.${name}\`${marked && field['x-mutable'] ? '\\*' : ''} | ${type} | ${meaning} |`;
+    // A run's spec within another kind has its table already.
+    if (field['x-mutable'] === false) return [row];
     const ofMap = field.additionalProperties as Schema | undefined;
     return [row, ...rows(ofMap ?? field, `${path}.${name}${field.items ? '[]' : ofMap ? '.NAME' : ''}`, marked)];
   });

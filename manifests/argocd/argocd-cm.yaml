@@ -6,7 +6,7 @@ kind: ConfigMap
 metadata:
   name: argocd-cm
 data:
-  resource.customizations.health.projectrun.dev_ProjectRun: |
+  resource.customizations.health.projectrun.dev_ProjectRun: &phases |
     local status = obj.status or {}
     if status.phase == nil then
       return { status = "Progressing", message = "Waiting for the operator" }
@@ -29,6 +29,7 @@ data:
       return { status = "Suspended", message = message }
     end
     return { status = "Progressing", message = message }
+  resource.customizations.health.projectrun.dev_RunSweep: *phases
   resource.customizations.health.projectrun.dev_RunViewer: |
     local status = obj.status or {}
     if status.phase == nil or status.observedGeneration ~= obj.metadata.generation then

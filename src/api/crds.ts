@@ -9,6 +9,8 @@ export interface Definition {
   spec: z.ZodType;
   /** Only the fields of `spec` that are marked `MUTABLE` may then be edited. */
   isImmutable?: boolean;
+  /** What the refusal of an edit calls the object. Default: run. */
+  noun?: string;
   status?: z.ZodType;
   /** What `kubectl get` shows beside the age and, if status has a phase, that with its reason and message. */
   columns: Column[];
@@ -36,8 +38,8 @@ const NEVER_PRUNE = {
   'kustomize.toolkit.fluxcd.io/prune': 'disabled',
 };
 
-export function schemasOf({ spec, status, isImmutable }: Definition): { spec: Schema; status?: Schema } {
-  return { spec: isImmutable ? freeze(openApi(spec)) : openApi(spec), status: status && openApi(status) };
+export function schemasOf({ spec, status, isImmutable, noun }: Definition): { spec: Schema; status?: Schema } {
+  return { spec: isImmutable ? freeze(openApi(spec), noun) : openApi(spec), status: status && openApi(status) };
 }
 
 export function crdOf(definition: Definition): object {
@@ -97,7 +99,6 @@ export interface Schema {
   [keyword: string]: unknown;
 }
 
-const ADVICE = 'create a run under a new name';
 const NULLS =
   'if nothing changed, remove null values from the template: client-side and server-side apply treat them differently';
 
@@ -105,35 +106,36 @@ const NULLS =
  * Adds the CEL rules that refuse an edit of any field not marked mutable. A rule on a field runs only when the field
  * is in both versions, so its parent checks for presence; one rule for both is over the API server's cost budget.
  */
-export function freeze(schema: Schema): Schema {
+export function freeze(schema: Schema, noun = 'run'): Schema {
   if (schema['x-mutable']) return schema;
+  const advice = `create a ${noun} under a new name`;
   if (!hasMutablePart(schema)) {
     const nulls = JSON.stringify(schema).includes('preserve-unknown-fields') ? ` (${NULLS})` : '';
-    return withRule(schema, { rule: 'self == oldSelf', message: `cannot be changed: ${ADVICE}${nulls}` });
+    return withRule(schema, { rule: 'self == oldSelf', message: `cannot be changed: ${advice}${nulls}` });
   }
   if (schema.items) {
     const [key = ''] = schema['x-kubernetes-list-map-keys'] ?? [];
     const rule = `size(self) == size(oldSelf) && self.all(a, oldSelf.exists(b, a.${key} == b.${key}))`;
-    const message = `entries cannot be added, removed or renamed: ${ADVICE}`;
-    return withRule({ ...schema, items: freeze(schema.items) }, { rule, message });
+    const message = `entries cannot be added, removed or renamed: ${advice}`;
+    return withRule({ ...schema, items: freeze(schema.items, noun) }, { rule, message });
   }
   const entries = Object.entries(schema.properties ?? {});
   const frozen = entries.filter(([, field]) => !field['x-mutable']).map(([name]) => name);
   const kept = (name: string): string => `has(self.${name}) == has(oldSelf.${name})`;
   const culprit = frozen.map((name) => `!(${kept(name)}) ? '${name}' : `).join('');
   return withRule(
-    { ...schema, properties: Object.fromEntries(entries.map(([name, field]) => [name, freeze(field)])) },
+    { ...schema, properties: Object.fromEntries(entries.map(([name, field]) => [name, freeze(field, noun)])) },
     {
       // The rule runs on every status write too, where the first test settles it at a fraction of the cost.
       rule: `self == oldSelf || ${frozen.map(kept).join(' && ')}`,
-      messageExpression: `(${culprit}'a field') + ' cannot be added or removed: ${ADVICE}'`,
+      messageExpression: `(${culprit}'a field') + ' cannot be added or removed: ${advice}'`,
     },
   );
 }
 
 function hasMutablePart(schema: Schema): boolean {
   const parts = [...Object.values(schema.properties ?? {}), ...(schema.items ? [schema.items] : [])];
-  return schema['x-mutable'] === true || parts.some(hasMutablePart);
+  return schema['x-mutable'] ?? parts.some(hasMutablePart);
 }
 
 function withRule(schema: Schema, rule: Rule): Schema {

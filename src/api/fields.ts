@@ -14,8 +14,10 @@ export function rules(...validations: Rule[]): { 'x-kubernetes-validations': Rul
   return { 'x-kubernetes-validations': validations };
 }
 
-/** Marks a field of a run that may be edited. The CRD freezes all others. */
+/** Marks a field that may be edited. The CRD freezes all others. */
 export const MUTABLE = { 'x-mutable': true };
+/** Freezes a field whole, whatever its parts are marked as. */
+export const IMMUTABLE = { 'x-mutable': false };
 
 /** An object that passes through unchecked, with fields newer than our types. */
 export function passthrough<T = Record<string, unknown>>(description: string): z.ZodType<T, T> {

@@ -1,6 +1,8 @@
-import { CANCEL_ANNOTATION } from './labels.js';
+import * as z from 'zod';
+import { CANCEL_ANNOTATION, PARAMETERS_ANNOTATION } from './labels.js';
 import type { RunSpec, TemplateSpec } from './run-spec.js';
 import type { Phase, RunStatus } from './run-status.js';
+import type { SweepSpec, SweepStatus } from './sweep.js';
 import type { ViewerSpec, ViewerStatus } from './viewer.js';
 
 /** The part of a stored object that the API server fills in. */
@@ -38,6 +40,11 @@ export interface ProjectRunTemplate extends Stored {
   spec: TemplateSpec;
 }
 
+export interface RunSweep extends Stored {
+  spec: SweepSpec;
+  status?: SweepStatus;
+}
+
 export const GROUP = 'projectrun.dev';
 export const VERSION = 'v1alpha1';
 const apiVersion = `${GROUP}/${VERSION}`;
@@ -51,6 +58,7 @@ export interface CustomResource<T> {
 }
 
 export const projectRuns: CustomResource<ProjectRun> = { apiVersion, kind: 'ProjectRun', plural: 'projectruns' };
+export const runSweeps: CustomResource<RunSweep> = { apiVersion, kind: 'RunSweep', plural: 'runsweeps' };
 export const runViewers: CustomResource<RunViewer> = { apiVersion, kind: 'RunViewer', plural: 'runviewers' };
 export const runTemplates: CustomResource<ProjectRunTemplate> = {
   apiVersion,
@@ -58,12 +66,36 @@ export const runTemplates: CustomResource<ProjectRunTemplate> = {
   plural: 'projectruntemplates',
 };
 
-export function asksToCancel({ spec, metadata }: ProjectRun): boolean {
+export function asksToCancel({ spec, metadata }: ProjectRun | RunSweep): boolean {
   return spec.cancel === true || metadata.annotations?.[CANCEL_ANNOTATION] === metadata.uid;
 }
 
 export function hasEnded(phase: Phase | undefined): boolean {
   return phase === 'Succeeded' || phase === 'Failed' || phase === 'Cancelled';
+}
+
+/** The reason of a run that its sweep has cancelled because it is not worth finishing. */
+export const STOPPED_EARLY = 'StoppedEarly';
+
+/** Whether a run that stops for this reason ends as `Cancelled`. */
+export function isCancellation(reason: string | undefined): boolean {
+  return reason === 'Cancelled' || reason === STOPPED_EARLY;
+}
+
+/** The sweep that a run belongs to. */
+export function sweepOwnerOf({ metadata }: Stored): { namespace: string; name: string; uid: string } | undefined {
+  const owner = metadata.ownerReferences?.find((each) => each.controller && each.kind === runSweeps.kind);
+  return owner && { namespace: metadata.namespace, name: owner.name, uid: owner.uid };
+}
+
+/** The values that a sweep chose for a run, as its program gets them. */
+export function sweptParametersOf({ metadata }: Stored): Record<string, string> {
+  try {
+    return z.record(z.string(), z.string()).parse(JSON.parse(metadata.annotations?.[PARAMETERS_ANNOTATION] ?? '{}'));
+  } catch {
+    // Anyone can edit an annotation.
+    return {};
+  }
 }
 
 /** The number of the attempt that is under way, or comes next. */

@@ -11,6 +11,16 @@ export const RESTART_ANNOTATION = 'projectrun.dev/restart';
 /** The MLflow server that a run's `tracking.experimentId` is an ID of, where that may not be the operator's. */
 export const EXPERIMENT_SERVER_ANNOTATION = 'projectrun.dev/experiment-server';
 
+/** On the runs of a sweep: its name. */
+export const SWEEP_LABEL = 'projectrun.dev/sweep';
+/** On the same: the values that the sweep chose, as a JSON object of strings. */
+export const PARAMETERS_ANNOTATION = 'projectrun.dev/parameters';
+/** On a run that its sweep has cancelled: the reason and the message to end with. */
+export const STOP_REASON_ANNOTATION = 'projectrun.dev/stop-reason';
+export const STOP_MESSAGE_ANNOTATION = 'projectrun.dev/stop-message';
+/** On a Job or a run that its owner has suspended. We never resume one that somebody else did. */
+export const SUSPENDED_ANNOTATION = 'projectrun.dev/suspended';
+
 /** Names the ConfigMap that the command line uploads just after it has created the run. */
 export const UPLOAD_ANNOTATION = 'projectrun.dev/upload';
 
@@ -21,6 +31,14 @@ export const POD_FINALIZER = 'projectrun.dev/ending';
 
 /** Cancels the run whose UID it holds. A GitOps sync that reverts `spec.cancel` leaves it alone. */
 export const CANCEL_ANNOTATION = 'projectrun.dev/cancel';
+
+const DEPLOYERS_LABEL =
+  /(?:fluxcd\.io|argoproj\.io|helm\.sh|applyset\.kubernetes\.io)\/|^app\.kubernetes\.io\/(?:instance|managed-by)$/;
+
+/** The labels to copy to a new object. With the others, a deployment tool would take it for its own, and prune it. */
+export function withoutDeployers(labels: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => !DEPLOYERS_LABEL.test(key)));
+}
 
 export function shortHash(text: string, digits = 8): string {
   return hash('sha256', text).slice(0, digits);

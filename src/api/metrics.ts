@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { count, text, time } from './fields.js';
 
-const MOST_METRICS = 20;
+export const MOST_METRICS = 20;
 
 const NAME_ADVICE =
   'must be a name as the program prints it, with no "=", ":", comma or quote, nor a space at either end';
 
-const name = z
+export const metricName = z
   .string()
   .max(100)
   .regex(/^[^\s=:,"']([^=:,"'\r\n]*[^\s=:,"'])?$/, NAME_ADVICE);
@@ -14,11 +14,11 @@ const name = z
 export const metricsSpec = z
   .strictObject({
     names: z
-      .array(name)
+      .array(metricName)
       .min(1)
       .max(MOST_METRICS, `takes at most ${MOST_METRICS} names`)
       .describe('The metrics to keep in status, such as loss.'),
-    step: name
+    step: metricName
       .optional()
       .describe("The value that counts progress, such as epoch. Default: MLflow's step, else the count of reports."),
     totalSteps: z

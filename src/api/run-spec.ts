@@ -5,6 +5,7 @@ import {
   containerFields,
   count,
   duration,
+  IMMUTABLE,
   localRef,
   MUTABLE,
   passthrough,
@@ -80,12 +81,16 @@ const templateFields = {
     .meta(MUTABLE),
 };
 
-const runFields = {
+const workFields = {
   ...templateFields,
   templateRef: localRef(
     'A ProjectRunTemplate that supplies defaults. The run waits for it, and keeps a copy.',
   ).optional(),
   ray: raySpec.optional(),
+};
+
+const runFields = {
+  ...workFields,
   cancel: z
     .boolean()
     .optional()
@@ -112,18 +117,24 @@ export const templateSpec = z
   .strictObject(templateFields)
   .meta({ description: 'Defaults for the runs that name this template.', ...rules(...conflictRules(templateFields)) });
 
-export const runSpec = z.strictObject(runFields).meta({
-  description: 'What to run, and how.',
-  ...rules(
-    ...conflictRules(runFields),
-    { rule: '!has(self.build) || has(self.source) || has(self.templateRef)', message: BUILD_NEEDS_SOURCE },
-    {
-      rule: ['image', 'jobTemplate', 'templateRef', 'project', 'build', 'source']
-        .map((field) => `has(self.${field})`)
-        .join(' || '),
-      message: 'nothing to run: set image, jobTemplate, templateRef, project, build or source',
-    },
-  ),
+const runRules = rules(
+  ...conflictRules(runFields),
+  { rule: '!has(self.build) || has(self.source) || has(self.templateRef)', message: BUILD_NEEDS_SOURCE },
+  {
+    rule: ['image', 'jobTemplate', 'templateRef', 'project', 'build', 'source']
+      .map((field) => `has(self.${field})`)
+      .join(' || '),
+    message: 'nothing to run: set image, jobTemplate, templateRef, project, build or source',
+  },
+);
+
+export const runSpec = z.strictObject(runFields).meta({ description: 'What to run, and how.', ...runRules });
+
+/** A run's spec within another kind, which cancels and suspends its runs itself. */
+export const embeddedRunSpec = z.strictObject(workFields).meta({
+  description: "A ProjectRun's spec, without cancel and suspend.",
+  ...runRules,
+  ...IMMUTABLE,
 });
 
 export type RunSpec = z.infer<typeof runSpec>;

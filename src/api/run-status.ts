@@ -9,13 +9,12 @@ import { buildStatus, sourceStatus } from './source.js';
 import { storedLogsStatus, trackingStatus } from './tracking.js';
 import { tensorboardStatus } from './viewer.js';
 
+export const phase = z.enum(['Pending', 'Suspended', 'Running', 'Stopping', 'Succeeded', 'Failed', 'Cancelled']);
+
 export const runStatus = z
   .object({
     observedGeneration,
-    phase: z
-      .enum(['Pending', 'Suspended', 'Running', 'Stopping', 'Succeeded', 'Failed', 'Cancelled'])
-      .optional()
-      .describe('Where the run stands. Succeeded, Failed and Cancelled never change.'),
+    phase: phase.optional().describe('Where the run stands. Succeeded, Failed and Cancelled never change.'),
     reason: text('Why, in one word. An open set.'),
     message: text('Why, for people.'),
     jobName: text("The name of the current attempt's Job, once it exists."),
@@ -47,6 +46,13 @@ export const runStatus = z
     resolvedSpec: passthrough<RunSpec>(
       'The spec merged with its ProjectRunTemplate, kept against later edits.',
     ).optional(),
+    inherited: z
+      .object({
+        uid: z.string().describe("The sweep's UID."),
+        image: text('The image that the first run of the sweep ran.'),
+      })
+      .optional()
+      .describe('Set if the run took its source, environment, build and image from its sweep.'),
     source: sourceStatus.optional(),
     environment: environmentStatus.optional(),
     build: buildStatus.optional(),

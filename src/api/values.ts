@@ -20,13 +20,18 @@ export function scalarsAsText(values: Record<string, unknown> | undefined, field
   return new Map(Object.entries(values ?? {}).map(([key, value]) => [key, scalarAsText(key, value, field)]));
 }
 
-function scalarAsText(key: string, value: unknown, field: string): string {
+/** Refuses a key that YAML has taken for a boolean. */
+export function checkKey(key: string, field: string): void {
   if (key === 'true' || key === 'false') {
     const spellings = key === 'true' ? 'y, yes or on' : 'n, no or off';
     throw new InvalidSpec(
       `${field} has the key ${key}, which is how YAML reads an unquoted ${spellings}: quote the key`,
     );
   }
+}
+
+function scalarAsText(key: string, value: unknown, field: string): string {
+  checkKey(key, field);
   if (typeof value === 'number' && Number.isInteger(value) && !Number.isSafeInteger(value)) {
     throw new InvalidSpec(`${field}.${key} is too large a number to be exact: quote it`);
   }

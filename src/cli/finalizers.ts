@@ -1,4 +1,4 @@
-import { projectRuns } from '../api/kinds.js';
+import { projectRuns, runSweeps } from '../api/kinds.js';
 import { POD_FINALIZER, RECORD_FINALIZER } from '../api/labels.js';
 import { TRACKING_FINALIZER } from '../features/tracking/plan.js';
 import type { KubeClient } from '../kube/client.js';
@@ -9,6 +9,8 @@ import { endCondition } from '../workload/diagnosis/success.js';
 
 const HELD: [Resource, string][] = [
   [projectRuns, TRACKING_FINALIZER],
+  [projectRuns, RECORD_FINALIZER],
+  [runSweeps, TRACKING_FINALIZER],
   [jobs, RECORD_FINALIZER],
   [pods, POD_FINALIZER],
 ];

@@ -18,7 +18,7 @@ import type { Cleanup } from './kind.js';
 // 1. The owner stores its intent, from which the child's name follows.
 // 2. `createOnce` confirms that the owner is current, and creates the child with a finalizer.
 // 3. The owner stores the child's UID, when `findChild` calls it `unrecorded`.
-// 4. `releaseChild` takes the finalizer off.
+// 4. `releaseChild` takes the finalizer off. An owner that must see how the child ends does that later.
 //
 // The child cannot disappear before its UID is stored. So one that is missing was either never made, or is known to be lost.
 
@@ -58,11 +58,11 @@ export function findChild<T extends KubeObject>(
   return { state: missing, stray: isOwned ? object : undefined };
 }
 
-/** Use it only for a child that is `absent`. */
+/** Use it only for a child that is `absent`. An owner that makes many at once leaves `owner` out, and confirms itself once. */
 export function createOnce(
   resource: Resource,
   manifest: Manifest,
-  owner: { resource: Resource; object: KubeObject },
+  owner?: { resource: Resource; object: KubeObject },
 ): Action {
   return { verb: 'create', resource, manifest: withRecordFinalizer(manifest), owner };
 }

@@ -90,24 +90,25 @@ export class Cluster {
     }
   }
 
-  /** Writes status if it differs, and only over the version that it was decided from. */
+  /** Writes status if it differs, and only over the version that it was decided from. Returns the object, if it wrote. */
   async writeStatus<T extends KubeObject & { status?: unknown }>(
     resource: Resource<T>,
     object: T,
     status: T['status'],
-  ): Promise<void> {
-    if (sameJson(object.status, status)) return;
+  ): Promise<T | undefined> {
+    if (sameJson(object.status, status)) return undefined;
     try {
       // It costs the API server a third less than a patch. All but the status and the version is ignored.
       const written = await this.client.replace(resource, { ...object, status }, { subresource: 'status' });
       this.caches.absorb(resource, written);
+      return written;
     } catch (error) {
       throw await this.explain(error, resource, object);
     }
   }
 
   /** Throws `ConflictError` unless the object is current. A new one that was written under our lead needs no request. */
-  private async confirm(resource: Resource, { metadata }: KubeObject): Promise<void> {
+  async confirm(resource: Resource, { metadata }: KubeObject): Promise<void> {
     const takeover = this.takeoverVersions.get(resource.kind);
     const isFresh = this.now() - Date.parse(metadata.creationTimestamp) < FRESH_MS;
     if (isFresh && takeover !== undefined && isNewer(metadata.resourceVersion, takeover)) return;

@@ -1,7 +1,9 @@
 import type { Kind, Runtime } from '../controller/kind.js';
 import { allFeatures } from '../features/index.js';
+import { sweepTracking } from '../features/tracking/sweep.js';
 import { helperMetadataOf, type Settings } from '../kinds/run/feature.js';
 import { runKind } from '../kinds/run/kind.js';
+import { sweepKind } from '../kinds/sweep/kind.js';
 import { viewerKind } from '../kinds/viewer/kind.js';
 
 /** What the operator reconciles. Its CRDs, permissions and watches follow from this list. */
@@ -10,8 +12,10 @@ export function allKinds(
   settings: Settings & { logTail?: boolean } = {},
   env: NodeJS.ProcessEnv = {},
 ): Kind[] {
+  const context = { ...runtime, settings, env };
   return [
-    runKind(runtime, allFeatures({ ...runtime, settings, env }), settings.logTail ?? true),
+    runKind(runtime, allFeatures(context), settings.logTail ?? true),
+    sweepKind(runtime, sweepTracking(context)),
     viewerKind({ image: settings.tensorboardImage, metadata: helperMetadataOf(settings) }),
   ];
 }

@@ -44,6 +44,13 @@ export function mainStatusOf(pod: Pod): ContainerStatus | undefined {
   return pod.status?.containerStatuses?.find(({ name }) => name === main);
 }
 
+/** The digest that an image ran as. A node can know it by that of another repository, or by one that no registry has. */
+export function digestToPin(image: string | undefined, ran: string | undefined): string | undefined {
+  const [ranAs = '', digest] = ran?.split('@') ?? [];
+  const repository = image?.replace(/(:[^/@]*)?(@.*)?$/, '').replace(/^docker\.io\//, '');
+  return repository && `/${ranAs}`.endsWith(`/${repository}`) ? digest : undefined;
+}
+
 /** Keeps text as it is in `command`, `args` and `env`, where Kubernetes expands `$(VAR)` and turns `$$` into `$`. */
 export function literal(text: string): string {
   return text.replaceAll('$', () => '$$');

@@ -1,5 +1,5 @@
 import { runTemplates, type ProjectRun } from '../../api/kinds.js';
-import { EXPERIMENT_SERVER_ANNOTATION } from '../../api/labels.js';
+import { EXPERIMENT_SERVER_ANNOTATION, withoutDeployers } from '../../api/labels.js';
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { PARENT_RUN_VARIABLE } from '../../api/tracking.js';
@@ -18,10 +18,6 @@ import { checkName, printManifests, type Submission } from './submission.js';
 import { checkTrackingAgainst, withTemplate } from './template.js';
 import { joinParentsExperiment, trackingFor } from './tracking.js';
 
-/** With these labels, a deployment tool would take the copy for its own, and prune it. */
-const deployersLabel =
-  /(?:fluxcd\.io|argoproj\.io|helm\.sh|applyset\.kubernetes\.io)\/|^app\.kubernetes\.io\/(?:instance|managed-by)$/;
-
 export async function submitAgain(session: Session, name: string, options: RunSettings): Promise<number> {
   checkName(options.name);
   const old = await getRun(session, name);
@@ -33,7 +29,7 @@ export async function submitAgain(session: Session, name: string, options: RunSe
     stem: old.metadata.name.replace(/-[\da-f]{8}$/, ''),
     name: options.name,
     labels: {
-      ...Object.fromEntries(Object.entries(labels).filter(([key]) => !deployersLabel.test(key))),
+      ...withoutDeployers(labels),
       ...parsePairs(options.label, '--label'),
     },
     annotations: {

@@ -1,3 +1,4 @@
+import { isCancellation } from '../../api/kinds.js';
 import type { BuildSpec } from '../../api/source.js';
 import { owned } from '../../controller/kind.js';
 import { configMapWatch } from '../../kinds/run/children.js';
@@ -112,7 +113,7 @@ function planBuild(helper: Helper, build: BuildSpec, state: RunState, facts: Bui
 /** A run keeps a finished build for as long as its own Job, so that later runs can use it. Any other it leaves. */
 function planRest({ run, status, stage, cache }: RunState): Plan {
   const { image, jobName } = status.build ?? {};
-  const keeps = image !== undefined && stage !== 'expired' && status.reason !== 'Cancelled';
+  const keeps = image !== undefined && stage !== 'expired' && !isCancellation(status.reason);
   const left = cache
     .ownedBy(jobs, run.metadata.uid)
     .filter((job) => isBuild(job) && !(keeps && job.metadata.name === jobName));

@@ -4,6 +4,7 @@ import { childName } from '../../controller/children.js';
 import { owned } from '../../controller/kind.js';
 import { configMapWatch } from '../../kinds/run/children.js';
 import type { Feature, Plan, RunInput, RunState } from '../../kinds/run/feature.js';
+import { hasInherited } from '../../kinds/run/inherit.js';
 import { create, remove } from '../../kube/actions.js';
 import type { KubeClient } from '../../kube/client.js';
 import { isDeleting, isOwnedBy, type ConfigMap, type Job, type KubeObject } from '../../kube/objects.js';
@@ -89,8 +90,9 @@ function addEnvironment(draft: Draft, settings: InstallerSettings, input: RunInp
 }
 
 /** A run that was restored from a backup has a new UID, and the lock that its status names went with the old one. */
-function isResolving({ run, spec, status: { environment }, stage }: RunState): boolean {
-  return stage === 'preparing' && environment !== undefined && !spec.build && environment.lock !== childName(run, LOCK);
+function isResolving({ run, spec, status, stage }: RunState): boolean {
+  if (stage !== 'preparing' || !status.environment || spec.build || hasInherited(run, status)) return false;
+  return status.environment.lock !== childName(run, LOCK);
 }
 
 function ownChild<T extends KubeObject>(

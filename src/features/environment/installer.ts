@@ -152,8 +152,8 @@ export function addInstaller(
   const { claimName } = spec.environment?.cache ?? {};
   if (tools) mounted.push(tools.mounted);
   if (claimName) mounted.push({ volume: { name: CACHE, persistentVolumeClaim: { claimName } }, path: PATHS.cache });
-  if (mode === 'install')
-    mounted.push({ volume: { name: 'projectrun-lock', configMap: { name: childName(run, LOCK) } }, path: PATHS.lock });
+  const lock = { name: status.environment?.lock ?? childName(run, LOCK) };
+  if (mode === 'install') mounted.push({ volume: { name: 'projectrun-lock', configMap: lock }, path: PATHS.lock });
 
   const shared = { name: INSTALLER, mountPath: DIR };
   const own = pod.volumes?.some(({ name }) => name === INSTALLER) ? [] : [{ name: INSTALLER, emptyDir: {} }];

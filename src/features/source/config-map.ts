@@ -3,6 +3,7 @@ import { childName } from '../../controller/children.js';
 import { owned } from '../../controller/kind.js';
 import { childMetadata, configMapWatch } from '../../kinds/run/children.js';
 import type { Feature, Plan, RunState } from '../../kinds/run/feature.js';
+import { hasInherited } from '../../kinds/run/inherit.js';
 import { create } from '../../kube/actions.js';
 import type { KubeClient } from '../../kube/client.js';
 import { isOwnedBy, timestamp, type ConfigMap } from '../../kube/objects.js';
@@ -47,7 +48,11 @@ export function configMapFeature(image: string): Feature<Found> {
       if (!spec.build)
         addWorkspace(
           draft,
-          configMapFetcher(image, childName(run, COPY), fetchingUser(draft, status.source?.runAsUser)),
+          configMapFetcher(
+            image,
+            status.source?.configMap ?? childName(run, COPY),
+            fetchingUser(draft, status.source?.runAsUser),
+          ),
           projectDir(),
         );
     },
@@ -58,6 +63,7 @@ export function configMapFeature(image: string): Feature<Found> {
 /** A run that was restored from a backup has a new UID, and the copy that its status names went with the old one. */
 function needsCopy({ run, status, stage }: RunState): boolean {
   if (!isPrepared(status)) return true;
+  if (hasInherited(run, status)) return false;
   return stage === 'preparing' && !status.build?.image && status.source?.configMap !== childName(run, COPY);
 }
 

@@ -112,6 +112,11 @@ export class MlflowClient {
     }
   }
 
+  async logMetrics(runId: string, values: Record<string, number>, timestamp: number): Promise<void> {
+    const metrics = Object.entries(values).map(([key, value]) => ({ key, value, timestamp, step: 0 }));
+    await this.transport.post('runs/log-batch', { run_id: runId, metrics });
+  }
+
   async setStatus(runId: string, status: MlflowStatus, endTime?: number): Promise<void> {
     await this.transport.post('runs/update', { run_id: runId, status, end_time: endTime });
   }

@@ -1,4 +1,4 @@
-import { hasEnded, projectRuns } from '../../api/kinds.js';
+import { hasEnded } from '../../api/kinds.js';
 import { EXPERIMENT_SERVER_ANNOTATION, ROLE_LABEL } from '../../api/labels.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { InvalidSpec } from '../../api/values.js';
@@ -6,7 +6,7 @@ import type { Plan } from '../../kinds/run/feature.js';
 import { addFinalizer, removeFinalizer, type Action } from '../../kube/actions.js';
 import { condition, type Condition } from '../../kube/conditions.js';
 import { timestamp } from '../../kube/objects.js';
-import { pods } from '../../kube/resources.js';
+import { pods, type Resource } from '../../kube/resources.js';
 import { oneLine, type WaitReason } from '../../workload/diagnosis/messages.js';
 import { lacksOnlyValues } from './problem.js';
 import { givenTags, versionOf, type TrackedState } from './record.js';
@@ -31,19 +31,24 @@ const WAITING = condition(TRACKED, false, 'WaitingForPods', "MLflow is told once
 const SYNCED = condition(TRACKED, true, 'Synced', "MLflow has the run's current state");
 
 /** A run whose Job exists goes on, though the operator has since lost its server. */
-export function planUntrackable({ run, status }: TrackedState, cause: WaitReason): Plan {
+export function planUntrackable(resource: Resource, { run, status }: TrackedState, cause: WaitReason): Plan {
   const recorded = hasEnded(status.phase) && isSettled(status);
   return {
     failure: status.jobName === undefined && !hasEnded(status.phase) ? cause : undefined,
     // A further attempt would not know where to record.
     waitingFor: cause,
     conditions: () => (recorded ? [] : [condition(TRACKED, false, cause.reason, cause.message)]),
-    actions: removeFinalizer(projectRuns, run, TRACKING_FINALIZER),
+    actions: removeFinalizer(resource, run, TRACKING_FINALIZER),
   };
 }
 
 /** `result` is what came of sending the stored status, once something has. */
-export function planTracking(state: TrackedState, settings: TrackingSettings, result: SyncResult | undefined): Plan {
+export function planTracking(
+  resource: Resource,
+  state: TrackedState,
+  settings: TrackingSettings,
+  result: SyncResult | undefined,
+): Plan {
   const { status, now } = state;
   const podsUntil = isSettled(status) ? undefined : podsDeadline(state, settings);
   const tracked = podsUntil === undefined ? conditionAfter(result, trackedCondition(status)) : WAITING;
@@ -58,7 +63,7 @@ export function planTracking(state: TrackedState, settings: TrackingSettings, re
     waitingFor: held ? { reason: 'WaitingForTracking', message: tracked.message ?? '' } : undefined,
     status: link && { tracking: { ...link, url } },
     conditions: (next) => [hasStatus && versionOf({ ...state, status: next }) !== versionOf(state) ? SYNCING : tracked],
-    actions: finalizerActions(state, now >= deadline && result !== undefined && link === undefined),
+    actions: finalizerActions(resource, state, now >= deadline && result !== undefined && link === undefined),
     wakeAt: podsUntil ?? deadline,
   };
 }
@@ -71,11 +76,11 @@ function conditionAfter(result: SyncResult | undefined, stored: Condition | unde
 }
 
 /** The finalizer comes off as soon as the ending is recorded, so finished runs can be deleted with no operator. */
-function finalizerActions({ run, status }: TrackedState, lastTryIsOver: boolean): Action[] {
+function finalizerActions(resource: Resource, { run, status }: TrackedState, lastTryIsOver: boolean): Action[] {
   if (lastTryIsOver || (hasEnded(status.phase) && isSettled(status))) {
-    return removeFinalizer(projectRuns, run, TRACKING_FINALIZER);
+    return removeFinalizer(resource, run, TRACKING_FINALIZER);
   }
-  return run.metadata.deletionTimestamp ? [] : addFinalizer(projectRuns, run, TRACKING_FINALIZER);
+  return run.metadata.deletionTimestamp ? [] : addFinalizer(resource, run, TRACKING_FINALIZER);
 }
 
 function trackedCondition(status: RunStatus): Condition | undefined {
@@ -132,7 +137,7 @@ export function statusToSend(state: TrackedState, settings: TrackingSettings): R
   if (!run.metadata.finalizers?.includes(TRACKING_FINALIZER) || whyUntrackable(state, settings)) return undefined;
   if (podsDeadline(state, settings) !== undefined) return undefined;
   if (hasEnded(status.phase) || now < deletionDeadline(state, settings)) return isSettled(status) ? undefined : status;
-  const message = 'the ProjectRun was deleted, and its pods had not stopped yet';
+  const message = `the ${run.kind ?? 'ProjectRun'} was deleted, and its pods had not stopped yet`;
   return { ...status, phase: 'Cancelled', reason: 'Cancelled', message, finishTime: timestamp(now) };
 }
 

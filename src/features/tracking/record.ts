@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import { hasEnded } from '../../api/kinds.js';
-import type { Phase } from '../../api/run-status.js';
+import { hasEnded, sweptParametersOf } from '../../api/kinds.js';
+import type { Phase, RunStatus } from '../../api/run-status.js';
+import type { SweepStatus } from '../../api/sweep.js';
 import type { TrackingSpec } from '../../api/tracking.js';
 import { InvalidSpec, scalarsAsText } from '../../api/values.js';
 import type { RunInput, RunState } from '../../kinds/run/feature.js';
@@ -10,7 +11,10 @@ import type { MlflowStatus, Values } from './client.js';
 import { UID_TAG, type Identity, type MlflowRunState, type NewRun } from './sync.js';
 
 /** All that an MLflow run is derived from. */
-export type TrackedRun = Pick<RunInput, 'run' | 'spec' | 'status'>;
+export interface TrackedRun extends Pick<RunInput, 'run' | 'spec'> {
+  /** With `best`, it is a sweep's. */
+  status: RunStatus & { best?: NonNullable<SweepStatus['best']> & { metric: string } };
+}
 
 /** All that decides what to tell MLflow, and when. */
 export type TrackedState = TrackedRun & Pick<RunState, 'cache' | 'now'>;
@@ -38,7 +42,7 @@ export function newRunOf(input: TrackedRun): NewRun {
 }
 
 export function mlflowStateOf(input: TrackedRun): MlflowRunState {
-  const { phase = 'Pending', finishTime } = input.status;
+  const { phase = 'Pending', finishTime, best } = input.status;
   const { params } = loggedParameters(input);
   return {
     status: MLFLOW_STATUS[phase],
@@ -46,6 +50,7 @@ export function mlflowStateOf(input: TrackedRun): MlflowRunState {
     // MLflow refuses a second, different value for a name, which crashes the program. No value is safe from being
     // respelt (`1e-3` as `0.001`, `adam` as `['adam']`), so ours wait until the program has logged its own.
     params: hasEnded(phase) ? params : {},
+    metrics: hasEnded(phase) && best && isMlflowKey(best.metric) ? { [best.metric]: best.value } : undefined,
     tags: { ...parameterTags(params), ...learnedTags(input) },
   };
 }
@@ -121,6 +126,8 @@ function learnedTags({ spec, status }: TrackedRun): Values {
     'mlflow.docker.image.uri': uri,
     'mlflow.docker.image.id': digest ?? status.image?.split('@')[1],
     'projectrun.dev/attempts': status.attempts ? String(status.attempts) : undefined,
+    'projectrun.dev/best-run': status.best?.name,
+    'projectrun.dev/best-value': status.best && String(status.best.value),
     'projectrun.dev/reason': ended ? status.reason : undefined,
     'projectrun.dev/message': ended ? status.message : undefined,
   });
@@ -135,7 +142,10 @@ const MAX_PARAMETER_LENGTH = 6000;
 
 /** The parameters to log, as the program receives them, and what MLflow cannot take of them. */
 export function loggedParameters(input: TrackedRun): { params: Values; warnings: string[] } {
-  const all = input.spec.tracking?.logParameters === false ? [] : Object.entries(parametersOf(input));
+  const all =
+    input.spec.tracking?.logParameters === false
+      ? []
+      : Object.entries({ ...parametersOf(input), ...sweptParametersOf(input.run), ...input.status.best?.parameters });
   const logged = all.filter(([name]) => isMlflowKey(name));
   const misnamed = all.filter(([name]) => !isMlflowKey(name));
   const long = logged.filter(([, value]) => value.length > MAX_PARAMETER_LENGTH);

@@ -87,6 +87,8 @@ export interface MlflowRunState {
   endTime?: number;
   /** Each is logged unless the run has a parameter of that name. */
   params: Values;
+  /** They are logged at `endTime`, so that a second try adds no value. */
+  metrics?: Record<string, number>;
   tags: Values;
 }
 
@@ -100,6 +102,7 @@ export async function updateRun(
   try {
     await deleteDuplicates(client, link, identity);
     const refusal = await logValues(client, link.runId, state);
+    if (state.metrics) await client.logMetrics(link.runId, state.metrics, state.endTime ?? identity.startTime);
     // Last, so that whoever sees the ending in MLflow also sees its reason.
     await client.setStatus(link.runId, state.status, state.endTime);
     if (refusal) throw new TrackingProblem('ValuesRefused', `parameters or tags are missing: ${refusal.message}`);

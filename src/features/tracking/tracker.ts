@@ -1,8 +1,8 @@
-import { projectRuns } from '../../api/kinds.js';
 import type { Runtime } from '../../controller/kind.js';
 import { namespaceOfKey, type KeyedQueue, type Result } from '../../controller/queue.js';
 import { messageOf } from '../../kube/errors.js';
 import type { Metadata } from '../../kube/objects.js';
+import type { Resource } from '../../kube/resources.js';
 import { oneLine, type WaitReason } from '../../workload/diagnosis/messages.js';
 import type { Link, MlflowClient } from './client.js';
 import { lacksOnlyValues, TrackingProblem } from './problem.js';
@@ -33,8 +33,9 @@ export class Tracker {
   constructor(
     private readonly client: MlflowClient,
     private readonly context: Runtime,
+    private readonly kind: { resource: Resource; queue: string },
   ) {
-    this.queue = context.queue('tracking', {
+    this.queue = context.queue(kind.queue, {
       concurrency: CONCURRENCY,
       work: (key) => this.work(key),
       groupOf: namespaceOfKey,
@@ -84,7 +85,7 @@ export class Tracker {
     const hasChanged = !task.result || task.result.problem?.message !== result.problem?.message;
     task.result = result;
     if (hasChanged && result.problem) this.context.log.warn(result.problem.message, { namespace, name });
-    if (hasChanged) this.context.wake(projectRuns, { namespace, name });
+    if (hasChanged) this.context.wake(this.kind.resource, { namespace, name });
     return { retry: result.problem !== undefined };
   }
 

@@ -2,7 +2,7 @@ import { attemptNumberOf } from '../../api/kinds.js';
 import { ATTEMPT_LABEL, RESTART_ANNOTATION } from '../../api/labels.js';
 import type { Container } from '../../kube/objects.js';
 import { OUTPUTS_VARIABLE, TERMINATION_LOG } from '../../workload/outputs.js';
-import { literal, type Draft } from '../../workload/pod.js';
+import { digestToPin, literal, type Draft } from '../../workload/pod.js';
 import { amountOf, bytesAsQuantity } from '../../workload/resources.js';
 import { jobNameOf } from './attempt.js';
 import { isParallel, retriesLeft } from './budget.js';
@@ -10,7 +10,7 @@ import type { RunInput } from './feature.js';
 
 // How the Job of one attempt differs from that of another.
 
-/** For every pod of the attempt, Ray's workers too: its number, its file of outputs, and the image that the first attempt ran. */
+/** For every pod of the attempt, Ray's workers too: its number, its file of outputs, and the image that the first attempt, or its sweep's first run, ran. */
 export function markAttempt(draft: Draft, { status }: RunInput): Draft {
   const { job, pod, main } = draft;
   const { recovery } = status;
@@ -27,9 +27,10 @@ export function markAttempt(draft: Draft, { status }: RunInput): Draft {
   ];
 
   const { image } = main;
-  if (recovery?.imageDigest && image && !image.includes('@')) {
+  const digest = recovery?.imageDigest ?? digestToPin(image, status.inherited?.image);
+  if (digest && image && !image.includes('@')) {
     for (const container of [...pod.containers, ...(pod.initContainers ?? [])]) {
-      if (container.image === image) container.image = `${image}@${recovery.imageDigest}`;
+      if (container.image === image) container.image = `${image}@${digest}`;
     }
   }
   return draft;

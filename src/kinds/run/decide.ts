@@ -1,4 +1,5 @@
-import { hasEnded } from '../../api/kinds.js';
+import { hasEnded, STOPPED_EARLY } from '../../api/kinds.js';
+import { STOP_MESSAGE_ANNOTATION, STOP_REASON_ANNOTATION } from '../../api/labels.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { releaseChild } from '../../controller/create-once.js';
 import { remove, type Action } from '../../kube/actions.js';
@@ -148,7 +149,10 @@ function afterEnd({ spec, status, stage, attempt: { job } }: ReconcileState): Tr
 }
 
 function whyCancelled({ run, isCancelled }: ReconcileState): Failure | undefined {
-  if (isCancelled) return { reason: 'Cancelled', message: 'cancelled by spec.cancel' };
+  if (isCancelled) {
+    const { [STOP_REASON_ANNOTATION]: reason, [STOP_MESSAGE_ANNOTATION]: message } = run.metadata.annotations ?? {};
+    return { reason: reason === STOPPED_EARLY ? reason : 'Cancelled', message: message ?? 'cancelled by spec.cancel' };
+  }
   // With `--cascade=orphan`, the children are meant to go on.
   const isDeleted = isDeleting(run) && !hasFinalizer(run, 'orphan');
   return isDeleted ? { reason: 'Cancelled', message: 'the ProjectRun was deleted' } : undefined;

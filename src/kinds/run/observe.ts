@@ -7,6 +7,7 @@ import { explainError } from '../../workload/diagnosis/refusal.js';
 import type { Draft } from '../../workload/pod.js';
 import { observeAttempt } from './confirm.js';
 import type { Feature } from './feature.js';
+import { inheritedStatus, isNewInSweep } from './inherit.js';
 import { checkRun, makeJob } from './job.js';
 import type { RunMemory } from './memory.js';
 import { effectiveSpec, mergeTemplate } from './spec.js';
@@ -23,7 +24,8 @@ export interface RunContext extends ReconcileContext {
 export async function observe(run: ProjectRun, context: RunContext, earlier?: ReconcileState): Promise<ReconcileState> {
   const { cluster, memory } = context;
   const { cache, client } = cluster;
-  const [spec, status] = [effectiveSpec(run), upgradeStatus(run.status ?? {})];
+  const spec = effectiveSpec(run);
+  const status = isNewInSweep(run) ? await inheritedStatus(run, cluster) : upgradeStatus(run.status ?? {});
   const input = { run, spec, status, cache };
   const applying = context.features.filter((feature) => feature.appliesTo(input));
   const attempt = await observeAttempt(run, cluster, memory, earlier === undefined, context.now());

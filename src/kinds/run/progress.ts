@@ -1,3 +1,4 @@
+import { SUSPENDED_ANNOTATION } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import type { Phase } from '../../api/run-status.js';
 import { update, updateStatus, type Action } from '../../kube/actions.js';
@@ -20,9 +21,6 @@ import { hasStarted, type RunningTime } from './timing.js';
 
 /** The `backoffLimit` of a Job that has a limit for each index. */
 const NO_LIMIT = 2 ** 31 - 1;
-
-/** Marks a Job that we suspended. We never resume one that somebody else did. */
-const SUSPENDED_BY_US = 'projectrun.dev/suspended';
 
 export const SUSPENDED: Transition = {
   phase: 'Suspended',
@@ -165,7 +163,7 @@ function suspension({ spec, status, attempt: { pods }, now }: ReconcileState, jo
     return { ...unchanged(status), message: `suspending: ${obstacle}`, againAt };
   }
   // Even a suspension that is taken back at once is stored first: `startTimeout` counts from its end.
-  if (!spec.suspend && job.metadata.annotations?.[SUSPENDED_BY_US]) {
+  if (!spec.suspend && job.metadata.annotations?.[SUSPENDED_ANNOTATION]) {
     return status.phase === 'Suspended' ? { ...SUSPENDED, actions: [resumption(job, spec)] } : SUSPENDED;
   }
   return spec.suspend
@@ -189,7 +187,7 @@ function resumption(job: Job, spec: RunSpec): Action {
 /** A Job's deadline starts again at a resume, so one that earlier attempts had shortened is made whole. */
 function setSuspended(job: Job, suspend: boolean, spec: RunSpec): Action {
   return update(jobs, job, {
-    metadata: { annotations: { [SUSPENDED_BY_US]: suspend ? 'true' : null } },
+    metadata: { annotations: { [SUSPENDED_ANNOTATION]: suspend ? 'true' : null } },
     spec: {
       suspend,
       ...(restartOf(job) > 0 && { activeDeadlineSeconds: templateJobSpec(spec).activeDeadlineSeconds }),

@@ -14,7 +14,7 @@ const durationBuckets = [1, 10, 60, 300, 900, 3600, 14_400, 43_200, 86_400, 259_
 // A series that is born at 1 shows no increase, so the usual endings start at 0.
 const usualEndings = {
   Succeeded: ['Completed'],
-  Cancelled: ['Cancelled'],
+  Cancelled: ['Cancelled', 'StoppedEarly'],
   Failed: [
     ...['InvalidSpec', 'NonZeroExit', 'OOMKilled', 'Evicted', 'StartError', 'TimedOut', 'StartTimedOut'],
     ...[

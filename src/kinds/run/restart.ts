@@ -7,7 +7,7 @@ import { failureCondition, wasRejected } from '../../workload/diagnosis/failure.
 import { exceededStorageLimit, INTERRUPTIONS } from '../../workload/diagnosis/interruption.js';
 import { printable, type Failure } from '../../workload/diagnosis/messages.js';
 import { successesOf } from '../../workload/diagnosis/success.js';
-import { mainContainerOf, mainNameOf } from '../../workload/pod.js';
+import { digestToPin, mainContainerOf, mainNameOf } from '../../workload/pod.js';
 import { attemptStartOf, knownPodsOf, type Attempt } from './attempt.js';
 import { interruptionsLeft, isParallel, moreMemory, retriesLeft, retriesOf, withBudget } from './budget.js';
 import { decisivePod, memoryLimitOf, withAttemptEnded } from './history.js';
@@ -167,14 +167,9 @@ function deadlineLeft(attempt: Attempt, restartAt: number): number | undefined {
   return Math.max(0, Math.ceil(spec.activeDeadlineSeconds - used));
 }
 
-/** A node can know an image by the digest that it has in another repository, or by one that no registry has. */
 function digestOf({ status, attempt }: ReconcileState): string | undefined {
-  const [ranAs = '', digest] = status.image?.split('@') ?? [];
   const [pod] = knownPodsOf(attempt);
-  const repository = (pod && mainContainerOf(pod)?.image)
-    ?.replace(/(:[^/@]*)?(@.*)?$/, '')
-    .replace(/^docker\.io\//, '');
-  return repository && `/${ranAs}`.endsWith(`/${repository}`) ? digest : undefined;
+  return digestToPin(pod && mainContainerOf(pod)?.image, status.image);
 }
 
 function verbOf(cost: Cost, failure: Failure, state: ReconcileState): string {

@@ -1,3 +1,4 @@
+import { isCancellation } from '../../api/kinds.js';
 import { RECORD_FINALIZER } from '../../api/labels.js';
 import { remove, type Action } from '../../kube/actions.js';
 import { findTrue } from '../../kube/conditions.js';
@@ -101,7 +102,7 @@ export function deletions({ job, pods }: Attempt): Action[] {
 }
 
 function lastPhase(reason: string): 'Cancelled' | 'Failed' {
-  return reason === 'Cancelled' ? 'Cancelled' : 'Failed';
+  return isCancellation(reason) ? 'Cancelled' : 'Failed';
 }
 
 function newestExit(pods: readonly Pod[]): Pick<Failure, 'culprit' | 'exitCode'> {

@@ -1084,6 +1084,18 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   description: The spec merged with its ProjectRunTemplate, kept against later edits.
+                inherited:
+                  description: Set if the run took its source, environment, build and image from its sweep.
+                  type: object
+                  properties:
+                    uid:
+                      type: string
+                      description: The sweep's UID.
+                    image:
+                      description: The image that the first run of the sweep ran.
+                      type: string
+                  required:
+                    - uid
                 source:
                   type: object
                   properties:

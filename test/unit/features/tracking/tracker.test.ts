@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { projectRuns } from '../../../../src/api/kinds.js';
 import { KeyedQueue } from '../../../../src/controller/queue.js';
 import { Tracker } from '../../../../src/features/tracking/tracker.js';
 import { aRun } from '../../kinds/run/builders.js';
@@ -13,7 +14,7 @@ test('an answer of the wrong shape is a problem like any other, so that a deleti
     log: { warn: () => undefined },
     queue: (_name: string, options: any) => (queue = new KeyedQueue(options)),
   };
-  const tracker = new Tracker(confused, context);
+  const tracker = new Tracker(confused, context, { resource: projectRuns, queue: 'tracking' });
   const input = { run: aRun(), spec: { tracking: {} }, status: {} };
 
   expect(tracker.send(input)).toBeUndefined();

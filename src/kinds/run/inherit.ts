@@ -1,0 +1,34 @@
+import { runSweeps, sweepOwnerOf, type ProjectRun, type RunSweep } from '../../api/kinds.js';
+import type { RunStatus } from '../../api/run-status.js';
+import type { Cluster } from '../../kube/cluster.js';
+import { ConflictError } from '../../kube/errors.js';
+
+// A run of a sweep starts out as prepared as the sweep's first run became: it has the same commit, copy of the code,
+// versions and image, and makes no Job or ConfigMap to get them.
+
+export function isNewInSweep(run: ProjectRun): boolean {
+  return run.status?.phase === undefined && !run.metadata.deletionTimestamp && sweepOwnerOf(run) !== undefined;
+}
+
+/** The status to start from. What a sweep has pinned never changes, so it need not be stored before the Job is made. */
+export async function inheritedStatus(run: ProjectRun, cluster: Cluster): Promise<RunStatus> {
+  const owner = sweepOwnerOf(run);
+  if (!owner) return {};
+  const isOwner = (sweep: RunSweep | undefined): sweep is RunSweep => sweep?.metadata.uid === owner.uid;
+  const cached = cluster.cache.get(runSweeps, owner);
+  // A sweep lists a run before it creates it, and a new leader's cache can be behind that.
+  const isListed =
+    isOwner(cached) && cached.status?.active?.some(({ number }) => run.metadata.name.endsWith(`-${number}`));
+  const sweep = isListed ? cached : await cluster.refresh(runSweeps, owner);
+  // The run is about to be deleted with its sweep, or to be orphaned.
+  if (!isOwner(sweep)) throw new ConflictError();
+  const { pinned } = sweep.status ?? {};
+  if (!pinned) return {};
+  const { source, environment, build, image } = pinned;
+  return { source, environment, build, inherited: { uid: owner.uid, image } };
+}
+
+/** False for a run that has since lost its sweep, and with it the ConfigMaps that its status names. */
+export function hasInherited(run: ProjectRun, { inherited }: RunStatus): boolean {
+  return inherited !== undefined && inherited.uid === sweepOwnerOf(run)?.uid;
+}

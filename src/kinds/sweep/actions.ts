@@ -1,0 +1,89 @@
+import { asksToCancel, hasEnded, projectRuns, STOPPED_EARLY, sweepOwnerOf, type ProjectRun } from '../../api/kinds.js';
+import {
+  RECORD_FINALIZER,
+  STOP_MESSAGE_ANNOTATION,
+  STOP_REASON_ANNOTATION,
+  SUSPENDED_ANNOTATION,
+} from '../../api/labels.js';
+import { createOnce } from '../../controller/create-once.js';
+import { remove, removeFinalizer, update, type Action } from '../../kube/actions.js';
+import { hasFinalizer, isDeleting } from '../../kube/objects.js';
+import type { Failure } from '../../workload/diagnosis/messages.js';
+import { TARGET_REACHED, whyOver } from './ending.js';
+import { adoptions } from './pinning.js';
+import { trialOf } from './results.js';
+import { numberOfRun, runManifest } from './runs.js';
+import type { Slot, SweepState } from './state.js';
+
+/** The key under which the cache finds a sweep's runs that it has yet to let go of, however many others it has. */
+export function heldKeysOf(run: ProjectRun): string[] {
+  const owner = hasFinalizer(run, RECORD_FINALIZER) ? sweepOwnerOf(run) : undefined;
+  return owner ? [heldKey(owner.uid)] : [];
+}
+
+function heldKey(uid: string): string {
+  return `held:${uid}`;
+}
+
+/** Groups of writes, each done in order. They follow from the stored status. Throws `InvalidSpec`. */
+export function actionsFor(state: SweepState): Action[][] {
+  return [
+    adoptions(state),
+    state.tracking?.actions ?? [],
+    ...creations(state).map((action) => [action]),
+    ...state.active.map((slot) => steering(slot, state)),
+    ...releases(state),
+  ].filter((group) => group.length > 0);
+}
+
+function creations(state: SweepState): Action[] {
+  const { sweep, status, setup, active, results } = state;
+  const unmade = active.filter(({ child, isTaken }) => child.state === 'absent' && !isTaken);
+  if (unmade.length === 0 || !setup || setup.digest !== status.specDigest) return [];
+  if (status.phase === 'Stopping' || sweep.spec.suspend || isDeleting(sweep)) return [];
+  if (whyOver({ ...state, error: undefined }, { status, results, active })) return [];
+  return unmade.map(({ entry }) => createOnce(projectRuns, runManifest(sweep, setup.space, trialOf(entry))));
+}
+
+/** Cancels, suspends or resumes an active run. */
+function steering({ entry, child: { object: run } }: Slot, state: SweepState): Action[] {
+  if (!run || hasEnded(run.status?.phase) || asksToCancel(run)) return [];
+  const stop = whyStopped(entry.behindAt, state);
+  if (stop) {
+    const annotations = { [STOP_REASON_ANNOTATION]: stop.reason, [STOP_MESSAGE_ANNOTATION]: stop.message };
+    return [update(projectRuns, run, { metadata: { annotations }, spec: { cancel: true } })];
+  }
+  const { suspend = false } = state.sweep.spec;
+  const isChange = suspend ? !run.spec.suspend : run.metadata.annotations?.[SUSPENDED_ANNOTATION] !== undefined;
+  const annotations = { [SUSPENDED_ANNOTATION]: suspend ? 'true' : null };
+  return isChange ? [update(projectRuns, run, { metadata: { annotations }, spec: { suspend } })] : [];
+}
+
+function whyStopped(behindAt: number | undefined, { sweep, status }: SweepState): Failure | undefined {
+  const metric = sweep.spec.objective?.metric ?? '';
+  if (behindAt !== undefined)
+    return { reason: STOPPED_EARLY, message: `its ${metric} at step ${behindAt} was not among the best of its sweep` };
+  if (status.phase !== 'Stopping') return undefined;
+  if (status.reason === TARGET_REACHED) return { reason: STOPPED_EARLY, message: 'its sweep has reached its target' };
+  const what = status.reason === 'Cancelled' ? 'was cancelled' : `has failed, as ${status.reason ?? ''}`;
+  return { reason: 'Cancelled', message: `its sweep ${what}` };
+}
+
+/**
+ * A run keeps its finalizer until its result is stored, and so its place among the active ones until its pods are gone.
+ * One that goes on past that was created late, by a former leader.
+ */
+function releases({ sweep, status, cache, active }: SweepState): Action[][] {
+  const { active: going = 0, succeeded = 0, failed = 0, stoppedEarly = 0, cancelled = 0 } = status.runs ?? {};
+  const listed = going + succeeded + failed + stoppedEarly + cancelled;
+  const numbers = new Set(active.map(({ entry }) => entry.number));
+  // A higher number means that our copy of the sweep is behind.
+  const isRecorded = (number: number): boolean => number <= listed && !numbers.has(number);
+  return cache
+    .ownedBy(projectRuns, heldKey(sweep.metadata.uid))
+    .filter(({ metadata }) => isRecorded(numberOfRun(metadata.name)))
+    .map((run) => [
+      ...(hasEnded(run.status?.phase) ? [] : remove(projectRuns, run).map((each) => ({ ...each, ifUnchanged: true }))),
+      ...removeFinalizer(projectRuns, run, RECORD_FINALIZER),
+    ]);
+}

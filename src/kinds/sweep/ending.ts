@@ -1,0 +1,93 @@
+import { asksToCancel } from '../../api/kinds.js';
+import { SWEEP_DEFAULTS, type Objective, type SweepStatus } from '../../api/sweep.js';
+import { hasFinalizer, isDeleting } from '../../kube/objects.js';
+import { listNames, type Failure } from '../../workload/diagnosis/messages.js';
+import { explainError } from '../../workload/diagnosis/refusal.js';
+import type { Recorded } from './record.js';
+import { lossOf } from './results.js';
+import type { SweepState } from './state.js';
+
+// Whether a sweep is over, and how it went.
+
+export const TARGET_REACHED = 'TargetReached';
+
+/** A run that fails so before its Job is made would fail so with any values. */
+const OF_PREPARING = new Set([
+  'InvalidSpec',
+  'SourceFailed',
+  'EnvironmentFailed',
+  'BuildFailed',
+  'TrackingNotConfigured',
+]);
+
+export function lastPhaseOf(reason: string): 'Succeeded' | 'Failed' | 'Cancelled' {
+  if (reason === 'Completed' || reason === TARGET_REACHED) return 'Succeeded';
+  return reason === 'Cancelled' ? reason : 'Failed';
+}
+
+/** Undefined while the sweep goes on. */
+export function whyOver(state: SweepState, recorded: Recorded): Failure | undefined {
+  const refusal = state.error && explainError(state.error);
+  const fault = refusal?.fatal ? refusal : state.tracking?.failure;
+  return (
+    whyCancelled(state) ?? fault ?? onTarget(state, recorded) ?? whyBroken(state, recorded) ?? verdict(state, recorded)
+  );
+}
+
+function whyCancelled({ sweep }: SweepState): Failure | undefined {
+  if (asksToCancel(sweep)) return { reason: 'Cancelled', message: 'cancelled by spec.cancel' };
+  // With `--cascade=orphan`, the runs are meant to go on.
+  const isDeleted = isDeleting(sweep) && !hasFinalizer(sweep, 'orphan');
+  return isDeleted ? { reason: 'Cancelled', message: 'the RunSweep was deleted' } : undefined;
+}
+
+function onTarget({ sweep }: SweepState, { status: { best } }: Recorded): Failure | undefined {
+  const { objective } = sweep.spec;
+  if (!best || objective?.target === undefined) return undefined;
+  if (lossOf(best.value, objective) > lossOf(objective.target, objective)) return undefined;
+  const message = `${best.name} reached the target of ${objective.target}, with ${objective.metric} ${best.value}`;
+  return { reason: TARGET_REACHED, message };
+}
+
+function whyBroken({ sweep }: SweepState, { status, results, active, failed }: Recorded): Failure | undefined {
+  const { maxFailures = SWEEP_DEFAULTS.maxFailures, objective } = sweep.spec;
+  const { lastFailure: last, pinned } = status;
+  if (failed && last && !pinned && active.length === 0 && OF_PREPARING.has(last.reason))
+    return { reason: last.reason, message: `${last.name} could not start, and no other run would: ${last.message}` };
+  const failures = results.filter(({ outcome }) => outcome === 'Failed').length;
+  if (failures > maxFailures) {
+    const message = `${runs(failures)} failed, more than maxFailures (${maxFailures})${causeOf(status)}`;
+    return { reason: 'TooManyFailures', message };
+  }
+  if (!objective || results.some(({ value }) => value !== undefined)) return undefined;
+  const silent = results.filter(({ outcome }) => outcome === 'Succeeded').length;
+  return failures + silent > maxFailures ? neverReported(objective, silent) : undefined;
+}
+
+function verdict({ sweep, setup }: SweepState, { status, results, active }: Recorded): Failure | undefined {
+  if (!setup || active.length > 0 || results.length < setup.planned) return undefined;
+  const { objective } = sweep.spec;
+  const succeeded = results.filter(({ outcome }) => outcome === 'Succeeded');
+  if (succeeded.length === 0) return { reason: 'NoResult', message: `no run succeeded${causeOf(status)}` };
+  const ended = `${succeeded.length} of ${runs(results.length)} succeeded`;
+  if (!objective || status.best) return { reason: 'Completed', message: withBest(ended, status, objective) };
+  if (succeeded.every(({ value }) => value === undefined)) return neverReported(objective, succeeded.length);
+  return { reason: 'NoResult', message: `${ended}, but none with a finite ${objective.metric}` };
+}
+
+function neverReported({ metric }: Objective, succeeded: number): Failure {
+  const message = `${runs(succeeded)} succeeded and never reported ${listNames([metric])}: print it as name=value, or correct objective.metric`;
+  return { reason: 'NoResult', message };
+}
+
+function causeOf({ lastFailure: last }: SweepStatus): string {
+  return last ? `; the last to fail was ${last.name}, as ${last.reason}: ${last.message}` : '';
+}
+
+export function withBest(message: string, { best }: SweepStatus, objective: Objective | undefined): string {
+  return best && objective ? `${message}; the best is ${best.name}, with ${objective.metric} ${best.value}` : message;
+}
+
+export function runs(count: number): string {
+  return count === 1 ? '1 run' : `${count} runs`;
+}

@@ -1,0 +1,50 @@
+import type { MetricStatus } from '../../api/metrics.js';
+import { SWEEP_DEFAULTS, type EarlyStopping, type Objective } from '../../api/sweep.js';
+import { lossOf, type Trial } from './results.js';
+
+// Asynchronous successive halving (Li et al., 2020). Runs are compared at a few steps, the rungs, each a fixed factor
+// after the last. A run is judged once at each, against those that have got there, so none waits for another.
+
+export const MOST_RUNGS = 8;
+
+/** The steps at which runs are compared. One that has done all its steps is not worth stopping. */
+export function rungSteps({ minSteps, reductionFactor }: EarlyStopping, totalSteps = Infinity): number[] {
+  const factor = reductionFactor ?? SWEEP_DEFAULTS.reductionFactor;
+  return Array.from({ length: MOST_RUNGS }, (_, rung) => Math.round(minSteps * factor ** rung)).filter(
+    (step) => step < totalSteps,
+  );
+}
+
+/** `known` with the values at the rungs that the run has reached since. A curve is thinned with time, so they are kept. */
+export function rungsOf(
+  known: readonly number[],
+  metric: MetricStatus | undefined,
+  steps: number[],
+  { goal, use }: Objective,
+): readonly number[] {
+  const { step: latest = -Infinity, curve = { steps: [], values: [] } } = metric ?? {};
+  const reached = steps.slice(known.length).filter((step) => step <= latest);
+  if (reached.length === 0) return known;
+  const valueAt = (step: number): number => {
+    const index = curve.steps.findIndex((each) => each >= step);
+    // The curve has only the finite values.
+    if (index < 0) return NaN;
+    const values = curve.values.slice(use === 'best' ? 0 : index, index + 1);
+    return Number((goal === 'minimize' ? Math.min(...values) : Math.max(...values)).toPrecision(6));
+  };
+  return [...known, ...reached.map(valueAt)];
+}
+
+/** Whether a run is outside the best share of those at its highest rung, itself among them. The best always goes on, and so do ties. */
+export function isBehind(
+  { rungs }: Trial,
+  all: readonly Trial[],
+  { reductionFactor = SWEEP_DEFAULTS.reductionFactor }: EarlyStopping,
+  objective: Objective,
+): boolean {
+  const rung = rungs.length - 1;
+  const own = lossOf(rungs[rung], objective);
+  const there = all.filter((trial) => trial.rungs.length > rung);
+  const better = there.filter((trial) => lossOf(trial.rungs[rung], objective) < own);
+  return own === Infinity || better.length >= Math.max(1, Math.floor(there.length / reductionFactor));
+}

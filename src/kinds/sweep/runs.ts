@@ -1,0 +1,140 @@
+import { projectRuns, runSweeps, type RunSweep } from '../../api/kinds.js';
+import {
+  CANCEL_ANNOTATION,
+  nameAsLabel,
+  PARAMETERS_ANNOTATION,
+  shortHash,
+  SWEEP_LABEL,
+  withoutDeployers,
+} from '../../api/labels.js';
+import type { RunSpec } from '../../api/run-spec.js';
+import type { SweepSpec, SweepStatus } from '../../api/sweep.js';
+import { soleOwner } from '../../controller/children.js';
+import { emptyCache } from '../../kube/cache.js';
+import type { Container, Manifest, Mapping } from '../../kube/objects.js';
+import { mergeEnv } from '../../workload/env.js';
+import { literal, mainContainerOf, type JobManifest } from '../../workload/pod.js';
+import { draftJob } from '../run/job.js';
+import type { Trial } from './results.js';
+import { parametersOf, valuesOf, type Point, type Space } from './space.js';
+import { metricsOf, runSpecOf } from './spec.js';
+
+// The ProjectRuns that a sweep makes.
+
+/** With the number of the run, the name must fit in 253 characters. */
+const LONGEST_STEM = 240;
+
+export function runNameOf({ metadata: { name } }: RunSweep, number: number): string {
+  const stem = name.length <= LONGEST_STEM ? name : `${name.slice(0, 200).replace(/[.-]+$/, '')}-${shortHash(name)}`;
+  return `${stem}-${number}`;
+}
+
+export function numberOfRun(name: string): number {
+  return Number(name.slice(name.lastIndexOf('-') + 1));
+}
+
+/** Throws `InvalidSpec`. */
+export function runManifest(sweep: RunSweep, space: Space, { number, point }: Trial): Manifest {
+  const { metadata, spec, status = {} } = sweep;
+  const name = runNameOf(sweep, number);
+  const { templateRef, ...base } = runSpecOf(sweep);
+  const own = { name: 'PROJECTRUN_SWEEP_RUN', value: name };
+  const ours = Object.entries(metadata.annotations ?? {}).filter(
+    ([key]) => key.startsWith('projectrun.dev/') && key !== CANCEL_ANNOTATION,
+  );
+  return {
+    apiVersion: projectRuns.apiVersion,
+    kind: projectRuns.kind,
+    metadata: {
+      name,
+      namespace: metadata.namespace,
+      labels: { ...withoutDeployers(metadata.labels), [SWEEP_LABEL]: nameAsLabel(metadata.name) },
+      annotations: { ...Object.fromEntries(ours), [PARAMETERS_ANNOTATION]: JSON.stringify(parametersOf(space, point)) },
+      ownerReferences: [soleOwner(runSweeps, sweep)],
+    },
+    spec: {
+      ...withValues(
+        { ...base, env: mergeEnv<NonNullable<RunSpec['env']>[number]>([own], base.env) },
+        sweep,
+        space,
+        point,
+      ),
+      metrics: metricsOf(spec, base),
+      tracking: base.tracking && nested(base.tracking, status),
+    },
+  };
+}
+
+/** The sweep's own MLflow run has the name, the experiment and the parent that were asked for. */
+function nested(
+  { tags, logParameters, logs }: NonNullable<RunSpec['tracking']>,
+  status: SweepStatus,
+): RunSpec['tracking'] {
+  const { runId: parentRunId, experimentId } = status.tracking ?? {};
+  return { experimentId, parentRunId, tags, logParameters, logs };
+}
+
+function withValues(run: RunSpec, sweep: RunSweep, space: Space, point: Point): RunSpec {
+  const { passAs = 'flags' } = sweep.spec;
+  const parameters = parametersOf(space, point);
+  const pairs = Object.entries(parameters);
+  if (passAs === 'env') {
+    const variables = pairs.map(([name, value]) => ({ name, value: literal(value) }));
+    return { ...run, env: mergeEnv(run.env, variables) };
+  }
+  if (run.project)
+    return { ...run, project: { ...run.project, parameters: { ...run.project.parameters, ...parameters } } };
+
+  const words =
+    passAs === 'json'
+      ? [JSON.stringify(nest(valuesOf(space, point)))]
+      : pairs.map(([name, value]) => `${passAs === 'flags' ? '--' : ''}${name}=${value}`);
+  const main = mainOf(sweep, run);
+  // A shell takes the first word after its script for its own name, and "$@" would lack that value.
+  const script = shellScriptOf(main);
+  const shellName = script !== undefined && USES_ARGUMENTS.test(script) && !/\$\{?0/.test(script) ? ['sh'] : [];
+  const args = [...(main.args ?? []), ...shellName, ...words.map(literal)];
+  return { ...run, args, jobTemplate: run.command ? run.jobTemplate : withoutArgs(run.jobTemplate) };
+}
+
+/** The main container as the spec alone gives it. Throws `InvalidSpec`. */
+export function mainOf({ metadata }: RunSweep, spec: RunSpec): Container {
+  return draftJob({ run: { metadata, spec }, spec, status: {}, cache: emptyCache }, []).main;
+}
+
+/** Its arguments have moved to `args`. Left in place, they would earn each run a warning that they are replaced. */
+function withoutArgs(jobTemplate: RunSpec['jobTemplate']): RunSpec['jobTemplate'] {
+  const copy = structuredClone(jobTemplate);
+  const { template } = (copy as Partial<JobManifest> | undefined)?.spec ?? {};
+  const main = (template?.spec as Mapping | undefined)?.containers && template && mainContainerOf(template);
+  if (main) delete (main as Container).args;
+  return copy;
+}
+
+/** `optimizer.lr` becomes a key of the object `optimizer`. */
+function nest(values: [string, unknown][]): Mapping {
+  const heads = new Set(values.map(([name]) => name.split('.', 1).join()));
+  const valueOf = (head: string): unknown => {
+    const within = values.filter(([name]) => name.startsWith(`${head}.`));
+    if (within.length === 0) return values.find(([name]) => name === head)?.[1];
+    return nest(within.map(([name, value]) => [name.slice(head.length + 1), value]));
+  };
+  return Object.fromEntries(Array.from(heads, (head) => [head, valueOf(head)]));
+}
+
+const USES_ARGUMENTS = /\$\{?[@*\d]|\bgetopts\b|\bfor \w+;/;
+
+/** The script of `sh -c SCRIPT`, if nothing follows it. */
+function shellScriptOf({ command = [], args = [] }: Container): string | undefined {
+  const words = [...command, ...args];
+  return /(^|\/)(ba|da|a|z|k)?sh$/.test(words[0] ?? '') && /^-\w*c\w*$/.test(words.at(-2) ?? '')
+    ? words.at(-1)
+    : undefined;
+}
+
+/** Every run would do the same. */
+export function passingWarnings({ passAs }: SweepSpec, main: Container): string[] {
+  const script = passAs === 'env' ? undefined : shellScriptOf(main);
+  if (script === undefined || USES_ARGUMENTS.test(script)) return [];
+  return ['the shell script does not use its arguments, so it misses the values: add "$@" to it, or set passAs: env'];
+}
