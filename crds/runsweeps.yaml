@@ -670,7 +670,7 @@ spec:
                         description: Only min and whole steps above it are tried.
                         type: number
                     x-kubernetes-validations:
-                      - rule: "has(self.values) ? !has(self.min) && !has(self.max) : has(self.min) && has(self.max)"
+                      - rule: has(self.min) == has(self.max)
                         message: needs either values, or min and max
                       - rule: "!has(self.min) || !has(self.max) || self.min <= self.max"
                         message: "is an empty range: min is above max"

@@ -26,7 +26,7 @@ export interface Target {
   token: { rotate: () => Promise<unknown> };
 }
 
-const WATCHED = ['projectruns', 'jobs', 'pods'];
+const WATCHED = ['projectruns', 'jobs', 'pods', 'runsweeps'];
 let turn = 0;
 const nextResource = () => WATCHED[turn++ % WATCHED.length]!;
 

@@ -39,10 +39,8 @@ const parameter = z
   })
   .meta(
     rules(
-      {
-        rule: 'has(self.values) ? !has(self.min) && !has(self.max) : has(self.min) && has(self.max)',
-        message: SWEEP_FAULTS.shape,
-      },
+      // CEL cannot see `values`, whose items have no type.
+      { rule: 'has(self.min) == has(self.max)', message: SWEEP_FAULTS.shape },
       { rule: '!has(self.min) || !has(self.max) || self.min <= self.max', message: SWEEP_FAULTS.empty },
       {
         rule: "!has(self.min) || !has(self.scale) || self.scale != 'log' || self.min > 0.0",

@@ -12,6 +12,11 @@ const WRITES = [
   ...['Pending', 'Running', 'Suspended', 'Stopping', 'Succeeded', 'Failed', 'Cancelled'].map(
     (phase) => `update projectruns/status ${phase}`,
   ),
+  ...['Pending', 'Running', 'Stopping', 'Succeeded', 'Failed', 'Cancelled'].map(
+    (phase) => `update runsweeps/status ${phase}`,
+  ),
+  'create projectruns',
+  'patch projectruns finalizers',
   'patch jobs finalizers',
   'patch jobs suspend',
   'delete jobs',

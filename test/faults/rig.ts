@@ -20,7 +20,7 @@ export class Rig {
   private constructor(
     readonly namespace: Namespace,
     readonly record: Record,
-    private readonly timeout: number,
+    readonly timeout: number,
   ) {
     runPods(namespace, record, (error) => this.kubeletErrors.push(error));
   }

@@ -5,6 +5,7 @@ import { evict } from '../support/interruptions.js';
 import { BROKEN, ENDLESS, needsMoreThan, SAVES, script, SLOW_TO_START, untilAttempt } from './kubelet.js';
 import type { Trace } from './record.js';
 import type { Rig } from './rig.js';
+import { sweepStories } from './sweep-stories.js';
 
 /** What one user does with one run, and the ending that they must get. `dice` is from 0 to 1. */
 export type Story = (rig: Rig, name: string, dice: number) => Promise<unknown>;
@@ -166,6 +167,8 @@ export const stories = {
     await run.edit({ cancel: true });
     await run.ends(CANCELLED);
   },
+
+  ...sweepStories,
 } satisfies Record<string, Story>;
 
 export type StoryName = keyof typeof stories;
