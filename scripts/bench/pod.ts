@@ -1,8 +1,13 @@
 import { sha256 } from '../../test/harness/digest.js';
 import { CONTAINER, type Track } from './track.js';
 
-/** Leaves the pod that a Job would have left, with the labels and status that a real one has. With a node, it runs there. */
-export async function leavePod({ plane: { api } }: Track, job: any, podName: string = job.name, runningOn?: string) {
+/** Leaves the pod that a Job would have left, with the labels and status that a real one has. */
+export async function leavePod(
+  { plane: { api } }: Track,
+  job: any,
+  podName: string = job.name,
+  { node = 'node-1', isRunning = false } = {},
+) {
   const { name, namespace, uid } = job;
   const time = new Date().toISOString();
   const ofJob = { 'controller-uid': uid, 'job-name': name };
@@ -16,7 +21,7 @@ export async function leavePod({ plane: { api } }: Track, job: any, podName: str
   const spec = {
     containers: [{ name: 'main', ...CONTAINER }],
     restartPolicy: 'Never',
-    nodeName: runningOn ?? 'node-1',
+    nodeName: node,
   };
   await api.create({ apiVersion: 'v1', kind: 'Pod', metadata, spec });
 
@@ -27,12 +32,12 @@ export async function leavePod({ plane: { api } }: Track, job: any, podName: str
     containerID,
     image: CONTAINER.image,
     imageID: `${CONTAINER.image}@sha256:${sha256(CONTAINER.image)}`,
-    state: runningOn
+    state: isRunning
       ? { running: { startedAt: time } }
       : { terminated: { containerID, exitCode: 0, reason: 'Completed', startedAt: time, finishedAt: time } },
   };
   const status = {
-    phase: runningOn ? 'Running' : 'Succeeded',
+    phase: isRunning ? 'Running' : 'Succeeded',
     startTime: time,
     hostIP: '10.0.0.1',
     podIP: '10.1.0.1',

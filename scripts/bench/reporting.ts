@@ -42,7 +42,7 @@ export async function reporting(track: Track, runs: number) {
   const start = async (name: string, prepare?: (log: StandInLog) => void) => {
     const job = await track.launch(name, undefined, { metrics });
     (prepare ?? ((log) => logs.set(name, log)))(node.logOf(job.name));
-    await leavePod(track, job, job.name, node.name);
+    await leavePod(track, job, job.name, { node: node.name, isRunning: true });
   };
   const names = Array.from({ length: runs }, (_, index) => `run-${index}`);
 

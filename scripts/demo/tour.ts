@@ -34,7 +34,7 @@ export async function tour({ kubectl, projectrun }: ReturnType<typeof shownProgr
   };
 
   heading('Applying the examples');
-  const examples = ['hello', 'job-template', 'metrics', 'failing', 'endless'];
+  const examples = ['hello', 'job-template', 'metrics', 'failing', 'endless', 'sweep'];
   await kubectl('apply', ...examples.flatMap((name) => ['-f', `examples/${name}.yaml`]));
 
   heading('Two runs succeed');
@@ -59,6 +59,10 @@ export async function tour({ kubectl, projectrun }: ReturnType<typeof shownProgr
 
   heading('A folder with only a script and requirements.txt runs with no image');
   await projectrun('run', 'examples/folder', '--name', 'folder', '--no-tracking');
+
+  heading('A sweep has looked for the best learning rate, and stopped the runs that lagged');
+  await kubectl('wait', '--for=condition=Ready', 'sweep/descent', PATIENCE);
+  await projectrun('describe', 'sweep/descent');
 
   heading('Every run keeps its record');
   await kubectl('get', 'projectruns');

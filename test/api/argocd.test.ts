@@ -15,10 +15,12 @@ test.each([
   ['Succeeded', 'Healthy', 'Healthy'],
   ['Failed', 'Degraded', 'Degraded'],
   ['Cancelled', 'Degraded', 'Degraded'],
-])('a %s run is %s, and %s just after an edit', async (phase, health, afterEdit) => {
+])('a %s run or sweep is %s, and %s just after an edit', async (phase, health, afterEdit) => {
   const status = { phase, reason: 'Why', message: 'container "main" said ü\n' + 'more' };
-  expect(await argoHealth(object('ProjectRun', status))).toEqual({ status: health, message: `Why: ${status.message}` });
-  expect(await argoHealth(object('ProjectRun', status, 2))).toMatchObject({ status: afterEdit });
+  for (const kind of ['ProjectRun', 'RunSweep']) {
+    expect(await argoHealth(object(kind, status))).toEqual({ status: health, message: `Why: ${status.message}` });
+    expect(await argoHealth(object(kind, status, 2))).toMatchObject({ status: afterEdit });
+  }
 });
 
 test('without a message, the reason stands alone', async () => {
@@ -36,8 +38,11 @@ test.each([
   expect(await argoHealth(object('RunViewer', { phase }, 2))).toMatchObject({ status: 'Progressing' });
 });
 
-test.each(['ProjectRun', 'RunViewer'])('a %s that the operator has not seen is Progressing', async (kind) => {
-  const waiting = { status: 'Progressing', message: 'Waiting for the operator' };
-  expect(await argoHealth(object(kind))).toEqual(waiting);
-  expect(await argoHealth(object(kind, { observedGeneration: -1 }))).toEqual(waiting);
-});
+test.each(['ProjectRun', 'RunSweep', 'RunViewer'])(
+  'a %s that the operator has not seen is Progressing',
+  async (kind) => {
+    const waiting = { status: 'Progressing', message: 'Waiting for the operator' };
+    expect(await argoHealth(object(kind))).toEqual(waiting);
+    expect(await argoHealth(object(kind, { observedGeneration: -1 }))).toEqual(waiting);
+  },
+);

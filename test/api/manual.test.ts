@@ -51,6 +51,11 @@ test("the manual's blocks are found", () => {
 test.concurrent.for(whole)('the manifest at $name is taken', async ({ name, block }) => {
   const object = await ns.create({ ...block, metadata: { ...block.metadata, name } });
   if (block.kind === 'ProjectRun') await expectTaken(object);
+  if (block.kind === 'RunSweep') {
+    const first = await ns.waitFor('ProjectRun', `${name}-1`);
+    await expectTaken(first);
+    expect((await ns.get('RunSweep', name)).status.warnings).toBeUndefined();
+  }
   if (block.kind === 'RunViewer') {
     const { status } = await ns.waitFor('RunViewer', name, (viewer) => viewer.status.phase);
     expect(status.phase, status.message).toBe('Pending');

@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { NODE_IP, REGISTRY, freePort, useNamespace } from '../harness/index.js';
+import { NODE_IP, REGISTRY, freePort, projectRun, useNamespace } from '../harness/index.js';
 import { rayImage, torchImage } from '../support/distributed.tools.js';
 import { PASSWORD, provideCache, runFiles, serverAs, showVersions } from '../support/environments.js';
 import { evict } from '../support/interruptions.js';
 import { packageServer, venvImage } from '../support/packages.tools.js';
-import { secret, withPod } from '../support/source-objects.js';
+import { configMap, secret, withPod } from '../support/source-objects.js';
 
 beforeAll(() => packageServer.start());
 const ns = useNamespace();
@@ -64,6 +64,21 @@ print("versions", alpha.__version__, ray.get(version.remote()))`;
     await runFiles(ns, 'fresh', files, { ...onImage(server.mirrors), command: showVersions('alpha') });
     expect((await ns.cli(['rerun', 'later'])).stdout).toBe('3.11 alpha=2.0\n3.11 alpha=2.0');
     expect(await printed('fresh')).toBe('3.11 alpha=2.1');
+  });
+
+  test('has the same versions in every run of a sweep, which resolves them once', async () => {
+    const server = serverAs('swept');
+    await ns.create(configMap('swept', { 'requirements.txt': 'alpha' }));
+    const run = {
+      ...onImage(server.mirrors),
+      source: { configMap: { name: 'swept' } },
+      command: showVersions('alpha'),
+    };
+    const spec = { run, parameters: { x: { values: [1, 2] } }, passAs: 'env', parallelism: 1 };
+    await ns.create({ ...projectRun('swept', spec), kind: 'RunSweep' });
+    await ns.waitForRun('swept-1', ({ status }) => status.environment?.lock ?? status.finishTime, slow);
+    await server.publish();
+    expect([await printed('swept-1'), await printed('swept-2')]).toEqual(['3.11 alpha=2.0', '3.11 alpha=2.0']);
   });
 
   test('keeps its downloads on a claim, which runs fill at the same time', async () => {
