@@ -43,6 +43,7 @@ export function isBehind(
   objective: Objective,
 ): boolean {
   const rung = rungs.length - 1;
+  if (rung < 0) return false;
   const own = lossOf(rungs[rung], objective);
   const there = all.filter((trial) => trial.rungs.length > rung);
   const better = there.filter((trial) => lossOf(trial.rungs[rung], objective) < own);

@@ -64,14 +64,24 @@ function rangeOf(name: string, { min, max, type, scale, step }: ParameterSpec, r
   if (!Number.isFinite(max - min)) refuse('has too wide a range');
   if (type === 'int' && ![min, max, step ?? 1].every(Number.isSafeInteger))
     refuse('is an int, so min, max and step must be whole numbers below 2^53');
+  if (type === 'int' && !Number.isSafeInteger(max - min)) refuse('has too wide a range');
   const range = { name, min, max, isLog: scale === 'log', step: type === 'int' ? (step ?? 1) : step };
-  if (range.step === undefined) return range;
+  const largest = Math.max(-min, max);
+  if (range.step === undefined) return checkWidth(range, refuse);
   if (range.step <= 0) refuse('needs a step above 0');
-  if (type !== 'int' && Math.max(-min, max) / range.step > 10 ** (EXACT_DIGITS - 3))
+  if (type !== 'int' && largest / range.step > 10 ** (EXACT_DIGITS - 3))
     refuse('has too fine a step for its range: leave step out');
-  // 0.3 / 0.1 is just under 3.
-  const steps = Math.floor((max - min) / range.step + (type === 'int' ? 0 : 1e-9));
-  return { ...range, max: valueAt(range, steps) };
+  // 0.3 / 0.1 is just under 3, and the error grows with the ends.
+  const slack = type === 'int' ? 0 : 8 * Number.EPSILON * (largest / range.step);
+  return { ...range, max: valueAt(range, Math.floor((max - min) / range.step + slack)) };
+}
+
+/** A range with no step counts as endless, so it must hold far more values than a sweep has runs. */
+function checkWidth(range: Range, refuse: Refuse): Range {
+  const { min, max } = range;
+  const least = Math.max(Math.max(-min, max) * 10 ** (DIGITS - EXACT_DIGITS), 1e-300);
+  if (min < max && max - min < least) refuse('has too narrow a range for floats: widen it, or list its values');
+  return range;
 }
 
 /** How many values it has. `Infinity` for floats with no step. */
@@ -96,6 +106,13 @@ export function valueAt(dimension: Dimension, index: number): number {
   return decimals === 0 || decimals > 100 ? value : Number(value.toFixed(decimals)) + 0;
 }
 
+/** The place of the coordinate that is nearest to a number, in a dimension that is finite. */
+export function indexOf(dimension: Dimension, value: number): number {
+  if ('choices' in dimension) return value;
+  const { min, step } = dimension;
+  return step === undefined ? 0 : Math.round((value - min) / step);
+}
+
 function decimalsOf(value: number): number {
   const [mantissa = '', exponent = ''] = value.toExponential().split('e');
   return Math.max(0, (mantissa.split('.')[1]?.length ?? 0) - Number(exponent));
@@ -104,8 +121,7 @@ function decimalsOf(value: number): number {
 /** The value of a range that is nearest to a number. */
 export function snap(range: Range, value: number): number {
   const { min, max, step } = range;
-  const near =
-    step === undefined ? Number(value.toPrecision(digitsOf(range))) : valueAt(range, Math.round((value - min) / step));
+  const near = step === undefined ? Number(value.toPrecision(digitsOf(range))) : valueAt(range, indexOf(range, value));
   return Math.min(max, Math.max(min, near));
 }
 
