@@ -14,6 +14,7 @@ import { runCommand } from './run.js';
 import { scaleCommand } from './scale.js';
 import { shellCommand } from './shell.js';
 import { resumeCommand, suspendCommand } from './suspend.js';
+import { sweepCommand } from './sweep.js';
 import { tensorboardCommand } from './tensorboard.js';
 import { waitCommand } from './wait.js';
 
@@ -21,6 +22,7 @@ import { waitCommand } from './wait.js';
 export const commands: (() => Command)[] = [
   runCommand,
   rerunCommand,
+  sweepCommand,
   listCommand,
   describeCommand,
   logsCommand,

@@ -5,14 +5,16 @@ import { connect } from './session.js';
 
 export function deleteCommand(): Command {
   const command = new Command('delete')
-    .summary('delete runs that have ended')
-    .description('Deletes runs with their pods, logs and uploaded code. What MLflow has stays.');
+    .summary('delete runs or sweeps that have ended')
+    .description(
+      'Deletes runs with their pods, logs and uploaded code, and sweeps with their runs. What MLflow has stays.',
+    );
   withSelection(command, 'the longest wait for them to go (default: 2m)')
     .option('--older-than <duration>', 'the runs that ended longer ago than this, such as 7d', milliseconds)
     .option('--force', 'also those that have not ended, and those that Flux or Argo CD would start again')
     .option('-y, --yes', 'do not ask')
     .option('--dry-run', 'only print what would be deleted');
-  return withExamples(withClusterOptions(command), 'delete train', 'delete -l sweep=lr --older-than 7d').action(
+  return withExamples(withClusterOptions(command), 'delete train', 'delete -l team=vision --older-than 7d').action(
     async (names: string[], options: ClusterOptions & DeleteOptions) => {
       const [{ deleteRuns }, session] = await Promise.all([import('./deletion.js'), connect(options)]);
       process.exitCode = await deleteRuns(session, names, options);

@@ -1,14 +1,15 @@
 import { createInterface } from 'node:readline';
 import PQueue from 'p-queue';
-import { hasEnded, projectRuns, type ProjectRun } from '../api/kinds.js';
+import { hasEnded, projectRuns } from '../api/kinds.js';
 import { hasStatus } from '../kube/errors.js';
 import { ANSWER_MS, operatorRemedy } from './follow/operator-check.js';
 import { Watcher, watchRuns } from './follow/watcher.js';
+import { explained, kindOf, nameOf, type Work } from './kinds.js';
 import type { SelectionOptions } from './options.js';
 import { CliError, EXIT, say } from './output.js';
-import { selectRuns, type Session } from './session.js';
+import { selectWork, type Session } from './session.js';
 import { counted, suchAs } from './show/format.js';
-import { runsTable } from './show/runs-table.js';
+import { runsTable, summaryOf } from './show/runs-table.js';
 
 export interface DeleteOptions extends SelectionOptions {
   /** In milliseconds. */
@@ -25,9 +26,9 @@ const MOST_NAMED = 5;
 export async function deleteRuns(session: Session, names: string[], options: DeleteOptions): Promise<number> {
   const { selector, olderThan, force, yes, dryRun } = options;
   const isByAgeAlone = olderThan !== undefined && names.length === 0 && selector === undefined;
-  const found = await (isByAgeAlone
+  const found: Work[] = await (isByAgeAlone
     ? session.client.list(projectRuns, session.namespace)
-    : selectRuns(session, names, selector));
+    : selectWork(session, names, selector));
   const now = Date.now();
   const old = found.filter((run) => olderThan === undefined || ageOf(run, now) > olderThan);
   const kept = force ? [] : old.flatMap((run) => whyKept(run) ?? []);
@@ -42,7 +43,7 @@ export async function deleteRuns(session: Session, names: string[], options: Del
     return EXIT.succeeded;
   }
   if (dryRun) {
-    for (const { metadata } of chosen) console.log(`${metadata.name}: would be deleted`);
+    for (const each of chosen) console.log(`${nameOf(each)}: would be deleted`);
     return EXIT.succeeded;
   }
   if (names.length === 0 && !yes && !(await confirm(session, chosen, now))) {
@@ -54,12 +55,13 @@ export async function deleteRuns(session: Session, names: string[], options: Del
 }
 
 /** From its ending, so that a long run's fresh result is not old. */
-export function ageOf({ metadata, status }: ProjectRun, now: number): number {
+export function ageOf({ metadata, status }: Work, now: number): number {
   return now - Date.parse(status?.finishTime ?? metadata.creationTimestamp);
 }
 
 /** An ending is final, so a run that passes here cannot be running by the time it is deleted. */
-export function whyKept({ metadata: { name, labels, annotations }, status }: ProjectRun): string | undefined {
+export function whyKept(work: Work): string | undefined {
+  const [name, { labels, annotations }, status] = [nameOf(work), work.metadata, work.status];
   if (!hasEnded(status?.phase)) return `${name} is ${status?.phase ?? 'Pending'}: cancel it first`;
   const marks = { ...labels, ...annotations };
   const isArgos = 'argocd.argoproj.io/tracking-id' in marks || 'argocd.argoproj.io/instance' in marks;
@@ -67,8 +69,8 @@ export function whyKept({ metadata: { name, labels, annotations }, status }: Pro
   return deployer ? `${name} is deployed by ${deployer}, which would run it again: remove it from Git` : undefined;
 }
 
-async function confirm({ namespace }: Session, runs: ProjectRun[], now: number): Promise<boolean> {
-  console.error(runsTable(runs, {}, now, process.stderr).join('\n'));
+async function confirm({ namespace }: Session, runs: Work[], now: number): Promise<boolean> {
+  console.error(runsTable(runs.map(summaryOf), {}, now, process.stderr).join('\n'));
   const going = runs.filter(({ status }) => !hasEnded(status?.phase)).length;
   const what = `${counted(runs.length, 'run')} in namespace ${namespace}${going > 0 ? `, ${going} of them not ended` : ''}`;
   if (!process.stdin.isTTY) throw new CliError(`there is no terminal to ask on: give --yes to delete ${what}`);
@@ -81,29 +83,29 @@ async function confirm({ namespace }: Session, runs: ProjectRun[], now: number):
 }
 
 /** Prints the runs that go at once, and returns those that a finalizer may hold. */
-async function remove({ client }: Session, runs: ProjectRun[]): Promise<ProjectRun[]> {
-  const held: ProjectRun[] = [];
+async function remove({ client }: Session, runs: Work[]): Promise<Work[]> {
+  const held: Work[] = [];
   const queue = new PQueue({ concurrency: 8 });
-  const removeOne = async (run: ProjectRun): Promise<void> => {
-    await client.delete(projectRuns, run.metadata).catch((error: unknown) => {
+  const removeOne = async (run: Work): Promise<void> => {
+    await client.delete(kindOf(run).resource, run.metadata).catch((error: unknown) => {
       // With 409, the name is another run's by now.
       if (hasStatus(error, 404, 409)) return;
       queue.clear();
-      throw error;
+      throw explained(kindOf(run), error);
     });
     if (run.metadata.finalizers?.length) held.push(run);
-    else console.log(`${run.metadata.name}: deleted`);
+    else console.log(`${nameOf(run)}: deleted`);
   };
   await queue.addAll(runs.map((run) => () => removeOne(run)));
   return held;
 }
 
-async function awaitGone(session: Session, runs: ProjectRun[], timeout: number): Promise<void> {
+async function awaitGone(session: Session, runs: Work[], timeout: number): Promise<void> {
   if (runs.length === 0) return;
   const watcher = new Watcher(session);
-  const left = new Set(runs.map(({ metadata }) => metadata.name));
-  watchRuns(watcher, runs, ({ run: { metadata }, deleted }) => {
-    if (deleted && left.delete(metadata.name)) console.log(`${metadata.name}: deleted`);
+  const left = new Set(runs.map(nameOf));
+  watchRuns(watcher, runs, ({ run, deleted }) => {
+    if (deleted && left.delete(nameOf(run))) console.log(`${nameOf(run)}: deleted`);
   });
   const which = (): string => suchAs(left.size, [...left][0] ?? '');
   const why = `A tracked run goes once its pods have stopped and an operator has told MLflow: ${operatorRemedy(session.namespace)}`;

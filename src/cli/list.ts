@@ -15,9 +15,10 @@ function order(text: string): Order {
 
 export function listCommand(): Command {
   const command = new Command('list')
-    .summary('list runs')
+    .summary('list runs or sweeps')
     .description('Lists runs, the newest first. A terminal gets what fits it, and a pipe everything.')
-    .option('-l, --selector <labels>', 'the runs with these labels, such as sweep=lr')
+    .argument('[sweep]', 'sweeps, for the sweeps; or sweep/NAME, for its runs with the best first')
+    .option('-l, --selector <labels>', 'the runs with these labels, such as team=vision')
     .addOption(new Option('-A, --all-namespaces', 'the runs of every namespace').conflicts('namespace'))
     .option('--mine', 'the runs that you submitted')
     .option('--parameters', "show each run's parameters, or its command")
@@ -32,9 +33,11 @@ export function listCommand(): Command {
   return withExamples(
     withClusterOptions(command),
     'list --mine',
-    'list -l sweep=lr --parameters --sort metrics.loss',
-  ).action(async (options: ClusterOptions & ListOptions) => {
+    'list -l team=vision --parameters --sort metrics.loss',
+    'list sweeps',
+    'list sweep/search',
+  ).action(async (what: string | undefined, options: ClusterOptions & ListOptions) => {
     const [{ listRuns }, session] = await Promise.all([import('./show/list.js'), connect(options)]);
-    await listRuns(options.allNamespaces ? { ...session, namespace: '' } : session, options);
+    await listRuns(options.allNamespaces ? { ...session, namespace: '' } : session, what, options);
   });
 }

@@ -38,8 +38,8 @@ export function withSelection(
   timeout = 'the longest wait, such as 90s or 2h (default: no limit)',
 ): Command {
   return command
-    .argument('[runs...]', 'the names of the runs')
-    .option('-l, --selector <labels>', 'the runs with these labels, such as sweep=lr')
+    .argument('[runs|sweeps...]', 'the names of runs, and sweep/NAME for a sweep')
+    .option('-l, --selector <labels>', 'the runs with these labels, such as team=vision')
     .option('--timeout <duration>', timeout, milliseconds);
 }
 

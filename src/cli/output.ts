@@ -22,8 +22,9 @@ export function isUnknownKind(error: unknown): boolean {
   );
 }
 
-const NO_CRD =
-  'the cluster does not know ProjectRuns: check --context, or install the operator with `projectrun manifests | kubectl apply -f -`';
+export const INSTALL_COMMAND = '`projectrun manifests | kubectl apply -f -`';
+
+const NO_CRD = `the cluster does not know ProjectRuns: check --context, or install the operator with ${INSTALL_COMMAND}`;
 
 /** Prints an error, and returns the exit status that it stands for. */
 export function report(error: unknown): number {

@@ -10,10 +10,19 @@ import {
   type Gpus,
   type NodeLabels,
 } from './amounts.js';
-import { milliseconds, oneOrMore, repeated, wholeNumber, withClusterOptions, type ClusterOptions } from './options.js';
+import { RUN, type CliKind } from './kinds.js';
+import {
+  milliseconds,
+  oneOrMore,
+  platform,
+  repeated,
+  wholeNumber,
+  withClusterOptions,
+  type ClusterOptions,
+} from './options.js';
 import { CliError } from './output.js';
 
-/** The flags that `run` and `rerun` share. */
+/** The flags that `run`, `sweep` and `rerun` share. */
 export interface RunSettings extends ClusterOptions {
   /** What follows `--`. */
   command?: string[];
@@ -61,6 +70,8 @@ export interface RunOptions extends RunSettings {
   gitSecret?: string;
   lfs?: boolean;
   template?: string;
+  /** The values of a sweep's first run, with which the entry point is checked. */
+  swept?: Record<string, string>;
 }
 
 function timeLimit(text: string): string {
@@ -77,10 +88,38 @@ function mlflowRunId(text: string): string {
   return text;
 }
 
-export function withRunSettings(command: Command): Command {
+/** The operands and the flags that choose the code, for `run` and `sweep`. */
+export function withCode(command: Command): Command {
+  return command
+    .usage('[options] [uri] [-- command...]')
+    .argument('[uri]', "a folder or a Git URL, with an optional #subdirectory (default: the template's code, else .)")
+    .argument('[command...]', 'after --, the program and its arguments (default: the entry point)')
+    .optionsGroup('The code:')
+    .option(
+      '-e, --entry-point <name>',
+      "the entry point, or a .py, .sh or .R file (default: main, or the folder's one script)",
+    )
+    .option('-v, --version <revision>', 'the Git branch, tag or commit')
+    .option('--git-secret <name>', 'the Secret with which the cluster fetches a private Git URL')
+    .option('--no-lfs', 'leave the files that Git LFS holds as pointers')
+    .option('--template <name>', 'a ProjectRunTemplate that supplies defaults')
+    .addOption(new Option('-b, --backend <name>', 'accepted as by mlflow run').choices(['kubernetes']))
+    .option('-c, --backend-config <file>', "MLflow's kubernetes_config.json, or its JSON text")
+    .option('--repository <name>', 'build the code onto the image with Docker, and push it here')
+    .option('--platform <linux/arch>', "the platform to build for (default: that of the cluster's nodes)", platform)
+    .option('--build-image', 'insist on building; a repository implies it')
+    .addOption(new Option('--code-in-image', 'send no code: the image has it').conflicts(['repository', 'buildImage']));
+}
+
+/** `parameter` is the help of `-P`. */
+export function withRunSettings(
+  command: Command,
+  { resource: { kind }, noun }: CliKind = RUN,
+  parameter = 'a parameter of the entry point',
+): Command {
   command
     .optionsGroup('The program:')
-    .option('-P, --param-list <name=value>', 'a parameter of the entry point (repeatable)', repeated)
+    .option('-P, --param-list <name=value>', `${parameter} (repeatable)`, repeated)
     .option('--env <name=value>', 'an environment variable (repeatable)', repeated)
     .option('--secret <name>', 'a Secret whose keys all become variables; NAME- takes one away (repeatable)', secrets)
     .option('--image <image>', 'the image to run on, or to build on (default: docker_env.image)')
@@ -126,17 +165,28 @@ export function withRunSettings(command: Command): Command {
     .option('--store-logs', 'keep the logs with the MLflow run')
     .option('--no-tracking', 'do not record the run in MLflow, whatever the environment says')
     .optionsGroup('Submitting:')
-    .option('--name <name>', 'the name of the new ProjectRun (default: generated)')
-    .option('-l, --label <name=value>', 'a label of the new ProjectRun (repeatable)', labels)
+    .option('--name <name>', `the name of the new ${kind} (default: generated)`)
+    .option('-l, --label <name=value>', `a label of the new ${kind} (repeatable)`, labels)
     .option('-d, --detach', 'print its name and return at once')
     .addOption(
-      new Option('-o, --output <format>', 'print the run as JSON, and logs on standard error').choices(['json']),
+      new Option('-o, --output <format>', `print the ${noun} as JSON, and all else on standard error`).choices([
+        'json',
+      ]),
     )
     .option('--dry-run', 'print the manifest, and create nothing in the cluster');
   return withClusterOptions(command).configureOutput({
     outputError: (text, write) =>
       write(text.includes('unknown option') ? `${text}A command and its flags go after --\n` : text),
   });
+}
+
+/** The operands of `withCode`. */
+export async function codeOperands(operands: string[]): Promise<{ uri?: string; command?: string[] }> {
+  const { argument, command } = splitOperands(operands, process.argv);
+  const { isLocation } = await import('./submit/location.js');
+  // A folder is no program: in `run -- "$folder"`, the dashes only end the flags.
+  const isProject = argument === undefined && command?.length === 1 && command.every(isLocation);
+  return isProject ? { uri: command[0] } : { uri: argument, command };
 }
 
 /**

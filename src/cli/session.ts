@@ -3,6 +3,7 @@ import type { KubeClient } from '../kube/client.js';
 import { hasStatus } from '../kube/errors.js';
 import type { KubeObject, Ref } from '../kube/objects.js';
 import type { Resource } from '../kube/resources.js';
+import { explained, KINDS, nameOf, parseName, RUN, type CliKind, type Work } from './kinds.js';
 import type { ClusterOptions } from './options.js';
 import { CliError, isUnknownKind } from './output.js';
 
@@ -33,24 +34,55 @@ export async function findOurs<T extends KubeObject>(
   });
 }
 
-function withoutKind(name: string): string {
-  return name.replace(/^(?:prun|projectruns?)(?:\.projectrun\.dev)?\//i, '');
+export async function findOfKind<T extends Work>(
+  { client, namespace }: Session,
+  kind: CliKind<T>,
+  name: string,
+): Promise<T | undefined> {
+  if (!/^[a-z\d][a-z\d.-]*$/.test(name)) return undefined;
+  return findOurs(client, kind.resource, { namespace, name }).catch((error: unknown) => {
+    throw explained(kind, error);
+  });
 }
 
-/** Takes a name, or what `kubectl get -o name` prints. */
-export async function getRun({ client, namespace }: Session, given: string): Promise<ProjectRun> {
-  const name = withoutKind(given);
-  const run = /^[a-z\d][a-z\d.-]*$/.test(name) ? await findOurs(client, projectRuns, { namespace, name }) : undefined;
-  if (!run) throw new CliError(`no run ${JSON.stringify(name)} in namespace ${namespace}: see \`projectrun list\``);
-  return run;
+/** Takes a name, or what `kubectl get -o name` prints. A bare name is a run's, or else that of whatever has it. */
+export async function getAny(session: Session, given: string): Promise<Work> {
+  const { kind, name } = parseName(given);
+  let found = await findOfKind(session, kind ?? RUN, name);
+  // Runs do not depend on the cluster's having the other kinds, or on rights to them.
+  for (const other of kind ? [] : KINDS.filter((each) => each !== RUN))
+    found ??= await findOfKind(session, other, name).catch(() => undefined);
+  if (found) return found;
+  const { noun, list } = kind ?? RUN;
+  throw new CliError(`no ${noun} ${JSON.stringify(name)} in namespace ${session.namespace}: see \`${list}\``);
 }
 
-export async function selectRuns(session: Session, names: string[], selector?: string): Promise<ProjectRun[]> {
+/** A bare name stands only for a run, so that no command reaches a whole sweep by mistake. */
+export async function getWork(session: Session, given: string): Promise<Work> {
+  const found = await getAny(session, given);
+  if (parseName(given).kind !== undefined || nameOf(found) === given) return found;
+  throw new CliError(
+    `no run ${JSON.stringify(given)} in namespace ${session.namespace}: did you mean ${nameOf(found)}?`,
+  );
+}
+
+export async function getRun(session: Session, given: string): Promise<ProjectRun> {
+  const found = await getAny(session, given);
+  const name = nameOf(found);
+  if (name === found.metadata.name) return found as ProjectRun;
+  throw new CliError(`this command takes one run, and ${name} has many: see \`projectrun list ${name}\``);
+}
+
+/** Names may be of any kind. A selector chooses runs. */
+export async function selectWork(session: Session, names: string[], selector?: string): Promise<Work[]> {
   if (names.length > 0 && selector !== undefined) throw new CliError('give names or --selector, not both');
   const label = names.find((name) => name.includes('='));
   if (label)
     throw new CliError(`${JSON.stringify(label)} is not the name of a run: to choose by label, put -l before it`);
-  if (names.length > 0) return Promise.all([...new Set(names.map(withoutKind))].map((name) => getRun(session, name)));
+  if (names.length > 0) {
+    const found = await Promise.all(names.map((name) => getWork(session, name)));
+    return [...new Map(found.map((each) => [nameOf(each), each])).values()];
+  }
   // An empty selector, as from a shell variable that is not set, would match every run.
   if (!selector?.trim()) throw new CliError('name a run, or choose several with --selector');
   const runs = await session.client.list(projectRuns, session.namespace, { query: { labelSelector: selector } });

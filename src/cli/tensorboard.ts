@@ -12,9 +12,9 @@ function port(text: string): number {
 export function tensorboardCommand(): Command {
   const timeout = new Option('--timeout <duration>', 'the longest wait for TensorBoard to answer');
   const command = new Command('tensorboard')
-    .summary("open a TensorBoard for a run's logs")
+    .summary('open a TensorBoard for the logs of a run or a sweep')
     .description('Finds, creates or wakes a TensorBoard in the cluster, and forwards a local port to it until Ctrl-C.')
-    .argument('[run]', 'the name of the run')
+    .argument('[run|sweep]', 'the name of a run, or sweep/NAME')
     .option('--logdir <dir>', 'pvc://claim/path or a URL; with a run, also a path in its main container')
     .option('--port <number>', 'the local port; 0 is any (default: 6006, or any if that is taken)', port)
     .addOption(timeout.argParser(milliseconds).default(milliseconds('10m'), '10m'));

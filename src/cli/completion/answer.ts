@@ -7,9 +7,9 @@ export async function answer(program: Command, line: string): Promise<string> {
   const suggestion = suggest(program, wordsOf(line).slice(1));
   if (suggestion.kind === 'files') return 'files\n';
   if (suggestion.kind === 'words') return listed(suggestion.candidates);
-  const { prefix, except, cluster } = suggestion;
+  const { nouns, prefix, except, cluster } = suggestion;
   const { runNames } = await import('./run-names.js');
-  const names = (await runNames(cluster)).filter((name) => name.startsWith(prefix) && !except.includes(name));
+  const names = (await runNames(cluster, nouns)).filter((name) => name.startsWith(prefix) && !except.includes(name));
   return listed(names.map((word) => ({ word })));
 }
 

@@ -1,4 +1,5 @@
 import type { Argument, Command, Option } from 'commander';
+import { KINDS } from '../kinds.js';
 import type { ClusterOptions } from '../options.js';
 
 export interface Candidate {
@@ -10,7 +11,7 @@ export interface Candidate {
 export type Suggestion =
   | { kind: 'words'; candidates: Candidate[] }
   | { kind: 'files' }
-  | { kind: 'runs'; prefix: string; except: string[]; cluster: ClusterOptions };
+  | { kind: 'runs'; nouns: string[]; prefix: string; except: string[]; cluster: ClusterOptions };
 
 /** How far the words before the cursor have got. */
 interface Position {
@@ -22,7 +23,7 @@ interface Position {
   isPastDashes: boolean;
 }
 
-/** Reads commander's definitions, where the name of a value, as in `<file>` or `[runs...]`, says what it takes. */
+/** Reads commander's definitions, where the name of a value, as in `<file>` or `[runs|sweeps...]`, says what it takes. */
 export function suggest(program: Command, words: string[]): Suggestion {
   const word = words.at(-1) ?? '';
   const position: Position = { command: program, operands: [], values: {}, isPastDashes: false };
@@ -93,9 +94,10 @@ function valuesOf(taker: Argument | Option | undefined, prefix: string, { operan
   const isFlag = 'flags' in taker;
   const name = isFlag ? (/[<[](.+?)(?:\.\.\.)?[>\]]/.exec(taker.flags)?.[1] ?? '') : taker.name();
   if (/^(file|folder|dir|path|uri)s?$/i.test(name)) return { kind: 'files' };
-  if (!/^runs?$/.test(name)) return matching([], prefix);
+  const nouns = name.split('|').map((each) => each.replace(/s$/, ''));
+  if (!KINDS.some(({ noun }) => nouns.includes(noun))) return matching([], prefix);
   const { namespace, context, kubeconfig } = values;
-  return { kind: 'runs', prefix, except: isFlag ? [] : operands, cluster: { namespace, context, kubeconfig } };
+  return { kind: 'runs', nouns, prefix, except: isFlag ? [] : operands, cluster: { namespace, context, kubeconfig } };
 }
 
 function matching(candidates: Candidate[], prefix: string): Suggestion {

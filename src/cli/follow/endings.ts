@@ -1,8 +1,10 @@
-import { attemptNumberOf, hasEnded, type ProjectRun } from '../../api/kinds.js';
+import { attemptNumberOf, hasEnded } from '../../api/kinds.js';
 import { oneLine } from '../../workload/diagnosis/messages.js';
+import { isSweep, nameOf, type Work } from '../kinds.js';
 import { CliError, EXIT } from '../output.js';
 import type { Session } from '../session.js';
 import { suchAs } from '../show/format.js';
+import { bestLines } from '../sweep/standings.js';
 import { checkOperator, isUnanswered } from './operator-check.js';
 import { progressView } from './progress-view.js';
 import { RestartLines } from './restarts.js';
@@ -12,11 +14,11 @@ import { isOver, stateOf, Watcher, watchRuns, type WatchedRun } from './watcher.
 /** Prints each run's ending as it comes, and returns the runs as they ended. */
 export async function awaitEndings(
   session: Session,
-  runs: ProjectRun[],
+  runs: Work[],
   { timeout, showsResults }: { timeout?: number; showsResults?: boolean },
-): Promise<ProjectRun[]> {
-  const ended: ProjectRun[] = [];
-  const tell = (watched: WatchedRun): void => {
+): Promise<Work[]> {
+  const ended: Work[] = [];
+  const tell = (watched: WatchedRun<Work>): void => {
     ended.push(watched.run);
     if (showsResults) for (const line of resultsOf(watched.run)) console.error(line);
     console.log(stateOf(watched));
@@ -26,8 +28,8 @@ export async function awaitEndings(
 
   const watcher = new Watcher(session);
   const going = runs.filter(({ status }) => !hasEnded(status?.phase));
-  const restarts = new Map<WatchedRun, RestartLines>();
-  const left: Set<WatchedRun> = new Set(
+  const restarts = new Map<WatchedRun<Work>, RestartLines>();
+  const left: Set<WatchedRun<Work>> = new Set(
     watchRuns(watcher, going, (watched) => {
       if (isOver(watched) || restarts.get(watched)?.hasNew) view?.clear();
       restarts.get(watched)?.tellNew();
@@ -36,9 +38,9 @@ export async function awaitEndings(
     }),
   );
   const view = showsResults ? progressView(left) : undefined;
-  const suspect = (): ProjectRun | undefined => ([...left].find(({ run }) => isUnanswered(run)) ?? [...left][0])?.run;
+  const suspect = (): Work | undefined => ([...left].find(({ run }) => isUnanswered(run)) ?? [...left][0])?.run;
   void checkOperator(session, suspect, watcher.signal, () => view?.clear());
-  for (const watched of left)
+  for (const watched of [...left].filter(isOfRun))
     restarts.set(watched, new RestartLines(watched, attemptNumberOf(watched.run.status ?? {}) - 1));
   try {
     await watcher.until(() => left.size === 0, timeout);
@@ -51,9 +53,16 @@ export async function awaitEndings(
   throw new CliError(`timed out waiting for ${suchAs(left.size, stateOf(first))}`, EXIT.unknown);
 }
 
+function isOfRun(watched: WatchedRun<Work>): watched is WatchedRun {
+  return !isSweep(watched.run);
+}
+
 /** With the warnings that say what they lack. */
-function resultsOf(run: ProjectRun): string[] {
+function resultsOf(run: Work): string[] {
   const warnings = run.status?.warnings?.filter((warning) => /^(metrics|outputs): /.test(warning)) ?? [];
-  const lines = [...warnings.map((warning) => `warning: ${oneLine(warning)}`), ...resultLines(run)];
-  return lines.map((line) => `${run.metadata.name}: ${line}`);
+  const lines = [
+    ...warnings.map((warning) => `warning: ${oneLine(warning)}`),
+    ...(isSweep(run) ? bestLines(run) : resultLines(run)),
+  ];
+  return lines.map((line) => `${nameOf(run)}: ${line}`);
 }

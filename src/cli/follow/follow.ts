@@ -4,6 +4,7 @@ import { UPLOAD_ANNOTATION } from '../../api/labels.js';
 import { lacksOnlyValues } from '../../features/tracking/problem.js';
 import type { Condition } from '../../kube/conditions.js';
 import { messageOf } from '../../kube/errors.js';
+import type { Work } from '../kinds.js';
 import { CliError, EXIT, printJson, say } from '../output.js';
 import type { Session } from '../session.js';
 import { InstallerOutput } from './installer.js';
@@ -60,7 +61,7 @@ export async function followRun(session: Session, run: ProjectRun, output?: 'jso
 }
 
 /** By now the upload is done, whatever status still says. */
-function awaitsUpload({ metadata, status }: ProjectRun): boolean {
+export function awaitsUpload({ metadata, status }: Work): boolean {
   return status?.reason === 'Preparing' && metadata.annotations?.[UPLOAD_ANNOTATION] !== undefined;
 }
 
@@ -73,7 +74,7 @@ function sayHelpersTail({ status: { logTail = '', message = '' } = {} }: Project
 }
 
 /** So that a script that reads MLflow next finds the ending there. */
-async function awaitTracking(watcher: Watcher, watched: WatchedRun): Promise<void> {
+export async function awaitTracking(watcher: Watcher, watched: WatchedRun<Work>): Promise<void> {
   const behind = (): Condition | undefined =>
     watched.run.status?.conditions?.find(({ type, status }) => type === 'Tracked' && status !== 'True');
   await watcher.until(() => watched.deleted || !passingReasons.has(behind()?.reason), trackingTimeoutMs);

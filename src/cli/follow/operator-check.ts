@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ProjectRun } from '../../api/kinds.js';
 import { findTrue } from '../../kube/conditions.js';
 import { jobs } from '../../kube/resources.js';
+import { isSweep, nameOf, type Work } from '../kinds.js';
 import { say } from '../output.js';
 import type { Session } from '../session.js';
 
@@ -16,19 +16,19 @@ export function operatorRemedy(namespace: string): string {
   return `see that one runs and watches namespace ${namespace}, with \`kubectl get pods -A -l app.kubernetes.io/name=projectrun-operator\``;
 }
 
-export function isUnanswered({ metadata, status }: ProjectRun): boolean {
+export function isUnanswered({ metadata, status }: Work): boolean {
   return !status?.phase || (status.observedGeneration ?? 0) < (metadata.generation ?? 0);
 }
 
 /** For a command that looks once. */
-export function wasNeverTakenUp({ metadata, status }: ProjectRun, now: number): boolean {
+export function wasNeverTakenUp({ metadata, status }: Work, now: number): boolean {
   return !status?.phase && now - Date.parse(metadata.creationTimestamp) > ANSWER_MS;
 }
 
 /** Says once, and goes on waiting, if the run that `current` gives stays as it is though the operator should act on it. */
 export async function checkOperator(
   session: Session,
-  current: () => ProjectRun | undefined,
+  current: () => Work | undefined,
   signal: AbortSignal,
   beforeSaying?: () => void,
 ): Promise<void> {
@@ -40,18 +40,15 @@ export async function checkOperator(
     const isStill = run !== undefined && run.metadata.resourceVersion === before?.metadata.resourceVersion;
     checksOfEndedJob = isStill && (await hasJobEnded(session, run, signal)) ? checksOfEndedJob + 1 : 0;
     if (!isStill || (!isUnanswered(run) && checksOfEndedJob < CHECKS_OF_ENDED_JOB)) continue;
-    const what = isUnanswered(run) ? `taken ${run.metadata.name} up` : `seen the Job of ${run.metadata.name} end`;
+    const what = isUnanswered(run) ? `taken ${nameOf(run)} up` : `seen the Job of ${nameOf(run)} end`;
     beforeSaying?.();
     say(`no operator has ${what} yet: ${operatorRemedy(session.namespace)}`);
     return;
   }
 }
 
-async function hasJobEnded(
-  { client, namespace }: Session,
-  { status }: ProjectRun,
-  signal: AbortSignal,
-): Promise<boolean> {
+async function hasJobEnded({ client, namespace }: Session, run: Work, signal: AbortSignal): Promise<boolean> {
+  const status = isSweep(run) ? undefined : run.status;
   // Between attempts, and on a lost node, the operator waits on purpose.
   if (status?.jobName === undefined || status.reason !== 'Running') return false;
   const job = await client.find(jobs, { namespace, name: status.jobName }, { signal }).catch(() => undefined);

@@ -1,5 +1,7 @@
 import { createLogUpdate } from 'log-update';
+import { isSweep, type Work } from '../kinds.js';
 import { say } from '../output.js';
+import { canRedraw } from '../show/terminal.js';
 import { progressLine } from './results.js';
 import { stateOf, type WatchedRun } from './watcher.js';
 
@@ -7,22 +9,26 @@ const REDRAW_MS = 1_000;
 
 /** Shows on standard error how the runs that are left are doing. */
 export interface ProgressView {
-  onChange(watched: WatchedRun): void;
+  onChange(watched: WatchedRun<Work>): void;
   /** Call it before printing anything else. */
   clear(): void;
   close(): void;
 }
 
-export function progressView(left: ReadonlySet<WatchedRun>): ProgressView {
-  return process.stderr.isTTY && process.env.TERM !== 'dumb' ? bars(left) : plainLines();
+export function progressView(left: ReadonlySet<WatchedRun<Work>>): ProgressView {
+  return canRedraw(process.stderr) ? bars(left) : plainLines();
+}
+
+/** A sweep's message has its progress. */
+function progressOf(watched: WatchedRun<Work>, now: number, hasBar = false): string | undefined {
+  return isSweep(watched.run) ? stateOf(watched) : progressLine(watched.run, now, hasBar);
 }
 
 /** A line for each run, drawn over the last. */
-function bars(left: ReadonlySet<WatchedRun>): ProgressView {
+function bars(left: ReadonlySet<WatchedRun<Work>>): ProgressView {
   const draw = createLogUpdate(process.stderr, { showCursor: true });
-  const lineOf = (watched: WatchedRun): string =>
-    (watched.run.status?.reason === 'Running' ? progressLine(watched.run, Date.now(), true) : undefined) ??
-    stateOf(watched);
+  const lineOf = (watched: WatchedRun<Work>): string =>
+    (watched.run.status?.reason === 'Running' ? progressOf(watched, Date.now(), true) : undefined) ?? stateOf(watched);
   const redraw = (): void => {
     const room = Math.max(1, (process.stderr.rows || 24) - 2);
     const lines = [...left].slice(0, room).map((watched) => lineOf(watched).slice(0, process.stderr.columns || 80));
@@ -43,11 +49,11 @@ function bars(left: ReadonlySet<WatchedRun>): ProgressView {
 
 /** A line whenever a run's values change. */
 function plainLines(): ProgressView {
-  const told = new WeakMap<WatchedRun, string | undefined>();
+  const told = new WeakMap<WatchedRun<Work>, string | undefined>();
   return {
     onChange(watched) {
-      const values = progressLine(watched.run, Infinity);
-      if (values !== told.get(watched) && values) say(progressLine(watched.run, Date.now()) ?? '');
+      const values = progressOf(watched, Infinity);
+      if (values !== told.get(watched) && values) say(progressOf(watched, Date.now()) ?? '');
       told.set(watched, values);
     },
     clear: () => undefined,

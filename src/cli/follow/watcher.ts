@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasEnded, projectRuns, type ProjectRun } from '../../api/kinds.js';
+import { hasEnded, type ProjectRun } from '../../api/kinds.js';
 import { hasStatus, messageOf } from '../../kube/errors.js';
 import type { KubeObject } from '../../kube/objects.js';
 import { reflect, type RestartCause } from '../../kube/reflector.js';
@@ -8,6 +8,7 @@ import type { Query, Resource } from '../../kube/resources.js';
 import { Store, type StoreOptions } from '../../kube/store.js';
 import { millis } from '../../workload/diagnosis/containers.js';
 import { oneLine } from '../../workload/diagnosis/messages.js';
+import { isSweep, kindOf, nameOf, type Work } from '../kinds.js';
 import { CliError, EXIT, say } from '../output.js';
 import type { Session } from '../session.js';
 
@@ -111,31 +112,48 @@ export class Watcher {
   }
 }
 
-/** The latest that is known of one run. A later run of the same name is another run. */
-export interface WatchedRun {
-  run: ProjectRun;
+/** The latest that is known of one run or sweep. A later one of the same name is another. */
+export interface WatchedRun<T extends Work = ProjectRun> {
+  run: T;
   deleted: boolean;
 }
 
-export function isOver({ run, deleted }: WatchedRun): boolean {
+export function isOver({ run, deleted }: WatchedRun<Work>): boolean {
   return deleted || hasEnded(run.status?.phase);
 }
 
 /** Keeps the returned records up to date, and calls `onChange` with each that changes. */
-export function watchRuns(
+export function watchRuns<T extends Work>(
   watcher: Watcher,
-  runs: ProjectRun[],
-  onChange?: (watched: WatchedRun) => void,
-): WatchedRun[] {
+  runs: T[],
+  onChange?: (watched: WatchedRun<T>) => void,
+): WatchedRun<T>[] {
+  const kinds = new Set(runs.map((run) => kindOf(run)));
+  return [...kinds].flatMap((kind) =>
+    watchOfKind(
+      watcher,
+      kind.resource,
+      runs.filter((run) => kindOf(run) === kind),
+      onChange,
+    ),
+  );
+}
+
+function watchOfKind<T extends Work>(
+  watcher: Watcher,
+  resource: Resource<T>,
+  runs: T[],
+  onChange?: (watched: WatchedRun<T>) => void,
+): WatchedRun<T>[] {
   const byUid = new Map(runs.map((run) => [run.metadata.uid, { run, deleted: false }]));
-  const update = (run: ProjectRun, deleted: boolean): void => {
+  const update = (run: T, deleted: boolean): void => {
     const watched = byUid.get(run.metadata.uid);
     if (!watched) return;
     Object.assign(watched, { run, deleted });
     onChange?.(watched);
   };
   const [only] = runs.length === 1 ? runs : [];
-  const store = watcher.watch(projectRuns, { fieldSelector: only && `metadata.name=${only.metadata.name}` }, update);
+  const store = watcher.watch(resource, { fieldSelector: only && `metadata.name=${only.metadata.name}` }, update);
   void store.synced.then(() => {
     for (const { run } of byUid.values()) {
       if (store.get(run.metadata)?.metadata.uid !== run.metadata.uid) update(run, true);
@@ -145,39 +163,40 @@ export function watchRuns(
   return [...byUid.values()];
 }
 
-export function stateOf({ run: { metadata, status = {} }, deleted }: WatchedRun): string {
-  const { phase = 'Pending', reason, message } = status;
-  if (deleted && !hasEnded(phase)) return `${metadata.name}: deleted before it ended`;
+export function stateOf({ run, deleted }: WatchedRun<Work>): string {
+  const { phase = 'Pending', reason, message } = run.status ?? {};
+  if (deleted && !hasEnded(phase)) return `${nameOf(run)}: deleted before it ended`;
   const why = reason && reason !== phase ? ` (${reason})` : '';
   const more = message && message !== phase.toLowerCase() ? `: ${message}` : '';
-  return oneLine(`${metadata.name}: ${phase}${why}${more}`);
+  return oneLine(`${nameOf(run)}: ${phase}${why}${more}`);
 }
 
-export function exitCodeOf(runs: ProjectRun[]): number {
+export function exitCodeOf(runs: Work[]): number {
   return runs.every(({ status }) => status?.phase === 'Succeeded') ? EXIT.succeeded : EXIT.failed;
 }
 
 const LONG_WAIT_MS = 20_000;
 
 /** Prints each warning and address once, and each change of state except the ending. */
-export function progressPrinter(): (watched: WatchedRun) => void {
+export function progressPrinter(print = say): (watched: WatchedRun<Work>) => void {
   const printed = new Set<string>();
   let lastState: string | undefined;
   let later: NodeJS.Timeout | undefined;
   const tell = (state: string, reason: string | undefined): void => {
-    if (state !== lastState && !(reason === 'Starting' && printed.has(state))) say(state);
+    if (state !== lastState && !(reason === 'Starting' && printed.has(state))) print(state);
     printed.add((lastState = state));
   };
   return (watched) => {
-    const { phase, reason, warnings = [], tracking, tensorboard, recovery } = watched.run.status ?? {};
-    const { name, namespace } = watched.run.metadata;
+    const { phase, reason, warnings = [], tracking, tensorboard } = watched.run.status ?? {};
+    const recovery = isSweep(watched.run) ? undefined : watched.run.status?.recovery;
+    const [name, { namespace }] = [nameOf(watched.run), watched.run.metadata];
     const lines = warnings.map((warning) => `warning: ${warning}`);
     if (tracking?.url) lines.push(`MLflow: ${tracking.url}`);
     // The viewer's own address is of use only inside the cluster.
     if (tensorboard?.url) lines.push(`TensorBoard: projectrun tensorboard -n ${namespace} ${name}`);
     for (const line of lines.filter((each) => !printed.has(each))) {
       printed.add(line);
-      say(line);
+      print(line);
     }
     clearTimeout(later);
     if (!phase || hasEnded(phase) || watched.deleted) return;

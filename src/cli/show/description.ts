@@ -1,20 +1,31 @@
 import widthOf from 'string-width';
 import wrap from 'wrap-ansi';
-import { hasEnded, type ProjectRun } from '../../api/kinds.js';
+import { hasEnded, sweepOwnerOf, sweptParametersOf, type ProjectRun } from '../../api/kinds.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { effectiveSpec } from '../../kinds/run/spec.js';
 import { millis } from '../../workload/diagnosis/containers.js';
 import { operatorRemedy, wasNeverTakenUp } from '../follow/operator-check.js';
+import { kindOf, nameOf, SWEEP, type Work } from '../kinds.js';
 import type { ClusterOptions } from '../options.js';
 import { ownerOf } from '../owner.js';
 import { copyOfTemplate } from '../pod-template.js';
-import { commandOf, latestOf, parametersOf, quoted, roughly, runningMs, short, sparkline } from './format.js';
-import { remedyFor, type CommandFor } from './remedies.js';
+import {
+  commandOf,
+  latestOf,
+  pairsText,
+  parametersOf,
+  quoted,
+  roughly,
+  runningMs,
+  short,
+  sparkline,
+} from './format.js';
+import { commandsFor, remedyFor, type CommandFor, type Remedy } from './remedies.js';
 import { columnsOf, cut, paintPhase, plain, type Screen } from './terminal.js';
 
 /** Prose is wrapped and a list's line is cut. What is for copying stays whole. */
-interface Section {
+export interface Section {
   title: string;
   prose?: (string | false | undefined)[];
   list?: (string | false | undefined)[];
@@ -27,28 +38,32 @@ const CURVE_WIDTH = 20;
 
 /** One run for a person, with the cause and the remedy first. `cluster` has the flags by which it was found. */
 export function descriptionOf(run: ProjectRun, cluster: ClusterOptions, now: number, screen: Screen): string[] {
-  const { metadata, status = {} } = run;
-  const { phase = 'Pending', reason } = status;
-  const flags = Object.entries({
-    '-n': cluster.namespace,
-    '--context': cluster.context,
-    '--kubeconfig': cluster.kubeconfig,
-  }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, quoted(value)]));
-  const commandFor: CommandFor = (verb, more) =>
-    ['projectrun', verb, metadata.name, ...flags, ...(more ? [more] : [])].join(' ');
+  const { status = {} } = run;
+  const commandFor = commandsFor(run, cluster);
   const sections = [
-    ...whyAndRemedy(run, commandFor, now),
+    ...whyAndRemedy(run, remedyFor(run, commandFor), now),
     ...facts(run, now),
     ...results(status, now),
     { title: 'Attempts', list: attemptLines(status) },
-    { title: 'Warnings', prose: atMost(warningsOf(status), MOST.warnings) },
-    { title: 'MLflow', whole: [status.tracking?.url] },
-    { title: 'TensorBoard', whole: [status.tensorboard?.url && commandFor('tensorboard')] },
+    ...warningsAndLinks(run, commandFor),
     { title: 'Log', list: status.logTail?.trimEnd().split('\n').slice(-MOST.logLines) },
   ];
+  return laidOut(run, sections, screen);
+}
+
+export function laidOut(work: Work, sections: Section[], screen: Screen): string[] {
+  const { phase = 'Pending', reason } = work.status ?? {};
   const why = reason && reason !== phase ? ` (${plain(reason)})` : '';
-  const heading = `${metadata.name}: ${paintPhase(phase, screen)}${why}${metadata.deletionTimestamp ? ', being deleted' : ''}`;
+  const heading = `${nameOf(work)}: ${paintPhase(phase, screen)}${why}${work.metadata.deletionTimestamp ? ', being deleted' : ''}`;
   return [heading, ...sections.flatMap((section) => linesOf(section, Math.max(20, columnsOf(screen) - INDENT)))];
+}
+
+export function warningsAndLinks({ status }: Work, commandFor: CommandFor): Section[] {
+  return [
+    { title: 'Warnings', prose: atMost(warningsOf(status), MOST.warnings) },
+    { title: 'MLflow', whole: [status?.tracking?.url] },
+    { title: 'TensorBoard', whole: [status?.tensorboard?.url && commandFor('tensorboard')] },
+  ];
 }
 
 function linesOf({ title, prose = [], list = [], whole = [] }: Section, width: number): string[] {
@@ -61,23 +76,22 @@ function linesOf({ title, prose = [], list = [], whole = [] }: Section, width: n
   return lines.map((line, index) => (index === 0 ? title : '').padEnd(INDENT) + line);
 }
 
-function whyAndRemedy(run: ProjectRun, commandFor: CommandFor, now: number): Section[] {
+export function whyAndRemedy(run: Work, { advice, command }: Partial<Remedy> = {}, now: number): Section[] {
   const { phase, reason, message } = run.status ?? {};
   if (!phase) {
     const remedy = wasNeverTakenUp(run, now) ? `Please ${operatorRemedy(run.metadata.namespace)}` : 'Wait a moment.';
     return [
-      { title: 'Why', prose: ['no operator has taken the run up yet'] },
+      { title: 'Why', prose: [`no operator has taken the ${kindOf(run).noun} up yet`] },
       { title: 'What to do', prose: [remedy] },
     ];
   }
-  const { advice, command } = remedyFor(run, commandFor) ?? {};
   return [
     { title: 'Why', prose: [reason !== 'Completed' && message !== phase.toLowerCase() && message] },
     { title: 'What to do', prose: [advice], whole: [command] },
   ];
 }
 
-function facts(run: ProjectRun, now: number): Section[] {
+export function facts(run: ProjectRun, now: number): Section[] {
   const { metadata, status = {} } = run;
   const spec = effectiveSpec(run);
   const [owner, ran] = [ownerOf(run), runningMs(status, now)];
@@ -89,11 +103,14 @@ function facts(run: ProjectRun, now: number): Section[] {
   ];
   const parameters = parametersOf(spec).map(([name, value]) => `-P ${quoted(`${name}=${value}`)}`);
   const entryPoint = spec.project && ['-e', quoted(spec.project.entryPoint ?? 'main'), ...parameters].join(' ');
+  const sweep = sweepOwnerOf(run);
   const { file, python } = status.environment ?? {};
   const environment = status.environment && [file, python && `Python ${python}`].filter(Boolean).join(', ');
   return [
     { title: 'Created', prose: [times.filter(Boolean).join(', ')] },
     { title: spec.project ? 'Project' : 'Command', list: [entryPoint ?? commandOf(spec)] },
+    { title: 'Sweep', whole: [sweep && SWEEP.prefix + sweep.name] },
+    { title: 'Values', prose: [pairsText(Object.entries(sweptParametersOf(run)))] },
     { title: 'Code', list: [codeOf(run, spec)] },
     { title: 'Image', list: [spec.image ?? status.image] },
     { title: 'Packages', list: [environment] },
@@ -199,13 +216,13 @@ function attemptLines({ history = [], attempts = 0, phase }: RunStatus): string[
   return isUnderWay ? [...lines, `${attempts}: under way`] : lines;
 }
 
-function warningsOf({ warnings = [], conditions = [], reason: waitsFor }: RunStatus): string[] {
+function warningsOf({ warnings = [], conditions = [], reason: waitsFor }: Work['status'] = {}): string[] {
   const tracked = conditions.find(({ type, status }) => type === 'Tracked' && status === 'False');
   const isBehind =
     tracked && tracked.reason !== 'Syncing' && waitsFor !== 'WaitingForTracking' && waitsFor !== tracked.reason;
   return isBehind ? [...warnings, `MLflow: ${tracked.message ?? ''}`] : warnings;
 }
 
-function atMost(lines: string[], most: number): string[] {
+export function atMost(lines: string[], most: number): string[] {
   return lines.length <= most + 1 ? lines : [...lines.slice(0, most), `and ${lines.length - most} more: see -o json`];
 }

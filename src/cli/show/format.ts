@@ -55,6 +55,10 @@ export function parametersOf({ project }: RunSpec): [name: string, value: string
   return entries.map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]);
 }
 
+export function pairsText(pairs: [name: string, value: string][]): string {
+  return pairs.map(([name, value]) => `${name}=${quoted(value)}`).join(' ');
+}
+
 const BARS = '▁▂▃▄▅▆▇█';
 
 /** A curve in at most `width` characters. Its points are not evenly spaced, and the characters are. */

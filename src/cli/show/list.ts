@@ -1,13 +1,16 @@
 import { createLogUpdate } from 'log-update';
-import { projectRuns, type ProjectRun } from '../../api/kinds.js';
+import { nameAsLabel, SWEEP_LABEL } from '../../api/labels.js';
+import type { Resource } from '../../kube/resources.js';
 import { listNames } from '../../workload/diagnosis/messages.js';
 import { operatorRemedy, wasNeverTakenUp } from '../follow/operator-check.js';
 import { Watcher } from '../follow/watcher.js';
-import { printJson, printJsonList, say } from '../output.js';
+import { explained, isSweep, KINDS, RUN, SWEEP, type CliKind, type Work } from '../kinds.js';
+import { CliError, printJson, printJsonList, say } from '../output.js';
 import { ownerOf, userName } from '../owner.js';
-import type { Session } from '../session.js';
-import { runColumns, runsTable, sorted, summaryOf, type TableOptions } from './runs-table.js';
-import { plain } from './terminal.js';
+import { getAny, type Session } from '../session.js';
+import { counted } from './format.js';
+import { runColumns, runsTable, sorted, summaryOf, type Row, type TableOptions } from './runs-table.js';
+import { canRedraw, plain } from './terminal.js';
 
 export interface ListOptions extends TableOptions {
   selector?: string;
@@ -17,51 +20,101 @@ export interface ListOptions extends TableOptions {
   output?: 'json' | 'name';
 }
 
-const REDRAW_MS = 1_000;
+/** With `-o json` a row keeps its object. */
+type Item = Row & { whole?: Work };
 
-/** `projectrun list`. A session with an empty namespace lists them all. */
-export async function listRuns(session: Session, options: ListOptions): Promise<void> {
-  if (options.watch) return watchList(session, options);
-  const runs: ProjectRun[] = [];
-  const query = { labelSelector: options.selector };
-  for await (const { items } of session.client.pages(projectRuns, session.namespace, { query, timeoutMs: 60_000 }))
-    runs.push(...items.filter((run) => isWanted(run, options)).map((run) => trimmed(run, options)));
-  const shown = visible(runs, options);
-  if (options.output === 'json') printJsonList(shown);
-  else if (shown.length > 0) console.log(linesOf(shown, options).join('\n'));
-  for (const note of notesOn(runs, shown.length, session, options)) say(note);
+interface Listing extends ListOptions {
+  kind: CliKind;
 }
 
-function isWanted(run: ProjectRun, { mine }: ListOptions): boolean {
+const REDRAW_MS = 1_000;
+const SWEEPS_WITH_RUNS = 3;
+
+/** `projectrun list`. A session with an empty namespace lists them all. */
+export async function listRuns(session: Session, what: string | undefined, flags: ListOptions): Promise<void> {
+  const options = await listingOf(session, what, flags);
+  if (options.watch) return watchList(session, options);
+  const showsAll = what === undefined && !options.output;
+  const [runs, sweeps] = await Promise.all([
+    itemsOf(session, options),
+    // Runs are listed also where sweeps are unknown or forbidden.
+    showsAll ? itemsOf(session, { ...options, kind: SWEEP }).catch(() => []) : [],
+  ]);
+  // Scripts read a pipe as one table of runs.
+  const newest = process.stdout.isTTY ? sorted(sweeps, undefined, Date.now()).slice(0, SWEEPS_WITH_RUNS) : [];
+  const above = newest.length > 0 ? [...linesOf(newest, { allNamespaces: flags.allNamespaces, best: true }), ''] : [];
+  const shown = visible(runs, options, above.length + Number(sweeps.length > newest.length));
+  for (const line of above) console.log(line);
+  if (options.output === 'json') printJsonList(shown.map(({ whole }) => whole));
+  else if (shown.length > 0) console.log(linesOf(shown, options).join('\n'));
+  for (const note of notesOn(runs, shown.length, session, options)) say(note);
+  if (sweeps.length > newest.length) say(`${counted(sweeps.length, 'sweep')}: see \`${SWEEP.list}\``);
+}
+
+async function listingOf(session: Session, what = 'runs', flags: ListOptions): Promise<Listing> {
+  const kind = KINDS.find(({ noun }) => what === noun || what === `${noun}s`);
+  if (kind) return { ...flags, kind, best: kind === SWEEP };
+  if (flags.allNamespaces) throw new CliError("a sweep's runs are in its own namespace: leave out -A");
+  const sweep = await getAny(session, what);
+  if (!isSweep(sweep))
+    throw new CliError(`list takes "sweeps" or sweep/NAME: for one run, use \`projectrun describe\``);
+  const { objective } = sweep.spec;
+  return {
+    ...flags,
+    kind: RUN,
+    selector: [`${SWEEP_LABEL}=${nameAsLabel(sweep.metadata.name)}`, flags.selector].filter(Boolean).join(),
+    parameters: true,
+    sort:
+      flags.sort ??
+      (objective && { by: 'metrics', name: objective.metric, isDescending: objective.goal === 'maximize' }),
+  };
+}
+
+async function itemsOf({ client, namespace }: Session, options: Listing): Promise<Item[]> {
+  const found: Item[] = [];
+  const query = { labelSelector: options.selector };
+  try {
+    for await (const { items } of client.pages(options.kind.resource, namespace, { query, timeoutMs: 60_000 }))
+      found.push(...items.map((each) => itemOf(each, options)).filter((item) => isWanted(item, options)));
+  } catch (error) {
+    throw explained(options.kind, error);
+  }
+  return found;
+}
+
+function isWanted(run: Item, { mine }: ListOptions): boolean {
   return !mine || ownerOf(run) === userName();
 }
 
-function trimmed(run: ProjectRun, { output }: ListOptions): ProjectRun {
-  return output === 'json' ? run : summaryOf(run);
+function itemOf(work: Work, { output }: ListOptions): Item {
+  return { ...summaryOf(work), whole: output === 'json' ? work : undefined };
 }
 
-function visible(runs: ProjectRun[], { sort, limit, output }: ListOptions): ProjectRun[] {
+function visible(runs: Item[], { sort, limit, output }: ListOptions, linesTaken = 0): Item[] {
   const { isTTY, rows } = process.stdout;
   // The title, the notes and the prompt need their lines.
-  const screenful = isTTY && !output ? Math.max(5, (rows || 24) - 4) : undefined;
+  const screenful = isTTY && !output ? Math.max(5, (rows || 24) - 4 - linesTaken) : undefined;
   return sorted(runs, sort, Date.now()).slice(0, (limit ?? screenful) || undefined);
 }
 
-function linesOf(runs: ProjectRun[], options: ListOptions): string[] {
+function linesOf(runs: Item[], options: ListOptions): string[] {
   if (options.output !== 'name') return runsTable(runs, options, Date.now(), process.stdout);
   return runs.map(({ metadata }) => (options.allNamespaces ? `${metadata.namespace}/${metadata.name}` : metadata.name));
 }
 
 function notesOn(
-  runs: ProjectRun[],
+  runs: Item[],
   shown: number,
   { namespace }: Session,
-  { selector, mine, sort }: ListOptions,
+  { selector, mine, sort, kind }: Listing,
 ): string[] {
   if (runs.length === 0) {
     const which = `${mine ? ` of ${userName()}` : ''}${selector ? ` with ${selector}` : ''}`;
     const where = namespace ? `namespace ${namespace}` : 'any namespace';
-    return [`No runs${which} in ${where}${which ? '' : '. Start one with: projectrun run . -- python train.py'}`];
+    const example = kind === SWEEP ? 'sweep . -P lr=0.1,0.01 --minimize loss' : 'run .';
+    return [
+      `No ${kind.noun}s${which} in ${where}${which ? '' : `. Start one with: projectrun ${example} -- python train.py`}`,
+    ];
   }
   const lost = runs.find((run) => wasNeverTakenUp(run, Date.now()))?.metadata;
   const metrics = new Set(
@@ -77,24 +130,26 @@ function notesOn(
 }
 
 /** A terminal gets the table drawn over itself. A pipe gets it once, and then a line for each change. */
-async function watchList(session: Session, options: ListOptions): Promise<void> {
+async function watchList(session: Session, options: Listing): Promise<void> {
   // A watch would try again and again.
-  await session.client.list(projectRuns, session.namespace, {
-    query: { labelSelector: options.selector, fieldSelector: 'metadata.name=' },
+  const { kind } = options;
+  const query = { labelSelector: options.selector, fieldSelector: 'metadata.name=' };
+  await session.client.list(kind.resource, session.namespace, { query }).catch((error: unknown) => {
+    throw explained(kind, error);
   });
-  const watcher = new Watcher(session, (cause) => `lost sight of the runs (${cause})`);
-  let onChange: ((run: ProjectRun, gone: boolean, before?: ProjectRun) => void) | undefined = undefined;
+  const watcher = new Watcher(session, (cause) => `lost sight of the ${kind.noun}s (${cause})`);
+  let onChange: ((run: Item, gone: boolean, before?: Item) => void) | undefined = undefined;
   const store = watcher.watch(
-    projectRuns,
+    kind.resource as Resource<Item>,
     { labelSelector: options.selector },
     (...change) => onChange?.(...change),
-    (run) => trimmed(run, options),
+    (run) => itemOf(run, options),
   );
   void store.synced.then(() => watcher.wake());
   await watcher.until(() => store.version !== '');
-  const current = (): ProjectRun[] => [...store.values()].filter((run) => isWanted(run, options));
+  const current = (): Item[] => [...store.values()].filter((run) => isWanted(run, options));
 
-  if (process.stdout.isTTY && process.env.TERM !== 'dumb' && !options.output) {
+  if (canRedraw(process.stdout) && !options.output) {
     const draw = createLogUpdate(process.stdout, { showCursor: true });
     for (;;) {
       const runs = current();
@@ -105,7 +160,7 @@ async function watchList(session: Session, options: ListOptions): Promise<void> 
     }
   }
   const shown = visible(current(), options);
-  if (options.output === 'json') for (const run of shown) printJson(run, { onOneLine: true });
+  if (options.output === 'json') for (const run of shown) printJson(run.whole, { onOneLine: true });
   else for (const line of linesOf(shown, options)) console.log(line);
   onChange = (run, gone, before) => {
     if (isWanted(run, options)) printChange(run, gone, before, options);
@@ -113,13 +168,13 @@ async function watchList(session: Session, options: ListOptions): Promise<void> 
   await watcher.until(() => false);
 }
 
-function printChange(run: ProjectRun, gone: boolean, before: ProjectRun | undefined, options: ListOptions): void {
+function printChange(run: Item, gone: boolean, before: Item | undefined, options: ListOptions): void {
   const columns = runColumns(options, Date.now());
-  const lineOf = (each: ProjectRun): string =>
+  const lineOf = (each: Item): string =>
     columns
       .map((column) => (column.title === 'PHASE' && gone ? 'Deleted' : plain(column.cell(each) ?? '') || '-'))
       .join('  ');
-  if (options.output === 'json') printJson(run, { onOneLine: true });
+  if (options.output === 'json') printJson(run.whole, { onOneLine: true });
   else if (gone || !before || lineOf(before) !== lineOf(run))
     console.log(options.output ? linesOf([run], options).join('') : lineOf(run));
 }

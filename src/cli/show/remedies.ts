@@ -3,11 +3,22 @@ import type { RunSpec } from '../../api/run-spec.js';
 import { millisecondsOf } from '../../api/values.js';
 import { effectiveSpec } from '../../kinds/run/spec.js';
 import { amountOf, bytesAsQuantity } from '../../workload/resources.js';
+import { suspendingSweepOf } from '../follow/requests.js';
+import { nameOf, type Work } from '../kinds.js';
+import type { ClusterOptions } from '../options.js';
 import { copyOfTemplate, partsWithDeadline } from '../pod-template.js';
-import { roughly } from './format.js';
+import { quoted, roughly } from './format.js';
 
-/** Our command for this run, such as `projectrun rerun train --memory 32Gi`. */
-export type CommandFor = (verb: string, flags?: string) => string;
+/** Our command for this object, or for the one with another name, such as `projectrun rerun train --memory 32Gi`. */
+export type CommandFor = (verb: string, flags?: string, name?: string) => string;
+
+/** `cluster` has the flags by which the object was found. */
+export function commandsFor(work: Work, { namespace, context, kubeconfig }: ClusterOptions): CommandFor {
+  const given = Object.entries({ '-n': namespace, '--context': context, '--kubeconfig': kubeconfig });
+  const where = given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, quoted(value)]));
+  return (verb, flags, name = nameOf(work)) =>
+    ['projectrun', verb, quoted(name), ...where, ...(flags ? [flags] : [])].join(' ');
+}
 
 export interface Remedy {
   advice: string;
@@ -53,7 +64,7 @@ export function remedyFor(run: ProjectRun, commandFor: CommandFor): Remedy | und
       };
     case 'Suspended':
       return run.spec.suspend
-        ? { advice: 'Resume it.', command: commandFor('resume') }
+        ? { advice: 'Resume it.', command: commandFor('resume', undefined, suspendingSweepOf(run)) }
         : { advice: "Something else has suspended its Job: set the Job's spec.suspend to false." };
     case 'Deactivated':
       return phase === 'Failed'
@@ -61,6 +72,8 @@ export function remedyFor(run: ProjectRun, commandFor: CommandFor): Remedy | und
         : { advice: "Set spec.active of the Job's Workload to true." };
     case 'Cancelled':
       return again('To start a copy:');
+    case 'StoppedEarly':
+      return again('Nothing went wrong: its sweep had no more use for it. To run a copy to its end:');
     case 'JobDeleted':
       return again('Find what deletes Jobs, and run it again.');
     case 'StartTimedOut':
@@ -96,6 +109,11 @@ function trackingRemedy({ status }: ProjectRun): Remedy {
   return flag
     ? { advice: `Restore it in MLflow. ${OR_CHANGE} another ${flag}.` }
     : { advice: `It starts once MLflow has recorded it. ${OR_CHANGE} --no-tracking.` };
+}
+
+/** For a reason that a sweep has from its runs. There is no `rerun` of a sweep. */
+export function sharedAdvice(reason: string | undefined): string | undefined {
+  return ADVICE.get(reason)?.replace('rerun it', 'submit it anew');
 }
 
 const OR_CHANGE = 'Or cancel it, and rerun it with';

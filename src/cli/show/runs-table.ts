@@ -1,8 +1,10 @@
-import type { ProjectRun } from '../../api/kinds.js';
+import { sweptParametersOf, type ProjectRun } from '../../api/kinds.js';
 import { effectiveSpec } from '../../kinds/run/spec.js';
 import { wasNeverTakenUp } from '../follow/operator-check.js';
+import { isSweep, type Work } from '../kinds.js';
 import { ownerOf } from '../owner.js';
-import { commandOf, latestOf, parametersOf, quoted, roughly, runningMs } from './format.js';
+import { sweepAsRun } from '../sweep/as-run.js';
+import { commandOf, latestOf, pairsText, parametersOf, roughly, runningMs } from './format.js';
 import { paintPhase, table, type Column, type Screen } from './terminal.js';
 
 export interface Order {
@@ -16,22 +18,32 @@ export interface TableOptions {
   allNamespaces?: boolean;
   parameters?: boolean;
   sort?: Order;
+  /** The rows are sweeps. */
+  best?: boolean;
+}
+
+/** A run, or a sweep in the shape of one. */
+export interface Row extends ProjectRun {
+  best?: string;
 }
 
 /** Only what the table reads, so that 10,000 runs take little memory. */
-export function summaryOf(run: ProjectRun): ProjectRun {
+export function summaryOf(work: Work): Row {
+  const run: Row = isSweep(work) ? sweepAsRun(work) : work;
   const { managedFields, annotations, labels, ...metadata } = run.metadata as ProjectRun['metadata'] & {
     managedFields?: unknown;
   };
   const { command, args, project } = effectiveSpec(run);
+  const swept = sweptParametersOf(run);
   const { phase, reason, startTime, runningSeconds, runningSince, progress, metrics = {} } = run.status ?? {};
   const lasts = Object.entries(metrics).map(([name, { last, nonFinite }]) => [name, { last, nonFinite }] as const);
   return {
     metadata,
+    best: run.best,
     spec: {
-      command,
-      args,
-      project: { parameters: project?.parameters },
+      // The runs of a sweep differ only in their values.
+      ...(Object.keys(swept).length === 0 && { command, args }),
+      project: { parameters: { ...project?.parameters, ...swept } },
       tracking: { tags: { 'mlflow.user': ownerOf(run) } },
     },
     status: { phase, reason, startTime, runningSeconds, runningSince, progress, metrics: Object.fromEntries(lasts) },
@@ -69,7 +81,7 @@ function sortKeyOf(run: ProjectRun, { by, name = '' }: Order, now: number): stri
 const collator = new Intl.Collator('en', { numeric: true });
 
 /** Runs with no value, or with NaN, come last in either direction. Of equal ones, the newest is first. */
-export function sorted(runs: ProjectRun[], order: Order | undefined = { by: 'age' }, now: number): ProjectRun[] {
+export function sorted<T extends Row>(runs: T[], order: Order | undefined = { by: 'age' }, now: number): T[] {
   const compare = (a: string | number | undefined, b: typeof a): number => {
     if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
     if (typeof a !== typeof b) return typeof a === 'number' ? -1 : 1;
@@ -85,7 +97,7 @@ export function sorted(runs: ProjectRun[], order: Order | undefined = { by: 'age
     .map(({ run }) => run);
 }
 
-export function runColumns({ allNamespaces, parameters, sort }: TableOptions, now: number): Column<ProjectRun>[] {
+export function runColumns({ allNamespaces, parameters, sort, best }: TableOptions, now: number): Column<Row>[] {
   const { by, name = '' } = sort ?? {};
   const duration = ({ status = {} }: ProjectRun): string | undefined => {
     const ms = runningMs(status, now);
@@ -93,7 +105,7 @@ export function runColumns({ allNamespaces, parameters, sort }: TableOptions, no
   };
   const metric = ({ status }: ProjectRun): string | undefined =>
     status?.metrics?.[name] && latestOf(status.metrics[name]);
-  const columns: (Column<ProjectRun> | false | undefined)[] = [
+  const columns: (Column<Row> | false | undefined)[] = [
     allNamespaces && { title: 'NAMESPACE', cell: ({ metadata }) => metadata.namespace },
     // A name is for copying, so other columns go before it is cut.
     { title: 'NAME', cell: ({ metadata }) => metadata.name, least: 50 },
@@ -108,6 +120,7 @@ export function runColumns({ allNamespaces, parameters, sort }: TableOptions, no
     { title: 'AGE', cell: ({ metadata }) => roughly(now - Date.parse(metadata.creationTimestamp)), priority: 1 },
     { title: 'DURATION', cell: duration, priority: 3 },
     { title: 'PROGRESS', cell: ({ status }) => status?.progress?.summary, least: 8, priority: 4 },
+    best && { title: 'BEST', cell: (row) => row.best, least: 12 },
     by === 'metrics' && { title: name.toUpperCase(), cell: metric, least: 10 },
     by === 'parameters' && { title: name.toUpperCase(), cell: (run) => parameterOf(run, name), least: 10 },
     parameters && { title: 'PARAMETERS', cell: settingsOf, least: 16 },
@@ -120,14 +133,9 @@ export function runColumns({ allNamespaces, parameters, sort }: TableOptions, no
 
 function settingsOf(run: ProjectRun): string {
   const spec = effectiveSpec(run);
-  return (
-    commandOf(spec) ||
-    parametersOf(spec)
-      .map(([name, value]) => `${name}=${quoted(value)}`)
-      .join(' ')
-  );
+  return commandOf(spec) || pairsText(parametersOf(spec));
 }
 
-export function runsTable(runs: ProjectRun[], options: TableOptions, now: number, screen: Screen): string[] {
+export function runsTable(runs: Row[], options: TableOptions, now: number, screen: Screen): string[] {
   return table(runColumns(options, now), runs, screen);
 }

@@ -11,6 +11,10 @@ export function columnsOf({ isTTY, columns }: Screen): number {
   return isTTY ? columns || 80 : Infinity;
 }
 
+export function canRedraw({ isTTY }: Screen): boolean {
+  return isTTY === true && process.env.TERM !== 'dumb';
+}
+
 const COLOURS = new Map<string, Parameters<typeof styleText>[0]>([
   ['Succeeded', 'green'],
   ['Failed', 'red'],

@@ -1,5 +1,5 @@
 import { runTemplates, type ProjectRun } from '../../api/kinds.js';
-import { EXPERIMENT_SERVER_ANNOTATION, withoutDeployers } from '../../api/labels.js';
+import { EXPERIMENT_SERVER_ANNOTATION, PARAMETERS_ANNOTATION, withoutDeployers } from '../../api/labels.js';
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { PARENT_RUN_VARIABLE } from '../../api/tracking.js';
@@ -10,7 +10,8 @@ import { parsePairs } from '../options.js';
 import { CliError, EXIT } from '../output.js';
 import { userName } from '../owner.js';
 import type { RunSettings } from '../run-flags.js';
-import { getRun, type Session } from '../session.js';
+import type { Session } from '../session.js';
+import { getRunOrRecord, outsideSweep } from '../sweep/rerun.js';
 import { launch } from './launch.js';
 import { commandFor, envFor, surroundingsOf } from './program.js';
 import { settingsOver } from './settings.js';
@@ -20,11 +21,12 @@ import { joinParentsExperiment, trackingFor } from './tracking.js';
 
 export async function submitAgain(session: Session, name: string, options: RunSettings): Promise<number> {
   checkName(options.name);
-  const old = await getRun(session, name);
+  const old = outsideSweep(await getRunOrRecord(session, name));
   const { labels = {}, annotations = {} } = old.metadata;
   const { templateRef } = old.spec;
   const template = templateRef && (await session.client.find(runTemplates, { ...old.metadata, ...templateRef }));
   const keepsExperiment = (options.experimentName ?? options.experimentId ?? options.runId) === undefined;
+  const keepsValues = (options.paramList ?? options.command ?? options.env) === undefined;
   const submission: Submission = {
     stem: old.metadata.name.replace(/-[\da-f]{8}$/, ''),
     name: options.name,
@@ -35,7 +37,10 @@ export async function submitAgain(session: Session, name: string, options: RunSe
     annotations: {
       ...Object.fromEntries(
         Object.entries(annotations).filter(
-          ([key]) => key.startsWith('projectrun.dev/git-') || (key === EXPERIMENT_SERVER_ANNOTATION && keepsExperiment),
+          ([key]) =>
+            key.startsWith('projectrun.dev/git-') ||
+            (key === EXPERIMENT_SERVER_ANNOTATION && keepsExperiment) ||
+            (key === PARAMETERS_ANNOTATION && keepsValues),
         ),
       ),
       'projectrun.dev/rerun-of': old.metadata.name,

@@ -1,11 +1,11 @@
-import { projectRuns, type ProjectRun } from '../../api/kinds.js';
-import { UPLOAD_ANNOTATION } from '../../api/labels.js';
+import { nameAsLabel, ROLE_LABEL, SWEEP_LABEL, UPLOAD_ANNOTATION } from '../../api/labels.js';
 import { sharedOwner } from '../../controller/children.js';
 import { childLabels } from '../../kinds/run/children.js';
 import { ApiError, hasStatus, messageOf } from '../../kube/errors.js';
 import { isOwnedBy, sameJson } from '../../kube/objects.js';
 import { configMaps, type Query } from '../../kube/resources.js';
-import { CliError, EXIT, say } from '../output.js';
+import { explained, isSweep, kindOf, type Work } from '../kinds.js';
+import { CliError, EXIT, INSTALL_COMMAND, say } from '../output.js';
 import { OWNER_ANNOTATION, userName } from '../owner.js';
 import type { Session } from '../session.js';
 import { manifestsOf, randomSuffix, type Manifests, type Submission } from './submission.js';
@@ -17,8 +17,8 @@ export async function dryRunSubmission(session: Session, submission: Submission)
   await createRun(session, manifestsOf(submission, randomSuffix()).run, { dryRun: 'All' });
 }
 
-/** The run goes first, so that its code has an owner from the start: however the command ends, no upload is left alone. */
-export async function create(session: Session, submission: Submission): Promise<ProjectRun> {
+/** The run or sweep goes first, so that its code has an owner from the start: however the command ends, no upload is left alone. */
+export async function create(session: Session, submission: Submission): Promise<Work> {
   const { client, namespace } = session;
   const { run: manifest, configMap } = manifestsOf(submission, randomSuffix());
   const { metadata } = manifest;
@@ -30,9 +30,9 @@ export async function create(session: Session, submission: Submission): Promise<
   metadata.annotations[UPLOAD_ANNOTATION] = configMap.metadata.name;
   const run = await createRun(session, manifest);
   await upload(session, run, configMap).catch(async (error: unknown) => {
-    await client.delete(projectRuns, run.metadata).catch((failure: unknown) => {
+    await client.delete(kindOf(run).resource, run.metadata).catch((failure: unknown) => {
       if (!hasStatus(failure, 404))
-        say(`warning: run ${metadata.name} is left, perhaps with no code: ${messageOf(failure)}`);
+        say(`warning: ${kindOf(run).noun} ${metadata.name} is left, perhaps with no code: ${messageOf(failure)}`);
     });
     throw error;
   });
@@ -41,15 +41,17 @@ export async function create(session: Session, submission: Submission): Promise<
 
 async function upload(
   { client, namespace }: Session,
-  run: ProjectRun,
+  run: Work,
   code: NonNullable<Manifests['configMap']>,
 ): Promise<void> {
   // By these labels the operator's watch sees it arrive.
   const metadata = {
     ...code.metadata,
     namespace,
-    labels: childLabels(run, 'prepare'),
-    ownerReferences: [sharedOwner(projectRuns, run)],
+    labels: isSweep(run)
+      ? { [SWEEP_LABEL]: nameAsLabel(run.metadata.name), [ROLE_LABEL]: 'prepare' }
+      : childLabels(run, 'prepare'),
+    ownerReferences: [sharedOwner(kindOf(run).resource, run)],
   };
   try {
     await client.create(configMaps, { ...code, metadata }, { timeoutMs: UPLOAD_TIMEOUT_MS });
@@ -61,18 +63,20 @@ async function upload(
   }
 }
 
-async function createRun({ client, namespace }: Session, run: Manifests['run'], query?: Query): Promise<ProjectRun> {
-  const { name } = run.metadata;
+async function createRun({ client, namespace }: Session, run: Manifests['run'], query?: Query): Promise<Work> {
+  const [{ name }, kind] = [run.metadata, kindOf(run)];
+  const { resource, noun } = kind;
   try {
-    return await client.create(projectRuns, { ...run, metadata: { ...run.metadata, namespace } }, { query });
+    return await client.create(resource, { ...run, metadata: { ...run.metadata, namespace } }, { query });
   } catch (error) {
-    if (hasStatus(error, 409)) throw new CliError(`a run named ${name} exists in ${namespace}: choose another --name`);
-    if (isRefusal(error)) throw olderCrd(error, run) ?? error;
+    if (hasStatus(error, 409))
+      throw new CliError(`a ${noun} named ${name} exists in ${namespace}: choose another --name`);
+    if (isRefusal(error)) throw olderCrd(error, run) ?? explained(kind, error);
     if (query) throw error;
     // Perhaps only the reply was lost.
-    const found = await client.find(projectRuns, { namespace, name }).catch(() => undefined);
+    const found = await client.find(resource, { namespace, name }).catch(() => undefined);
     if (found && sameJson(found.spec, run.spec)) return found;
-    throw new CliError(`run ${name} may or may not have been created: ${messageOf(error)}`, EXIT.unknown);
+    throw new CliError(`${noun} ${name} may or may not have been created: ${messageOf(error)}`, EXIT.unknown);
   }
 }
 
@@ -83,10 +87,10 @@ function isRefusal(error: unknown): error is ApiError {
 /** We send only fields that our own CRD has, and strictly, so that none is dropped. */
 function olderCrd({ message }: ApiError, { spec }: Manifests['run']): CliError | undefined {
   const fields = Array.from(message.matchAll(/unknown field "(spec\.[\w.[\]]+)"/g), ([, field]) => field);
-  const lacksEnvironments = spec.source !== undefined && message.includes('nothing to run');
+  const lacksEnvironments = 'source' in spec && spec.source !== undefined && message.includes('nothing to run');
   if (fields.length === 0 && !lacksEnvironments) return undefined;
   const lack = fields.length > 0 ? `has no ${fields.join(', ')}` : 'needs an image for every command';
   return new CliError(
-    `the cluster's CRD is older than this command, and ${lack}: upgrade the operator and its CRDs, as with \`projectrun manifests | kubectl apply -f -\``,
+    `the cluster's CRD is older than this command, and ${lack}: upgrade the operator and its CRDs, as with ${INSTALL_COMMAND}`,
   );
 }

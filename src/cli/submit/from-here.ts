@@ -38,7 +38,7 @@ export async function sentFromHere(
     spec: own,
     mlproject,
     script,
-  } = flagged.command ? commandIn(code, flagged, template) : entryPointIn(code, flagged, template);
+  } = flagged.command ? commandIn(code, flagged, template) : entryPointIn(code, flagged, template, options);
   const spec = { ...own, tracking };
   const merged = withTemplate(template, spec);
   if (script !== undefined && !options.codeInImage) checkScript(folder, script);
@@ -69,11 +69,11 @@ interface Program {
   script?: string;
 }
 
-function entryPointIn(code: LocalCode, flagged: RunSpec, template: TemplateSpec): Program {
+function entryPointIn(code: LocalCode, flagged: RunSpec, template: TemplateSpec, { swept }: RunOptions): Program {
   const spec = { ...flagged, project: projectIn(code, flagged, template) };
   const { project } = withTemplate(template, spec);
   const { mlproject: text, entryPoint } = project ?? {};
-  projectOf({ spec: { project }, status: {} });
+  projectOf({ spec: { project: { ...project, parameters: { ...project?.parameters, ...swept } } }, status: {} });
   const mlproject = readOnce(text, entryPoint);
   const isScript = entryPoint !== undefined && !mlproject.entryPoints.has(entryPoint);
   return { spec, mlproject, script: isScript ? entryPoint : undefined };

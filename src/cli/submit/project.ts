@@ -11,7 +11,7 @@ import { parseLocation, stemOf, withoutCredentials, type Location } from './loca
 import { platformFor } from './platform.js';
 import { commandFor, envFor } from './program.js';
 import { settingsOver } from './settings.js';
-import { checkName, printManifests } from './submission.js';
+import { checkName, printManifests, type Submission } from './submission.js';
 import {
   checkFlagsAgainst,
   declinesLfs,
@@ -23,11 +23,14 @@ import {
 } from './template.js';
 import { checkShellExperiment, joinParentsExperiment, trackingFor } from './tracking.js';
 
+/** Makes a run's submission into that of another kind. `merged` is the run's spec with its template. */
+export type Adapt = (submission: Submission, merged: RunSpec) => void;
+
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
-export async function submitProject(uri: string | undefined, options: RunOptions): Promise<number> {
+export async function submitProject(uri: string | undefined, options: RunOptions, adapt?: Adapt): Promise<number> {
   // Dying of the signal would leave the scratch directories behind.
   const abandon = (): never => {
-    say('Interrupted: no run was created');
+    say(`Interrupted: ${adapt ? 'nothing' : 'no run'} was created`);
     process.exit(EXIT.failed);
   };
   process.on('SIGINT', abandon);
@@ -40,9 +43,9 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   checkName(options.name);
 
   const namespace = options.namespace ?? config.namespace;
+  const located = { ...options, namespace, context: options.context ?? config.context };
   let connection: Promise<Session> | undefined;
-  const connected = (): Promise<Session> =>
-    (connection ??= connect({ ...options, namespace, context: options.context ?? config.context }));
+  const connected = (): Promise<Session> => (connection ??= connect(located));
   const template = options.template === undefined ? {} : await getTemplate(await connected(), options.template);
   checkFlagsAgainst(template, options, config);
 
@@ -58,6 +61,7 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   Object.assign(submission, { name: options.name, labels: parsePairs(options.label, '--label') });
   await checkShellExperiment(submission, options);
   await joinParentsExperiment(submission, options);
+  adapt?.(submission, withTemplate(template, submission.spec));
 
   const session = options.dryRun ? undefined : await connected();
   if (build) {
@@ -66,7 +70,7 @@ export async function submitProject(uri: string | undefined, options: RunOptions
     submission.spec.image = await buildImage(build, platform);
   } else if (options.platform) say('warning: --platform is ignored: no image is built on this machine');
   process.off('SIGINT', abandon);
-  if (session) return launch(session, submission, options);
+  if (session) return launch(session, submission, located);
   printManifests(submission, namespace, options.output);
   return EXIT.succeeded;
 }

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { projectRuns } from '../../api/kinds.js';
 import { shortHash } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
+import type { SweepSpec } from '../../api/sweep.js';
 import type { ConfigMap, Manifest } from '../../kube/objects.js';
+import { RUN, SWEEP } from '../kinds.js';
 import { CliError, printJsonList } from '../output.js';
 import { yamlText } from '../yaml.js';
 
-/** A run that is yet to be created. */
+/** A run or a sweep that is yet to be created. */
 export interface Submission {
   /** What a generated name begins with. */
   stem: string;
@@ -14,6 +15,8 @@ export interface Submission {
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   spec: RunSpec;
+  /** With this it is a sweep, and `spec` is that of its runs. */
+  sweep?: Omit<SweepSpec, 'run'>;
   /** Code to send in a ConfigMap, as the run's source. */
   code?: Pick<ConfigMap, 'data' | 'binaryData'>;
 }
@@ -21,7 +24,7 @@ export interface Submission {
 type Named = Pick<Manifest['metadata'], 'labels' | 'annotations'> & { name: string; namespace?: string };
 
 export interface Manifests {
-  run: { apiVersion: string; kind: string; metadata: Named; spec: RunSpec };
+  run: { apiVersion: string; kind: string; metadata: Named; spec: RunSpec | SweepSpec };
   configMap?: { apiVersion: string; kind: string; metadata: Named };
 }
 
@@ -47,14 +50,16 @@ export function randomSuffix(): string {
 }
 
 export function manifestsOf(submission: Submission, suffix: string, namespace?: string): Manifests {
-  const { stem, name = `${slug(stem)}-${suffix}`, labels, annotations, spec, code } = submission;
+  const { stem, name = `${slug(stem)}-${suffix}`, labels, annotations, spec, sweep, code } = submission;
   const codeName = `${slug(submission.name ?? stem)}-${suffix}-upload`;
+  const run = code ? { ...spec, source: { configMap: { name: codeName } } } : spec;
+  const { apiVersion, kind } = (sweep ? SWEEP : RUN).resource;
   return {
     run: {
-      apiVersion: projectRuns.apiVersion,
-      kind: projectRuns.kind,
+      apiVersion,
+      kind,
       metadata: { name, namespace, labels, annotations },
-      spec: code ? { ...spec, source: { configMap: { name: codeName } } } : spec,
+      spec: sweep ? { ...sweep, run } : run,
     },
     configMap: code && { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: codeName, namespace }, ...code },
   };

@@ -6,7 +6,7 @@ import { Watcher } from '../follow/watcher.js';
 import { CliError, EXIT, say } from '../output.js';
 import type { Session } from '../session.js';
 import { Tunnel, type Dial } from './tunnel.js';
-import { FollowedViewer, viewerForLogdir, viewerForRun } from './viewer.js';
+import { FollowedViewer, viewerForLogdir, viewerForName } from './viewer.js';
 
 export interface ViewOptions {
   logdir?: string;
@@ -27,7 +27,7 @@ export async function view(session: Session, run: string | undefined, options: V
     const url = await tunnel.listen(options.port);
     const name = await (run === undefined
       ? viewerForLogdir(session, options.logdir ?? '')
-      : viewerForRun(session, watcher, run, options));
+      : viewerForName(session, watcher, run, options));
     const viewer = await FollowedViewer.wake(session, watcher, name, options.timeout);
     let pod = await viewer.nextPod();
     tunnel.open(dialerOf(session, pod));

@@ -1,4 +1,5 @@
-import { projectRuns, runViewers, type ProjectRun, type RunViewer } from '../../api/kinds.js';
+import { projectRuns, runViewers, type ProjectRun, type RunSweep, type RunViewer } from '../../api/kinds.js';
+import { runSpecOf } from '../../kinds/sweep/spec.js';
 import {
   badLogdir,
   DEFAULT_EXPIRY,
@@ -15,9 +16,10 @@ import { pods } from '../../kube/resources.js';
 import type { Store } from '../../kube/store.js';
 import { isActive, isReady } from '../../workload/diagnosis/containers.js';
 import { ANSWER_MS, operatorRemedy } from '../follow/operator-check.js';
-import { stateOf, watchRuns, type Watcher } from '../follow/watcher.js';
+import { isOver, stateOf, watchRuns, type Watcher } from '../follow/watcher.js';
+import { isSweep, nameOf } from '../kinds.js';
 import { CliError, EXIT, say } from '../output.js';
-import { getRun, type Session } from '../session.js';
+import { getWork, type Session } from '../session.js';
 
 /** The name of a viewer that shows this directory, made if there is none. */
 export async function viewerForLogdir({ client, namespace }: Session, given: string): Promise<string> {
@@ -39,14 +41,46 @@ export async function viewerForLogdir({ client, namespace }: Session, given: str
   return name;
 }
 
-/** The name of a run's viewer. It is the operator that makes one, as only it knows the run's claims and credentials. */
-export async function viewerForRun(
+interface Wanted {
+  logdir?: string;
+  timeout: number;
+}
+
+/** The name of a run's or a sweep's viewer. It is the operator that makes one, as only it knows the claims and credentials. */
+export async function viewerForName(session: Session, watcher: Watcher, name: string, wanted: Wanted): Promise<string> {
+  const found = await getWork(session, name);
+  if (!isSweep(found)) return viewerForRun(session, watcher, found, wanted);
+  // A sweep's `run` cannot be edited.
+  return wanted.logdir ? viewerForLogdir(session, wanted.logdir) : viewerForSweep(session, watcher, found, wanted);
+}
+
+/** Its runs share one viewer, which goes with the last of them. */
+async function viewerForSweep(
+  { client, namespace }: Session,
+  watcher: Watcher,
+  sweep: RunSweep,
+  { timeout }: Wanted,
+): Promise<string> {
+  const remedy = 'say where its logs are with --logdir pvc://claim/path';
+  const [watched = { run: sweep, deleted: false }] = watchRuns(watcher, [sweep]);
+  const mayAsk = (): boolean => {
+    const { tensorboard, templateRef } = runSpecOf(watched.run);
+    return (tensorboard ?? templateRef) !== undefined;
+  };
+  if (!(await watcher.until(() => isOver(watched) || !mayAsk() || watched.run.status?.tensorboard?.viewer, timeout)))
+    throw new CliError(`timed out waiting for the operator to name a viewer; ${stateOf(watched)}`, EXIT.unknown);
+  if (!mayAsk()) throw new CliError(`${nameOf(sweep)} has no spec.run.tensorboard: ${remedy}`);
+  const name = watched.run.status?.tensorboard?.viewer;
+  if (name && (!isOver(watched) || (await client.find(runViewers, { namespace, name })))) return name;
+  throw new CliError(`${nameOf(sweep)} has ended, and no run of it has a viewer: ${remedy}`);
+}
+
+async function viewerForRun(
   session: Session,
   watcher: Watcher,
-  name: string,
-  { logdir, timeout }: { logdir?: string; timeout: number },
+  before: ProjectRun,
+  { logdir, timeout }: Wanted,
 ): Promise<string> {
-  const before = await getRun(session, name);
   const run = logdir ? await askForViewer(session, before, logdir) : before;
   const notAsked = new CliError(
     `run ${run.metadata.name} has no spec.tensorboard: say where its logs are with --logdir`,

@@ -17,7 +17,7 @@ test.for<[string, string[]]>([
 });
 
 const program = new Command('projectrun');
-withClusterOptions(program.command('delete').alias('rm').argument('[runs...]').option('-y, --yes'));
+withClusterOptions(program.command('delete').alias('rm').argument('[runs|sweeps...]').option('-y, --yes'));
 program.command('describe').argument('<run>');
 program.command('secret', { hidden: true });
 program
@@ -60,6 +60,7 @@ test.for(['-n team', '-nteam', '-yn team', '--namespace=team', '-n first --names
   (flags) => {
     expect(after(`rm a ${flags} --context c --kubeconfig=k b w`)).toEqual({
       kind: 'runs',
+      nouns: ['run', 'sweep'],
       prefix: 'w',
       except: ['a', 'b'],
       cluster: { namespace: 'team', context: 'c', kubeconfig: 'k' },

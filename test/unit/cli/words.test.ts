@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { stateOf } from '../../../src/cli/follow/watcher.js';
-import { selectRuns } from '../../../src/cli/session.js';
+import { selectWork } from '../../../src/cli/session.js';
 import { checkFlagsAgainst } from '../../../src/cli/submit/template.js';
 
 afterEach(() => void vi.restoreAllMocks());
@@ -15,7 +15,7 @@ test.each([
 });
 
 test('a label in place of a name points to -l', async () => {
-  await expect(selectRuns({} as any, ['sweep=lr'])).rejects.toThrow('to choose by label, put -l before it');
+  await expect(selectWork({} as any, ['sweep=lr'])).rejects.toThrow('to choose by label, put -l before it');
 });
 
 test("a repository that clashes with a template's source is named where it was given", () => {

@@ -1,0 +1,71 @@
+import { projectRuns, runSweeps, type ProjectRun, type RunSweep } from '../api/kinds.js';
+import { hasStatus } from '../kube/errors.js';
+import type { Resource } from '../kube/resources.js';
+import { CliError, INSTALL_COMMAND, isUnknownKind } from './output.js';
+
+// The kinds that commands take, and how a user names an object of each.
+
+/** What has a run's phases, and can be waited for, suspended and cancelled. */
+export type Work = ProjectRun | RunSweep;
+
+export interface CliKind<T extends Work = Work> {
+  resource: Resource<T>;
+  noun: string;
+  /** What stands before a name. */
+  prefix: string;
+  /** Every prefix that is accepted, with those that kubectl prints. */
+  pattern: RegExp;
+  /** The command that lists them. */
+  list: string;
+}
+
+export const RUN: CliKind<ProjectRun> = {
+  resource: projectRuns,
+  noun: 'run',
+  prefix: '',
+  pattern: /^(?:prun|projectruns?)(?:\.projectrun\.dev)?\//i,
+  list: 'projectrun list',
+};
+
+export const SWEEP: CliKind<RunSweep> = {
+  resource: runSweeps,
+  noun: 'sweep',
+  prefix: 'sweep/',
+  pattern: /^(?:run)?sweeps?(?:\.projectrun\.dev)?\//i,
+  list: 'projectrun list sweeps',
+};
+
+export const KINDS: CliKind[] = [RUN, SWEEP];
+
+export function kindOf<T extends Work>(object: T): CliKind<T>;
+export function kindOf(object: { kind?: string }): CliKind;
+export function kindOf({ kind }: { kind?: string }): CliKind {
+  return KINDS.find(({ resource }) => resource.kind === kind) ?? RUN;
+}
+
+export function isSweep(object: Work): object is RunSweep {
+  return object.kind === runSweeps.kind;
+}
+
+/** As it is typed: `train`, or `sweep/search`. */
+export function nameOf(object: Work): string {
+  return kindOf(object).prefix + object.metadata.name;
+}
+
+/** The kind is undefined for a bare name. */
+export function parseName(given: string): { kind?: CliKind; name: string } {
+  const kind = KINDS.find(({ pattern }) => pattern.test(given));
+  return { kind, name: kind ? given.replace(kind.pattern, '') : given };
+}
+
+/** A cluster or a role that is older than a kind has runs, and lacks that kind alone. */
+export function explained({ resource, noun }: CliKind, error: unknown): unknown {
+  if (resource === projectRuns) return error;
+  if (isUnknownKind(error)) {
+    return new CliError(
+      `the cluster does not know ${resource.kind}s: check --context, or upgrade the operator and its CRDs, as with ${INSTALL_COMMAND}`,
+    );
+  }
+  if (!hasStatus(error, 403) || !/cannot \w+ resource/.test(error.message)) return error;
+  return new CliError(`${error.message}. To use ${noun}s, ask for the rights to ${resource.plural} that runs need`);
+}

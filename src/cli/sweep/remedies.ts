@@ -1,0 +1,48 @@
+import { hasEnded, type RunSweep } from '../../api/kinds.js';
+import { parseResults } from '../../kinds/sweep/results.js';
+import { runNameOf } from '../../kinds/sweep/runs.js';
+import { sharedAdvice, type CommandFor, type Remedy } from '../show/remedies.js';
+
+/** What to do about a sweep's reason. Undefined if nothing is wrong. */
+export function sweepRemedyFor(sweep: RunSweep, commandFor: CommandFor): Remedy | undefined {
+  const { phase, reason, lastFailure, active } = sweep.status ?? {};
+  const seeFailure = (advice: string): Remedy => ({
+    advice,
+    command: lastFailure && commandFor('describe', undefined, lastFailure.name),
+  });
+  if (phase === 'Stopping' || phase === 'Succeeded' || phase === 'Cancelled') return undefined;
+  switch (reason) {
+    case 'Running':
+    case 'Suspending':
+      return undefined;
+    case 'Suspended':
+      return sweep.spec.suspend
+        ? { advice: 'Resume it.', command: commandFor('resume') }
+        : { advice: 'Resume the run that is named above.' };
+    case 'TooManyFailures':
+      return seeFailure(
+        'Fix what makes its runs fail, and submit it anew. If some values are bound to fail, raise --max-failures.',
+      );
+    case 'NoResult':
+      return withoutResult(sweep, commandFor) ?? seeFailure('See why no run succeeded, and submit it anew.');
+    case 'ConfigError':
+      return { advice: 'See to what is named above, and it goes on by itself.' };
+    case 'WaitingForTracking':
+      return { advice: 'It starts once MLflow has recorded it. Or cancel it, and submit it anew with --no-tracking.' };
+    default: {
+      const advice = sharedAdvice(reason) ?? 'See to the cause above.';
+      return hasEnded(phase) ? seeFailure(advice) : { advice, command: active && commandFor('list') };
+    }
+  }
+}
+
+/** Undefined if no run succeeded. */
+function withoutResult(sweep: RunSweep, commandFor: CommandFor): Remedy | undefined {
+  const succeeded = parseResults(sweep.status?.results).filter(({ outcome }) => outcome === 'Succeeded');
+  const diverged = succeeded.find(({ value }) => value !== undefined);
+  const example = diverged ?? succeeded[0];
+  const advice = diverged
+    ? 'Its runs diverged: try gentler values, such as a lower learning rate.'
+    : `Have the program print ${sweep.spec.objective?.metric ?? ''}=VALUE, or give --minimize or --maximize a name that it does print.`;
+  return example && { advice, command: commandFor('logs', undefined, runNameOf(sweep, example.number)) };
+}

@@ -1,0 +1,71 @@
+import type { RunSpec } from '../../api/run-spec.js';
+import { passingWarnings } from '../../kinds/sweep/runs.js';
+import { parametersOf, spaceOf, valueAt } from '../../kinds/sweep/space.js';
+import { say } from '../output.js';
+import { submitProject } from '../submit/project.js';
+import type { Submission } from '../submit/submission.js';
+import { checkSearch, searchOf, type Search, type SweepOptions } from './search.js';
+import { valuesText } from './values.js';
+import { readWandbSweep, type WandbSweep } from './wandb.js';
+
+/** `projectrun sweep`. The search is checked before the code is read, and again with the run that it will make. */
+export async function submitSweep(uri: string | undefined, flags: SweepOptions): Promise<number> {
+  const file = flags.file === undefined ? undefined : readWandbSweep(flags.file);
+  const warn = (warning: string): void => say(`warning: ${warning}`);
+  file?.warnings.forEach(warn);
+  const command = flags.command ?? (flags.entryPoint === undefined ? file?.command : undefined);
+  // How the file's own command takes values says nothing of an entry point.
+  const inherited = file && (command || file.spec.passAs === 'env' ? file.spec : { ...file.spec, passAs: undefined });
+  const search = searchOf(flags, inherited);
+  checkSearch(search);
+
+  const { objective, passAs } = search;
+  const countsSteps = (flags.step ?? flags.totalSteps) !== undefined;
+  const metric = flags.metric ?? (countsSteps && objective ? [objective.metric] : undefined);
+  const swept = passAs === 'env' ? undefined : firstValuesOf(search);
+  return submitProject(uri, { ...flags, paramList: undefined, command, metric, swept }, (submission, merged) => {
+    checkSearch(search, merged);
+    submission.sweep = search;
+    if (file) applyFile(file, submission, flags).forEach(warn);
+    // A sweep that is followed has them in its status.
+    if (flags.detach ?? flags.dryRun) warningsOf(search, merged).forEach(warn);
+    for (const [name, parameter] of Object.entries(search.parameters))
+      if (!parameter.values) say(`${name}: ${valuesText(parameter)}`);
+  });
+}
+
+function firstValuesOf(search: Search): Record<string, string> {
+  const space = spaceOf(search);
+  return parametersOf(
+    space,
+    space.map((dimension) => valueAt(dimension, 0)),
+  );
+}
+
+function warningsOf(search: Search, run: RunSpec): string[] {
+  return passingWarnings({ ...search, run }, { name: '', command: run.command, args: run.args });
+}
+
+/** Takes the file's name and project where nothing else has chosen, and returns what of the file is not used. */
+export function applyFile(file: WandbSweep, submission: Submission, flags: SweepOptions): string[] {
+  const { name, project, command, spec } = file;
+  const { tracking } = submission.spec;
+  const { experiment, experimentId, runId, parentRunId } = tracking ?? {};
+  // A project alone does not ask for tracking: the sweep would fail in a cluster that has no MLflow.
+  const takesProject = tracking && (experiment ?? experimentId ?? runId ?? parentRunId) === undefined;
+  if (takesProject) tracking.experiment = project;
+  if (tracking && runId === undefined) tracking.runName ??= name;
+  submission.stem = name ?? submission.stem;
+
+  const why = tracking ? 'another MLflow experiment is chosen' : 'to record in MLflow, give it as --experiment-name';
+  const losesTarget = spec.objective?.target !== undefined && submission.sweep?.objective?.target === undefined;
+  const unused = [
+    command &&
+      (flags.command ?? flags.entryPoint) !== undefined &&
+      `command: ${flags.command ? 'what follows --' : '-e'} replaces it`,
+    name !== undefined && flags.name !== undefined && tracking?.runName !== name && 'name: --name replaces it',
+    project !== undefined && tracking?.experiment !== project && `project ${JSON.stringify(project)}: ${why}`,
+    losesTarget && 'target: it is for another objective',
+  ];
+  return unused.flatMap((each) => (each ? `not using the file's ${each}` : []));
+}
