@@ -3,7 +3,7 @@ import type { KubeClient } from '../kube/client.js';
 import { hasStatus } from '../kube/errors.js';
 import type { KubeObject, Ref } from '../kube/objects.js';
 import type { Resource } from '../kube/resources.js';
-import { explained, KINDS, nameOf, parseName, RUN, type CliKind, type Work } from './kinds.js';
+import { explained, isSweep, KINDS, nameOf, parseName, RUN, type CliKind, type Work } from './kinds.js';
 import type { ClusterOptions } from './options.js';
 import { CliError, isUnknownKind } from './output.js';
 
@@ -69,7 +69,7 @@ export async function getWork(session: Session, given: string): Promise<Work> {
 export async function getRun(session: Session, given: string): Promise<ProjectRun> {
   const found = await getAny(session, given);
   const name = nameOf(found);
-  if (name === found.metadata.name) return found as ProjectRun;
+  if (!isSweep(found)) return found;
   throw new CliError(`this command takes one run, and ${name} has many: see \`projectrun list ${name}\``);
 }
 

@@ -135,9 +135,7 @@ describe.concurrent('other commands', () => {
     await Promise.all([sweepEnding(ns, `${name}-sweep`), ns.create(shellRun(name, 'true', { cancel: true }))]);
     const { proxy, cli: proxied } = await behindProxy(ns, onTestFinished);
     for (const verb of ['get', 'list', 'create'] as const)
-      proxy.always(calls(verb, 'runsweeps'), ({ response }) =>
-        response.writeHead(status).end(JSON.stringify({ message })),
-      );
+      proxy.always(calls(verb, 'runsweeps'), ({ response }) => response.writeHead(status).end(message));
     for (const args of [submit(name, '-P x=1,2'), ['list', 'sweeps'], ['wait', `sweep/${name}-sweep`]])
       expect(await proxied(args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(advice) });
     expect(await uploadsOf(name)).toEqual([]);

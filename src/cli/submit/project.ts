@@ -30,7 +30,7 @@ export type Adapt = (submission: Submission, merged: RunSpec) => void;
 export async function submitProject(uri: string | undefined, options: RunOptions, adapt?: Adapt): Promise<number> {
   // Dying of the signal would leave the scratch directories behind.
   const abandon = (): never => {
-    say(`Interrupted: ${adapt ? 'nothing' : 'no run'} was created`);
+    say('Interrupted: no run was created');
     process.exit(EXIT.failed);
   };
   process.on('SIGINT', abandon);

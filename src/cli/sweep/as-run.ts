@@ -1,12 +1,11 @@
-import type { RunSweep } from '../../api/kinds.js';
+import type { ProjectRun, RunSweep } from '../../api/kinds.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { runSpecOf } from '../../kinds/sweep/spec.js';
 import { nameOf } from '../kinds.js';
 import { short } from '../show/format.js';
-import type { Row } from '../show/runs-table.js';
 
 /** A sweep as one run that has the best run's values, so that it is listed and sorted as runs are. */
-export function sweepAsRun(sweep: RunSweep): Row {
+export function sweepAsRun(sweep: RunSweep): ProjectRun & { best?: string } {
   const { phase, reason, runs, best } = sweep.status ?? {};
   const metric = sweep.spec.objective?.metric ?? '';
   const ended = runs ? runs.succeeded + runs.failed + runs.stoppedEarly + (runs.cancelled ?? 0) : 0;
@@ -18,7 +17,7 @@ export function sweepAsRun(sweep: RunSweep): Row {
       reason,
       ...timesOf(sweep),
       progress: runs && { step: ended, percent: (100 * ended) / runs.total, summary: `${ended}/${runs.total}` },
-      metrics: best && ({ [metric]: { last: best.value } } as RunStatus['metrics']),
+      metrics: best && { [metric]: { last: best.value } },
     },
     best: best && `${metric}=${short(best.value)}`,
   };

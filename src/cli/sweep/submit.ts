@@ -48,24 +48,27 @@ function warningsOf(search: Search, run: RunSpec): string[] {
 
 /** Takes the file's name and project where nothing else has chosen, and returns what of the file is not used. */
 export function applyFile(file: WandbSweep, submission: Submission, flags: SweepOptions): string[] {
-  const { name, project, command, spec } = file;
+  const { name, project } = file;
   const { tracking } = submission.spec;
-  const { experiment, experimentId, runId, parentRunId } = tracking ?? {};
-  // A project alone does not ask for tracking: the sweep would fail in a cluster that has no MLflow.
-  const takesProject = tracking && (experiment ?? experimentId ?? runId ?? parentRunId) === undefined;
-  if (takesProject) tracking.experiment = project;
-  if (tracking && runId === undefined) tracking.runName ??= name;
   submission.stem = name ?? submission.stem;
+  // A project alone does not ask for tracking: the sweep would fail in a cluster that has no MLflow.
+  if (tracking && tracking.runId === undefined) {
+    tracking.runName ??= name;
+    if ((tracking.experimentId ?? tracking.parentRunId) === undefined) tracking.experiment ??= project;
+  }
+  return unusedOf(file, submission, flags).map((each) => `not using the file's ${each}`);
+}
 
+function unusedOf({ name, project, command, spec }: WandbSweep, submission: Submission, flags: SweepOptions): string[] {
+  const { tracking } = submission.spec;
+  const { runName, experiment } = tracking ?? {};
+  const replacement = flags.command ? 'what follows --' : flags.entryPoint && '-e';
   const why = tracking ? 'another MLflow experiment is chosen' : 'to record in MLflow, give it as --experiment-name';
   const losesTarget = spec.objective?.target !== undefined && submission.sweep?.objective?.target === undefined;
-  const unused = [
-    command &&
-      (flags.command ?? flags.entryPoint) !== undefined &&
-      `command: ${flags.command ? 'what follows --' : '-e'} replaces it`,
-    name !== undefined && flags.name !== undefined && tracking?.runName !== name && 'name: --name replaces it',
-    project !== undefined && tracking?.experiment !== project && `project ${JSON.stringify(project)}: ${why}`,
+  return [
+    command && replacement && `command: ${replacement} replaces it`,
+    name && flags.name && runName !== name && 'name: --name replaces it',
+    project && experiment !== project && `project ${JSON.stringify(project)}: ${why}`,
     losesTarget && 'target: it is for another objective',
-  ];
-  return unused.flatMap((each) => (each ? `not using the file's ${each}` : []));
+  ].flatMap((each) => each || []);
 }
