@@ -6,6 +6,8 @@ export interface Axis {
   choices?: number;
   valueAt: (position: number) => number;
   positionOf: (value: number) => number;
+  /** 0 for floats with no step. */
+  shareOf: (value: number) => number;
 }
 
 export function axisOf(dimension: Dimension): Axis {
@@ -15,12 +17,15 @@ export function axisOf(dimension: Dimension): Axis {
     choices,
     valueAt: (position) => Math.min(choices - 1, Math.floor(position * choices)),
     positionOf: (index) => (index + 0.5) / choices,
+    shareOf: () => 1 / choices,
   };
 }
 
 function rangeAxis(range: Range): Axis {
-  const { min, max, isLog, step = 0 } = range;
-  if (min === max) return { valueAt: () => min, positionOf: () => 0.5 };
+  const { min, max, step = 0 } = range;
+  if (min === max) return { valueAt: () => min, positionOf: () => 0.5, shareOf: () => 1 };
+  // So narrow a range is as good as linear, and the logarithms of its ends can be the same double.
+  const isLog = range.isLog && max / min > 1 + 1e-6;
   // Half a step beyond each end, or the ends would get half their share. A log scale must stay clear of zero.
   const below = isLog ? Math.min(step, min) / 2 : step / 2;
   const [scale, unscale] = isLog ? [Math.log, Math.exp] : [Number, Number];
@@ -29,5 +34,6 @@ function rangeAxis(range: Range): Axis {
   return {
     valueAt: (position) => snap(range, unscale(low + position * length)),
     positionOf: (value) => (scale(value) - low) / length,
+    shareOf: (value) => (scale(value + step / 2) - scale(Math.max(min - below, value - step / 2))) / length,
   };
 }

@@ -18,6 +18,9 @@ export interface Shape {
   stray: number;
 }
 
+/** The least width of a kernel, in steps. A much narrower one would never leave its own value, in a range that has few. */
+const LEAST_STEPS = 0.5;
+
 /** `weights` has one for each point, relative to the flat kernel's 1. */
 export function densityOf(axes: Axis[], points: readonly Point[], weights: readonly number[], shape: Shape): Density {
   const total = weights.reduce((a, b) => a + b, 1);
@@ -63,23 +66,25 @@ function choiceKernels({ choices = 1, valueAt }: Axis, values: number[], { stray
 }
 
 /** Normal distributions, cut off at the ends of the range. */
-function rangeKernels({ valueAt, positionOf }: Axis, values: number[], { width }: Shape): Kernels {
+function rangeKernels({ valueAt, positionOf, shareOf }: Axis, values: number[], shape: Shape): Kernels {
   const centres = values.map(positionOf);
-  const peaks = centres.map((centre) => {
+  const widths = values.map((value) => Math.max(shape.width, LEAST_STEPS * shareOf(value)));
+  const peaks = centres.map((centre, kernel) => {
+    const width = widths[kernel] ?? 1;
     const inside = shareBelow((1 - centre) / width) - shareBelow(-centre / width);
     return -Math.log(Math.sqrt(2 * Math.PI) * width * inside);
   });
   return {
     draw(kernel, random) {
       let position: number;
-      do position = (centres[kernel] ?? 0) + width * normal(random);
+      do position = (centres[kernel] ?? 0) + (widths[kernel] ?? 1) * normal(random);
       while (position < 0 || position > 1);
       return valueAt(position);
     },
     addLogs(logs, value) {
       const position = positionOf(value);
       for (let kernel = 0; kernel < centres.length; kernel++) {
-        const distance = (position - (centres[kernel] ?? 0)) / width;
+        const distance = (position - (centres[kernel] ?? 0)) / (widths[kernel] ?? 1);
         logs[kernel] = (logs[kernel] ?? 0) + (peaks[kernel] ?? 0) - (distance * distance) / 2;
       }
     },

@@ -222,3 +222,19 @@ test('TPE still learns with 100 parameters', () => {
   // At random the sum is 50, give or take 3.
   expect(sum(late.map(({ value }) => value!)) / late.length).toBeLessThan(43);
 });
+
+test('TPE does not settle on the wrong integer of a range with few values', () => {
+  const few = { min: 1, max: 4, type: 'int' } as const;
+  const search = searchOf([few, few, few, UNIT, UNIT]);
+  const end = ([a = 0, b = 0, c = 0, x = 0, y = 0]: Point) => ({
+    value: Math.abs(a - 3) + Math.abs(b - 1) + Math.abs(c - 2) + 5 * Math.hypot(x - 0.3, y - 0.6),
+  });
+  const winners = SEEDS.map((seed) => bestOf(sweep({ ...search, seed }, 100, end), 1, { goal: 'minimize' })[0]!.point);
+  expect(shareOf(winners, (point) => point.slice(0, 3).join() === '3,1,2')).toBeGreaterThanOrEqual(0.9);
+});
+
+test('a log scale whose ends have the same logarithm still gives all its values', () => {
+  const min = 2 ** 52;
+  const points = pointsOf(sweep(searchOf([{ min, max: min + 1, type: 'int', scale: 'log' }, UNIT]), 20));
+  expect(new Set(points.map(([value]) => value))).toEqual(new Set([min, min + 1]));
+});
