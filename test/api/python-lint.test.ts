@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../harness/index.js';
 import { python } from '../harness/tools/pinned.js';
 
-const folders = ['src', 'test', 'examples', 'python'];
+const folders = ['src', 'test', 'examples', 'python', 'scripts'];
 
 test.concurrent('all Python passes ruff', async () => {
   const run = execa({ cwd: ROOT });
