@@ -2,12 +2,13 @@ import { runSweeps, sweepOwnerOf, type ProjectRun, type RunSweep } from '../../a
 import type { RunStatus } from '../../api/run-status.js';
 import type { Cluster } from '../../kube/cluster.js';
 import { ConflictError } from '../../kube/errors.js';
+import { isDeleting } from '../../kube/objects.js';
 
 // A run of a sweep starts out as prepared as the sweep's first run became: it has the same commit, copy of the code,
 // versions and image, and makes no Job or ConfigMap to get them.
 
 export function isNewInSweep(run: ProjectRun): boolean {
-  return run.status?.phase === undefined && !run.metadata.deletionTimestamp && sweepOwnerOf(run) !== undefined;
+  return run.status?.phase === undefined && sweepOwnerOf(run) !== undefined;
 }
 
 /** The status to start from. What a sweep has pinned never changes, so it need not be stored before the Job is made. */
@@ -21,8 +22,8 @@ export async function inheritedStatus(run: ProjectRun, cluster: Cluster): Promis
     isOwner(cached) && cached.status?.active?.some(({ number }) => run.metadata.name.endsWith(`-${number}`));
   const sweep = isListed ? cached : await cluster.refresh(runSweeps, owner);
   // The run is about to be deleted with its sweep, or to be orphaned.
-  if (!isOwner(sweep)) throw new ConflictError();
-  const { pinned } = sweep.status ?? {};
+  if (!isOwner(sweep) && !isDeleting(run)) throw new ConflictError();
+  const pinned = isOwner(sweep) ? sweep.status?.pinned : undefined;
   if (!pinned) return {};
   const { source, environment, build, image } = pinned;
   return { source, environment, build, inherited: { uid: owner.uid, image } };

@@ -6,13 +6,14 @@ import { MOST_PARALLEL_RUNS, MOST_RUNS, SWEEP_FAULTS, type SweepSpec } from '../
 import { InvalidSpec } from '../../api/values.js';
 import { listNames } from '../../workload/diagnosis/messages.js';
 import { checkSpec, effectiveSpec, specDigest } from '../run/spec.js';
-import { MOST_RUNGS } from './halving.js';
 import { digitsOf, pointsIn, sizeOf, spaceOf, type Space } from './space.js';
 
 /** Status stays under 512 KiB. The rest of that is for the best run, the conditions and what is pinned. */
 const RESULTS_BYTES = 480 * 1024;
 /** The most that a result takes beside its point and rungs, that an active run takes beyond that, and that a rung takes. */
 const BYTES = { result: 48, active: 72, rung: 15 };
+/** At most half go on from each rung, but for ties and lucky orders. Were all to pass all, the object would still fit in etcd. */
+const RUNGS_PER_RUN = 2;
 
 /** What each run starts from: `spec.run`, merged with its template once that is stored. */
 export function runSpecOf({ spec, status }: Pick<RunSweep, 'spec' | 'status'>): RunSpec {
@@ -81,7 +82,7 @@ function askedRuns({ maxRuns = MOST_RUNS }: SweepSpec, space: Space): number {
 function roomFor({ earlyStopping }: SweepSpec, space: Space): number {
   // A comma, a sign, and a point with an exponent or leading zeros.
   const widths = space.map((each) => ('choices' in each ? String(sizeOf(each)).length + 1 : digitsOf(each) + 9));
-  const line = widths.reduce((a, b) => a + b, BYTES.result + (earlyStopping ? MOST_RUNGS * BYTES.rung : 0));
+  const line = widths.reduce((a, b) => a + b, BYTES.result + (earlyStopping ? RUNGS_PER_RUN * BYTES.rung : 0));
   return Math.floor((RESULTS_BYTES - MOST_PARALLEL_RUNS * BYTES.active) / line);
 }
 
