@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { shellRun, standInKubelet, startOperator, useNamespace } from '../harness/index.js';
 import { driveTo } from '../support/phases.js';
+import { shellSweep, waitForSweep } from '../support/sweeps.js';
 
 const ns = useNamespace({ operator: false, others: 1 });
 const kubelet = standInKubelet(ns, { confirmDeletions: false });
@@ -13,16 +14,21 @@ test('a backup restored as docs/gitops.md says runs nothing again', async ({ onT
       await driveTo(ns, kubelet, phase.toLowerCase(), phase);
     }),
   );
+  await ns.create(shellSweep('search', 'train', { parameters: { x: { values: [1, 2, 3] } }, parallelism: 1 }));
+  await driveTo(ns, kubelet, 'search-1', 'Succeeded');
+  await driveTo(ns, kubelet, 'search-2', 'Running');
+  await waitForSweep(ns, 'search', ({ active }) => active[0].number === 2 && active[0].uid);
   await operator.stop();
   await ns.create(shellRun('unseen', 'train'));
-  const backup = JSON.parse((await ns.kubectl(['get', 'projectruns', '-o', 'json'])).stdout);
+  const backup = JSON.parse((await ns.kubectl(['get', 'projectruns,runsweeps', '-o', 'json'])).stdout);
 
   // Another namespace stands for the new cluster.
   const restored = ns.others[0]!;
   // Generations begin again at 1, so the restored status breaks the invariants until the operator has stamped it.
   restored.close();
   for (const { metadata } of backup.items) {
-    Object.assign(metadata, { uid: undefined, resourceVersion: undefined, namespace: restored.name });
+    Object.assign(metadata, { uid: undefined, resourceVersion: undefined, ownerReferences: undefined });
+    metadata.namespace = restored.name;
   }
   const input = JSON.stringify(backup);
   await restored.kubectl(['create', '-f', '-'], { input });
@@ -36,7 +42,12 @@ test('a backup restored as docs/gitops.md says runs nothing again', async ({ onT
   const cancelled = await restored.waitFor('ProjectRun', 'cancelled', (run) => run.status.observedGeneration === 1);
   expect(cancelled.status.phase).toBe('Cancelled');
   const { status } = await restored.waitForRun('unseen', (run) => !!run.status.jobName);
-  expect((await restored.list('Job')).map(({ metadata }) => metadata.name)).toEqual([status.jobName]);
+  const third = await restored.waitForRun('search-3', (run) => !!run.status.jobName);
+  const jobs = (await restored.list('Job')).map(({ metadata }) => metadata.name);
+  expect(jobs).toEqual([third.status.jobName, status.jobName]);
+  expect((await restored.get('RunSweep', 'search')).status.runs).toMatchObject({ succeeded: 1, cancelled: 1 });
+  await restored.delete('ProjectRun', 'search-2');
+  await restored.waitForGone('ProjectRun', 'search-2');
   for (const name of ['succeeded', 'failed']) {
     expect((await restored.get('ProjectRun', name)).status).toEqual((await ns.get('ProjectRun', name)).status);
   }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { projectRuns } from '../../../../src/api/kinds.js';
 import { MlflowClient } from '../../../../src/features/tracking/client.js';
 import { planTracking, statusToSend, TRACKING_FINALIZER } from '../../../../src/features/tracking/plan.js';
 import { problemWithReply } from '../../../../src/features/tracking/problem.js';
@@ -54,7 +55,7 @@ describe('a run with refused values', () => {
 
   test('is tried again while it runs, and its ending is still to be sent', () => {
     expect(statusToSend(running, settings)).toBe(running.status);
-    const plan = planTracking(running, settings, undefined);
+    const plan = planTracking(projectRuns, running, settings, undefined);
     expect(plan.actions).toEqual([]);
     expect(plan.conditions!(running.status)).toMatchObject([refused]);
     expect(plan.conditions!(ended.status)).toMatchObject([{ reason: 'Syncing' }]);
@@ -62,7 +63,7 @@ describe('a run with refused values', () => {
 
   test('comes to rest once the ending is written, and still says what was refused', () => {
     expect(statusToSend(ended, settings)).toBeUndefined();
-    const plan = planTracking(ended, settings, undefined);
+    const plan = planTracking(projectRuns, ended, settings, undefined);
     expect(plan.conditions!(ended.status)).toMatchObject([refused]);
     expect(plan.actions).toMatchObject([
       { patch: expect.arrayContaining([expect.objectContaining({ op: 'remove' })]) },
