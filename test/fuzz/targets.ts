@@ -4,7 +4,9 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { environmentStatus } from '../../src/api/environment.js';
 import { metricsStatus, outputsStatus } from '../../src/api/metrics.js';
+import { sweepSpec } from '../../src/api/sweep.js';
 import { checkQuantities, InvalidSpec } from '../../src/api/values.js';
+import { parseWandbSweep } from '../../src/cli/sweep/wandb.js';
 import { environmentOf } from '../../src/features/environment/recipe.js';
 import { Scanner } from '../../src/features/metrics/scanner.js';
 import { Series } from '../../src/features/metrics/series.js';
@@ -246,6 +248,40 @@ export const targets: Record<string, Target> = {
       const files = new Map([[file, Buffer.from(start + textOf(recipe)).subarray(0, 64 * 1024)]]);
       const found = unlessRefused(() => environmentOf({ source: {} }, undefined, files));
       if (found) environmentStatus.parse(found.status);
+    },
+  ),
+
+  'wandb-sweep': target(
+    fc.oneof(
+      recipes(syntax).map((recipe) => textOf(recipe)),
+      recipes([...scalars, ...items, '0x§, '], 3).map(
+        (recipe) => `a: &a0 {}\nparameters: {x: {values: [${textOf(recipe)}]}}`,
+      ),
+      recipes(words('a ${args} ${args_json} ${program} ${envvar: A } ${ $ \\0 ","'), 4).map(
+        (recipe) => `program: p\ncommand: [a, "${textOf(recipe)}", "\${args}"]\nparameters: {x: {value: true}}`,
+      ),
+      fc
+        .tuple(
+          fc.constantFrom('grid', 'random'),
+          fc.constantFrom(
+            ...words('int_uniform q_uniform q_log_uniform q_log_uniform_values inv_log_uniform q_log_normal q_beta'),
+          ),
+          fc.array(fc.constantFrom(...words('-1e308 -3 0 1e-320 1e-4 0.5 1 2 8 700 1e308')), {
+            minLength: 3,
+            maxLength: 3,
+          }),
+        )
+        .map(
+          ([method, name, [a, b, q]]) =>
+            `method: ${method}\nparameters: {x: {distribution: ${name}, min: ${a}, max: ${b}, mu: ${a}, sigma: ${b}, a: ${a}, b: ${b}, q: ${q}}}`,
+        ),
+    ),
+    (text) => {
+      // A file that is any larger is not parsed.
+      const sweep = unlessRefused(() => parseWandbSweep(text.slice(0, 128 * 1024)));
+      if (!sweep) return;
+      sweepSpec.parse({ ...sweep.spec, run: {} });
+      assert.doesNotMatch(sweep.warnings.join(), /[\n\r]/);
     },
   ),
 

@@ -2,6 +2,7 @@
 // Where appending is not enough, the command becomes a line of `sh` that rearranges its arguments.
 import type { SweepSpec } from '../../api/sweep.js';
 import { listNames } from '../../workload/diagnosis/messages.js';
+import { quoted } from '../show/format.js';
 import { pythonText, type Section } from './wandb-yaml.js';
 
 const DEFAULT_COMMAND = ['${env}', '${interpreter}', '${program}', '${args}'];
@@ -20,7 +21,7 @@ const forEach = (body: string): string => `for a do shift; ${body}; done`;
 
 function bareBooleans(booleans: string[]): string | undefined {
   if (booleans.length === 0) return undefined;
-  const flags = (value: string): string => booleans.map((name) => quote(`--${name}=${value}`)).join('|');
+  const flags = (value: string): string => booleans.map((name) => quoted(`--${name}=${value}`)).join('|');
   return forEach(`case $a in ${flags('True')}) a=\${a%=*};; ${flags('False')}) continue;; esac; set -- "$@" "$a"`);
 }
 
@@ -116,10 +117,6 @@ export function commandOf({ before, after, rewrite }: CommandLine, booleans: str
 
 /** A variable that is not set ends the run, with its name. */
 function shellWord(word: string): string {
-  const parts = word.split(VARIABLE).map((part, index) => (index % 2 ? `"\${${part}?}"` : part && quote(part)));
+  const parts = word.split(VARIABLE).map((part, index) => (index % 2 ? `"\${${part}?}"` : part && quoted(part)));
   return parts.join('') || "''";
-}
-
-function quote(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }

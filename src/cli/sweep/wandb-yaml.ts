@@ -140,7 +140,9 @@ export class Section {
   oneOf<Word extends string>(key: string, words: readonly Word[]): Word | undefined {
     const text = this.text(key);
     if (text === undefined) return undefined;
-    return words.find((word) => word === text) ?? this.refuse(`is ${listNames([text])}: use ${words.join(', ')}`, key);
+    return (
+      words.find((word) => word === text) ?? this.refuse(`is ${listNames([text])}: use one of ${words.join(', ')}`, key)
+    );
   }
 
   /** It may be quoted, as tools that write YAML do with `1e-4`. */
