@@ -204,14 +204,33 @@ describe.concurrent('a sweep', () => {
     expect(await names('broken')).toHaveLength(2);
   });
 
-  test('whose objective is misspelt stops as early', async () => {
-    await submit('misspelt', { parameters: xs(100), parallelism: 1, maxFailures: 1, objective });
-    for (const run of ['misspelt-1', 'misspelt-2']) await play(run, 'Loss=1');
-    expect(await sweepEnding(ns, 'misspelt')).toMatchObject({
+  test.for([
+    ['misspelt', 'Loss=1', '2 runs succeeded and never reported "loss"'],
+    ['diverging', 'loss=nan', '"loss" was NaN or infinite in 2 runs'],
+  ] as const)('whose objective is %s stops as early', async ([name, line, why]) => {
+    await submit(name, { parameters: xs(100), parallelism: 1, maxFailures: 1, objective });
+    for (const number of [1, 2]) await play(`${name}-${number}`, line);
+    expect(await sweepEnding(ns, name)).toMatchObject({
       phase: 'Failed',
       reason: 'NoResult',
-      message: expect.stringContaining('2 runs succeeded and never reported "loss"'),
+      message: expect.stringContaining(why),
     });
+  });
+
+  test('passes null as a choice', async () => {
+    await submit('null', { parameters: { x: { values: [null] } }, passAs: 'json', run: { command: ['train'] } });
+    expect((await kubelet.nextPod('null-1')).spec.containers[0].args).toEqual(['{"x":null}']);
+  });
+
+  test('is held by an edit that the API server has missed, and can still be cancelled', async () => {
+    await submit('edited', { parameters: xs(2), parallelism: 1, run: { jobTemplate: { metadata: {} } } });
+    const { exit } = await start('edited-1');
+    await edit('edited', { run: { jobTemplate: { metadata: null, spec: 'none' } } });
+    await waitForSweep(ns, 'edited', ({ reason }) => reason === 'ConfigError');
+    await exit();
+    await ns.waitForRun('edited-1', 'Succeeded');
+    await edit('edited', { cancel: true });
+    expect(await sweepEnding(ns, 'edited')).toMatchObject({ phase: 'Cancelled', runs: { succeeded: 1, active: 0 } });
   });
 
   test('gives each run its Kueue queue, and says what they wait for', async () => {

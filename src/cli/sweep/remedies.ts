@@ -36,11 +36,11 @@ export function sweepRemedyFor(sweep: RunSweep, commandFor: CommandFor): Remedy 
   }
 }
 
-/** Undefined if no run succeeded. */
+/** Undefined if no run succeeded or diverged. */
 function withoutResult(sweep: RunSweep, commandFor: CommandFor): Remedy | undefined {
-  const succeeded = parseResults(sweep.status?.results).filter(({ outcome }) => outcome === 'Succeeded');
-  const diverged = succeeded.find(({ value }) => value !== undefined);
-  const example = diverged ?? succeeded[0];
+  const results = parseResults(sweep.status?.results);
+  const diverged = results.find(({ value }) => Number.isNaN(value));
+  const example = diverged ?? results.find(({ outcome }) => outcome === 'Succeeded');
   const advice = diverged
     ? 'Its runs diverged: try gentler values, such as a lower learning rate.'
     : `Have the program print ${sweep.spec.objective?.metric ?? ''}=VALUE, or give --minimize or --maximize a name that it does print.`;

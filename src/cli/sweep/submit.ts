@@ -1,6 +1,7 @@
 import type { RunSpec } from '../../api/run-spec.js';
 import { passingWarnings } from '../../kinds/sweep/runs.js';
 import { parametersOf, spaceOf, valueAt } from '../../kinds/sweep/space.js';
+import { parsePairs } from '../options.js';
 import { say } from '../output.js';
 import { submitProject } from '../submit/project.js';
 import type { Submission } from '../submit/submission.js';
@@ -8,9 +9,13 @@ import { checkSearch, searchOf, type Search, type SweepOptions } from './search.
 import { valuesText } from './values.js';
 import { readWandbSweep, type WandbSweep } from './wandb.js';
 
+const IN_STEPS =
+  "the file's early_terminate counts reports in W&B, and here the run's own steps: if the metric is not reported at every step, give --early-stopping STEP";
+
 /** `projectrun sweep`. The search is checked before the code is read, and again with the run that it will make. */
 export async function submitSweep(uri: string | undefined, flags: SweepOptions): Promise<number> {
-  const file = flags.file === undefined ? undefined : readWandbSweep(flags.file);
+  const names = Object.keys(parsePairs(flags.paramList, '-P') ?? {});
+  const file = flags.file === undefined ? undefined : readWandbSweep(flags.file, { passAs: flags.passAs, names });
   const warn = (warning: string): void => say(`warning: ${warning}`);
   file?.warnings.forEach(warn);
   const command = flags.command ?? (flags.entryPoint === undefined ? file?.command : undefined);
@@ -27,6 +32,8 @@ export async function submitSweep(uri: string | undefined, flags: SweepOptions):
     checkSearch(search, merged);
     submission.sweep = search;
     if (file) applyFile(file, submission, flags).forEach(warn);
+    if (flags.earlyStopping === undefined && search.earlyStopping && (merged.tracking ?? merged.metrics?.step))
+      warn(IN_STEPS);
     // A sweep that is followed has them in its status.
     if (flags.detach ?? flags.dryRun) warningsOf(search, merged).forEach(warn);
     for (const [name, parameter] of Object.entries(search.parameters))

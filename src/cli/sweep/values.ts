@@ -54,11 +54,10 @@ function rangeOf(text: string, refuse: (fault: string) => never): ParameterSpec 
   };
 }
 
-/** The API server keeps no null in a list. */
 function typed(choice: string): unknown {
   try {
     const value: unknown = JSON.parse(choice);
-    return value === null || value === Infinity || value === -Infinity ? choice : value;
+    return value === Infinity || value === -Infinity ? choice : value;
   } catch {
     return choice;
   }

@@ -130,6 +130,10 @@ function asJson(parameter: Section, choice: Value): unknown {
   if (choice instanceof Map)
     return Object.fromEntries(Array.from(choice, ([key, item]) => [key, asJson(parameter, item)]));
   if (!(choice instanceof Numeral)) return choice;
+  if (!choice.isInteger && Number.isInteger(choice.value))
+    parameter.warn(
+      `passes ${choice.text} as the integer ${choice.value}, since Kubernetes stores it so: read it with float()`,
+    );
   if (Math.abs(choice.value) <= Number.MAX_SAFE_INTEGER) return choice.value;
   return parameter.refuse(`has ${listNames([choice.text])}, which cannot be passed exactly in JSON: quote it`);
 }

@@ -19,13 +19,20 @@ export interface WandbSweep {
   warnings: string[];
 }
 
+/** What flags put over the file, where that changes how it is read. */
+export interface Overrides {
+  passAs?: SweepSpec['passAs'];
+  /** The parameters given with -P. */
+  names?: string[];
+}
+
 const MOST_BYTES = 128 * 1024;
 
 /** Reads a Weights & Biases sweep file. Throws `CliError`. Errors and warnings start with the path. */
-export function readWandbSweep(path: string): WandbSweep {
+export function readWandbSweep(path: string, overrides?: Overrides): WandbSweep {
   const text = readText(path);
   try {
-    const sweep = parseWandbSweep(text);
+    const sweep = parseWandbSweep(text, overrides);
     return { ...sweep, warnings: sweep.warnings.map((warning) => `${path}: ${warning}`) };
   } catch (error) {
     throw error instanceof InvalidSpec ? new CliError(`${path}: ${error.message}`) : error;
@@ -56,7 +63,7 @@ function readText(path: string): string {
 }
 
 /** Throws `InvalidSpec`. */
-export function parseWandbSweep(text: string): WandbSweep {
+export function parseWandbSweep(text: string, { passAs, names = [] }: Overrides = {}): WandbSweep {
   const warnings: string[] = [];
   const warn = (warning: string): void => void warnings.push(warning);
   const file = new Section(readYaml(text, warn), '', '{program: train.py, parameters: {…}}', warn);
@@ -66,7 +73,10 @@ export function parseWandbSweep(text: string): WandbSweep {
 
   const method = file.oneOf('method', ['grid', 'random', 'bayes']);
   const line = commandLineOf(file);
-  const { parameters, booleans } = parametersOf(file, { isGrid: method === 'grid', isJson: line?.passAs === 'json' });
+  if (line?.rewrite && passAs !== undefined && passAs !== (line.passAs ?? 'flags'))
+    file.refuse(`has a macro that cannot go with --pass-as ${passAs}: use \${args}, or leave the flag out`, 'command');
+  const isJson = (passAs ?? line?.passAs) === 'json';
+  const { parameters, booleans } = parametersOf(file, { isGrid: method === 'grid', isJson });
   const spec = withoutAbsent({
     method,
     parameters,
@@ -79,7 +89,7 @@ export function parseWandbSweep(text: string): WandbSweep {
   file.finish(
     'a sweep reads only program, command, method, metric, parameters, early_terminate, run_cap, name, project',
   );
-  return withoutAbsent({ spec, command: line && commandOf(line, booleans), name, project, warnings });
+  return withoutAbsent({ spec, command: line && commandOf(line, [...booleans, ...names]), name, project, warnings });
 }
 
 /** The result is spread over defaults, which an undefined field would hide. */

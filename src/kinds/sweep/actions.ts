@@ -39,7 +39,7 @@ export function actionsFor(state: SweepState): Action[][] {
 function creations(state: SweepState): Action[] {
   const { sweep, status, setup, active, results } = state;
   const unmade = active.filter(({ child, isTaken }) => child.state === 'absent' && !isTaken);
-  if (unmade.length === 0 || !setup || setup.digest !== status.specDigest) return [];
+  if (unmade.length === 0 || !setup) return [];
   if (status.phase === 'Stopping' || sweep.spec.suspend || isDeleting(sweep)) return [];
   if (whyOver({ ...state, error: undefined }, { status, results, active })) return [];
   return unmade.map(({ entry }) => createOnce(projectRuns, runManifest(sweep, setup.space, trialOf(entry))));

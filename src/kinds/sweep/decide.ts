@@ -10,6 +10,7 @@ import { lastPhaseOf, runs, whyOver, withBest } from './ending.js';
 import { isPinned } from './pinning.js';
 import { record, type Recorded } from './record.js';
 import { trialOf, type Outcome, type Trial } from './results.js';
+import { wasEdited } from './spec.js';
 import type { Setup, Slot, SweepState } from './state.js';
 import { suggest } from './suggest.js';
 
@@ -33,10 +34,11 @@ export function decide(state: SweepState): SweepStatus {
   };
   if (hasEnded(stored.phase)) return withConditions({ ...stored, ...facts, warnings: lateWarnings(state) }, state);
 
-  const recorded = setup ? record(state, setup) : { status: stored, results: state.results, active: state.active };
+  const recorded = record(state);
   const seed = stored.seed ?? sweep.spec.seed ?? parseInt(shortHash(sweep.metadata.uid, 7), 16);
   const { phase, reason, message, started = [], finishing } = nextTransition(state, recorded, seed);
   const active = [...recorded.active.map(({ entry }) => entry), ...started];
+  const planned = setup?.planned ?? stored.runs?.total;
   const next: SweepStatus = {
     ...recorded.status,
     ...facts,
@@ -47,7 +49,7 @@ export function decide(state: SweepState): SweepStatus {
     resolvedSpec: stored.resolvedSpec ?? state.unresolved?.merged,
     specDigest: stored.specDigest ?? setup?.digest,
     active: active.length > 0 ? active : undefined,
-    runs: setup ? countsOf(recorded.results, active.length, setup.planned) : stored.runs,
+    runs: planned === undefined ? undefined : countsOf(recorded.results, active.length, planned),
     finishTime: hasEnded(phase) ? timestamp(now) : undefined,
     warnings: setup?.warnings.length ? setup.warnings : undefined,
   };
@@ -85,13 +87,13 @@ function suspension(phase: Phase, active: Slot[]): Transition {
 }
 
 /** Why no further run may be listed. */
-function whyHeld({ sweep, status, setup, unresolved, tracking, error }: SweepState): WaitReason | undefined {
+function whyHeld({ sweep, unresolved, tracking, error }: SweepState): WaitReason | undefined {
   if (error) return explainError(error);
   if (unresolved && !unresolved.merged) {
     const message = `ProjectRunTemplate "${sweep.spec.run.templateRef?.name ?? ''}" does not exist in this namespace`;
     return { reason: 'WaitingForTemplate', message };
   }
-  if (setup && setup.digest !== (status.specDigest ?? setup.digest))
+  if (wasEdited(sweep))
     return { reason: 'ConfigError', message: 'the spec was edited, and all runs must be alike: undo the edit' };
   return tracking?.waitingFor;
 }

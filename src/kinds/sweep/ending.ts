@@ -4,7 +4,7 @@ import { hasFinalizer, isDeleting } from '../../kube/objects.js';
 import { listNames, type Failure } from '../../workload/diagnosis/messages.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
 import type { Recorded } from './record.js';
-import { lossOf } from './results.js';
+import { lossOf, type Trial } from './results.js';
 import type { SweepState } from './state.js';
 
 // Whether a sweep is over, and how it went.
@@ -59,24 +59,30 @@ function whyBroken({ sweep }: SweepState, { status, results, active, failed }: R
     const message = `${runs(failures)} failed, more than maxFailures (${maxFailures})${causeOf(status)}`;
     return { reason: 'TooManyFailures', message };
   }
-  if (!objective || results.some(({ value }) => value !== undefined)) return undefined;
-  const silent = results.filter(({ outcome }) => outcome === 'Succeeded').length;
-  return failures + silent > maxFailures ? neverReported(objective, silent) : undefined;
+  if (!objective || results.some((trial) => trial.outcome !== 'Failed' && Number.isFinite(trial.value)))
+    return undefined;
+  const useless = results.filter(({ outcome }) => outcome !== 'Cancelled').length;
+  return useless > maxFailures ? whyNoResult(objective, results, status) : undefined;
 }
 
 function verdict({ sweep, setup }: SweepState, { status, results, active }: Recorded): Failure | undefined {
   if (!setup || active.length > 0 || results.length < setup.planned) return undefined;
   const { objective } = sweep.spec;
-  const succeeded = results.filter(({ outcome }) => outcome === 'Succeeded');
-  if (succeeded.length === 0) return { reason: 'NoResult', message: `no run succeeded${causeOf(status)}` };
-  const ended = `${succeeded.length} of ${runs(results.length)} succeeded`;
-  if (!objective || status.best) return { reason: 'Completed', message: withBest(ended, status, objective) };
-  if (succeeded.every(({ value }) => value === undefined)) return neverReported(objective, succeeded.length);
-  return { reason: 'NoResult', message: `${ended}, but none with a finite ${objective.metric}` };
+  const succeeded = results.filter(({ outcome }) => outcome === 'Succeeded').length;
+  if (objective ? !status.best : succeeded === 0) return whyNoResult(objective, results, status);
+  const message = withBest(`${succeeded} of ${runs(results.length)} succeeded`, status, objective);
+  return { reason: 'Completed', message };
 }
 
-function neverReported({ metric }: Objective, succeeded: number): Failure {
-  const message = `${runs(succeeded)} succeeded and never reported ${listNames([metric])}: print it as name=value, or correct objective.metric`;
+function whyNoResult(objective: Objective | undefined, results: readonly Trial[], status: SweepStatus): Failure {
+  const metric = listNames([objective?.metric ?? '']);
+  const diverged = results.filter(({ value }) => Number.isNaN(value)).length;
+  const silent = results.filter(({ outcome }) => outcome === 'Succeeded').length;
+  let message = `no run succeeded${causeOf(status)}`;
+  if (diverged > 0)
+    message = `${metric} was NaN or infinite in ${runs(diverged)}, and none had a result: try gentler values, or raise maxFailures`;
+  else if (silent > 0)
+    message = `${runs(silent)} succeeded and never reported ${metric}: print it as name=value, or correct objective.metric`;
   return { reason: 'NoResult', message };
 }
 

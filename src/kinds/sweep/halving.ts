@@ -1,6 +1,6 @@
 import type { MetricStatus } from '../../api/metrics.js';
 import { SWEEP_DEFAULTS, type EarlyStopping, type Objective } from '../../api/sweep.js';
-import { lossOf, type Trial } from './results.js';
+import { hasResult, lossOf, type Trial } from './results.js';
 
 // Asynchronous successive halving (Li et al., 2020). Runs are compared at a few steps, the rungs, each a fixed factor
 // after the last. A run is judged once at each, against those that have got there, so none waits for another.
@@ -22,11 +22,13 @@ export function rungsOf(
   steps: number[],
   { goal, use }: Objective,
 ): readonly number[] {
-  const { step: latest = -Infinity, curve = { steps: [], values: [] } } = metric ?? {};
-  const reached = steps.slice(known.length).filter((step) => step <= latest);
+  const { step: latest = -Infinity, count = 0, curve = { steps: [], values: [] } } = metric ?? {};
+  // With several values for each step, as for the batches of an epoch, the last counts: the step must be over.
+  const isRepeated = count > latest + 1;
+  const reached = steps.slice(known.length).filter((step) => step < latest || (step === latest && !isRepeated));
   if (reached.length === 0) return known;
   const valueAt = (step: number): number => {
-    const index = curve.steps.findIndex((each) => each >= step);
+    const index = curve.steps.lastIndexOf(curve.steps.find((each) => each >= step) ?? NaN);
     // The curve has only the finite values.
     if (index < 0) return NaN;
     const values = curve.values.slice(use === 'best' ? 0 : index, index + 1);
@@ -35,7 +37,10 @@ export function rungsOf(
   return [...known, ...reached.map(valueAt)];
 }
 
-/** Whether a run is outside the best share of those at its highest rung, itself among them. The best always goes on, and so do ties. */
+/**
+ * Whether a run is outside the best share of those at its highest rung, itself among them. Ties go on, and so does the
+ * best of those that can still win: a run that led and then crashed must not take the others with it.
+ */
 export function isBehind(
   { rungs }: Trial,
   all: readonly Trial[],
@@ -46,6 +51,12 @@ export function isBehind(
   if (rung < 0) return false;
   const own = lossOf(rungs[rung], objective);
   const there = all.filter((trial) => trial.rungs.length > rung);
-  const better = there.filter((trial) => lossOf(trial.rungs[rung], objective) < own);
-  return own === Infinity || better.length >= Math.max(1, Math.floor(there.length / reductionFactor));
+  const better = there.filter((trial) => !isBroken(trial) && lossOf(trial.rungs[rung], objective) < own);
+  const canWin = (trial: Trial): boolean => trial.outcome !== 'StoppedEarly';
+  return own === Infinity || (better.some(canWin) && better.length >= Math.floor(there.length / reductionFactor));
+}
+
+function isBroken(trial: Trial): boolean {
+  if (trial.rungs.some(Number.isNaN)) return true;
+  return trial.outcome !== undefined && trial.outcome !== 'StoppedEarly' && !hasResult(trial);
 }

@@ -15,6 +15,7 @@ import { decide } from './decide.js';
 import { setupOf, type SweepMemory } from './memory.js';
 import { configMapNamesOf, preparedRunOf } from './pinning.js';
 import { runNameOf } from './runs.js';
+import { wasEdited } from './spec.js';
 import type { Slot, SweepState, SweepTracking } from './state.js';
 
 export interface SweepContext extends ReconcileContext {
@@ -87,7 +88,7 @@ async function observe(sweep: RunSweep, { cluster, now, memory, tracking }: Swee
       return { ...state, unresolved: { merged } };
     }
     state.tracking = tracking.plan(sweep, state.now);
-    if (!isOver) state.setup = memory.setupOf(sweep);
+    if (!isOver && !wasEdited(sweep)) state.setup = memory.setupOf(sweep);
   } catch (error) {
     state.error = { error };
   }

@@ -4,7 +4,7 @@ import { isBehind, rungsOf } from './halving.js';
 import { adoptions, pinnedAfter } from './pinning.js';
 import { hasResult, lineOf, lossOf, trialOf, valueOf, type Outcome, type Trial } from './results.js';
 import { parametersOf } from './space.js';
-import type { Setup, Slot, SweepState } from './state.js';
+import type { Slot, SweepState } from './state.js';
 
 /** A sweep with all that its runs have shown since its status was stored. */
 export interface Recorded {
@@ -26,15 +26,17 @@ interface Reading {
 const LONGEST_CAUSE = 1024;
 
 /** Takes the runs that have ended from `active` to `results`, and marks those that have fallen behind. */
-export function record(state: SweepState, setup: Setup): Recorded {
-  const { status } = state;
+export function record(state: SweepState): Recorded {
+  const { status, setup } = state;
+  // With no space a result cannot be read, so it waits. A sweep that is stopping must end all the same.
+  if (!setup && status.phase !== 'Stopping') return state;
   // A recorded run can be deleted, and would take its ConfigMaps with it.
   const mayEnd = adoptions(state).length === 0;
-  const readings = state.active.map((slot) => read(slot, state, setup, mayEnd));
+  const readings = state.active.map((slot) => read(slot, state, mayEnd));
   const ended = readings.filter(({ trial }) => trial.outcome);
   const going = readings.filter(({ trial }) => !trial.outcome);
   const results = ended.length > 0 ? [...state.results, ...ended.map(({ trial }) => trial)] : state.results;
-  const active = going.map((each) => ({ ...each.slot, entry: entryOf(each, going, results, state, setup) }));
+  const active = going.map((each) => ({ ...each.slot, entry: entryOf(each, going, results, state) }));
   const runs = readings.flatMap(({ run }) => run?.status ?? []);
   const failed = ended.findLast(({ trial }) => trial.outcome === 'Failed')?.run;
   const { reason = '', message = '' } = failed?.status ?? {};
@@ -49,7 +51,7 @@ export function record(state: SweepState, setup: Setup): Recorded {
       tensorboard: runs.find(({ tensorboard }) => tensorboard?.url)?.tensorboard ?? status.tensorboard,
       results:
         ended.length > 0 ? (status.results ?? '') + ended.map(({ trial }) => lineOf(trial)).join('') : status.results,
-      best: ended.reduce((best, each) => better(best, each, state, setup), status.best),
+      best: ended.reduce((best, each) => better(best, each, state), status.best),
       lastFailure: failed
         ? { name: failed.metadata.name, reason, message: message.slice(0, LONGEST_CAUSE) }
         : status.lastFailure,
@@ -57,7 +59,7 @@ export function record(state: SweepState, setup: Setup): Recorded {
   };
 }
 
-function read(slot: Slot, { sweep, status }: SweepState, setup: Setup, mayEnd: boolean): Reading {
+function read(slot: Slot, { sweep, status, setup }: SweepState, mayEnd: boolean): Reading {
   const { objective } = sweep.spec;
   const { object: run, state } = slot.child;
   const trial = trialOf(slot.entry);
@@ -67,7 +69,7 @@ function read(slot: Slot, { sweep, status }: SweepState, setup: Setup, mayEnd: b
   }
   const { metrics = {} } = run.status ?? {};
   const metric = objective && Object.hasOwn(metrics, objective.metric) ? metrics[objective.metric] : undefined;
-  const steps = slot.entry.behindAt === undefined ? setup.rungSteps : [];
+  const steps = setup && slot.entry.behindAt === undefined ? setup.rungSteps : [];
   const rungs = objective ? rungsOf(trial.rungs, metric, steps, objective) : trial.rungs;
   const outcome = mayEnd ? outcomeOf(run) : undefined;
   const value = outcome && objective && valueOf(metric, objective);
@@ -83,14 +85,15 @@ function entryOf(
   { slot: { entry }, run, trial, hasNewRung }: Reading,
   going: Reading[],
   results: readonly Trial[],
-  { sweep }: SweepState,
-  setup: Setup,
+  { sweep, setup }: SweepState,
 ): ActiveRun {
   const { objective, earlyStopping } = sweep.spec;
   const recorded = { ...entry, uid: entry.uid ?? run?.metadata.uid };
   if (!hasNewRung || !objective || !earlyStopping) return recorded;
   const all = [...results, ...going.map((each) => each.trial)];
-  const behindAt = isBehind(trial, all, earlyStopping, objective) ? setup.rungSteps[trial.rungs.length - 1] : undefined;
+  const behindAt = isBehind(trial, all, earlyStopping, objective)
+    ? setup?.rungSteps[trial.rungs.length - 1]
+    : undefined;
   return { ...recorded, rungs: trial.rungs.join(), behindAt };
 }
 
@@ -98,12 +101,12 @@ function entryOf(
 function better(
   best: SweepStatus['best'],
   { slot, run, trial }: Reading,
-  { sweep }: SweepState,
-  { space }: Setup,
+  { sweep, setup }: SweepState,
 ): SweepStatus['best'] {
   const { objective } = sweep.spec;
   const { value = NaN, point } = trial;
-  if (!objective || !hasResult(trial) || lossOf(value, objective) >= lossOf(best?.value, objective)) return best;
+  if (!objective || !setup || !hasResult(trial) || lossOf(value, objective) >= lossOf(best?.value, objective))
+    return best;
   const { outputs, tracking } = run?.status ?? {};
-  return { name: slot.name, value, parameters: parametersOf(space, point), outputs, runId: tracking?.runId };
+  return { name: slot.name, value, parameters: parametersOf(setup.space, point), outputs, runId: tracking?.runId };
 }

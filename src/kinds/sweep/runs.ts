@@ -90,10 +90,7 @@ function withValues(run: RunSpec, sweep: RunSweep, space: Space, point: Point): 
       ? [JSON.stringify(nest(valuesOf(space, point)))]
       : pairs.map(([name, value]) => `${passAs === 'flags' ? '--' : ''}${name}=${value}`);
   const main = mainOf(sweep, run);
-  // A shell takes the first word after its script for its own name, and "$@" would lack that value.
-  const script = shellScriptOf(main);
-  const shellName = script !== undefined && USES_ARGUMENTS.test(script) && !/\$\{?0/.test(script) ? ['sh'] : [];
-  const args = [...(main.args ?? []), ...shellName, ...words.map(literal)];
+  const args = [...(main.args ?? []), ...(needsShellName(main) ? ['sh'] : []), ...words.map(literal)];
   return { ...run, args, jobTemplate: run.command ? run.jobTemplate : withoutArgs(run.jobTemplate) };
 }
 
@@ -124,17 +121,24 @@ function nest(values: [string, unknown][]): Mapping {
 
 const USES_ARGUMENTS = /\$\{?[@*\d]|\bgetopts\b|\bfor \w+;/;
 
-/** The script of `sh -c SCRIPT`, if nothing follows it. */
-function shellScriptOf({ command = [], args = [] }: Container): string | undefined {
+/** The script of `sh -c SCRIPT` and what follows it. The shell may be wrapped, as by `env` or `conda run`. */
+function shellArgumentsOf({ command = [], args = [] }: Container): string[] {
   const words = [...command, ...args];
-  return /(^|\/)(ba|da|a|z|k)?sh$/.test(words[0] ?? '') && /^-\w*c\w*$/.test(words.at(-2) ?? '')
-    ? words.at(-1)
-    : undefined;
+  const shell = words.findIndex((word) => /(^|\/)(ba|da|a|z|k)?sh$/.test(word));
+  const flag = words.findIndex((word, index) => shell >= 0 && index > shell && !/^(-(?!\w*c)|--|pipefail$)/.test(word));
+  return /^-\w*c\w*$/.test(words[flag] ?? '') ? words.slice(flag + 1) : [];
+}
+
+/** A shell takes the first word after its script for its own name, and "$@" would lack that value. */
+function needsShellName(main: Container): boolean {
+  const [script = '', name] = shellArgumentsOf(main);
+  const takesNameAsValue = /\$\{?0\}?"? +"?\$\{?[@*1]/.test(script);
+  return name === undefined && USES_ARGUMENTS.test(script) && !takesNameAsValue;
 }
 
 /** Every run would do the same. */
 export function passingWarnings({ passAs }: SweepSpec, main: Container): string[] {
-  const script = passAs === 'env' ? undefined : shellScriptOf(main);
+  const [script] = passAs === 'env' ? [] : shellArgumentsOf(main);
   if (script === undefined || USES_ARGUMENTS.test(script)) return [];
   return ['the shell script does not use its arguments, so it misses the values: add "$@" to it, or set passAs: env'];
 }

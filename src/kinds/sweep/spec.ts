@@ -90,3 +90,8 @@ function roomFor({ earlyStopping }: SweepSpec, space: Space): number {
 export function sweepDigest({ run, parameters }: SweepSpec): string {
   return shortHash(JSON.stringify([specDigest(run), parameters]));
 }
+
+/** Whether the spec was edited in a way that the API server should have refused. */
+export function wasEdited({ metadata, spec, status }: RunSweep): boolean {
+  return metadata.generation !== 1 && status?.specDigest !== undefined && status.specDigest !== sweepDigest(spec);
+}

@@ -17,7 +17,7 @@ export interface SweepState {
   status: SweepStatus;
   cache: Cache;
   now: number;
-  /** Absent while the sweep waits for its template, if its spec is refused, and once it has ended. */
+  /** Absent while the sweep waits for its template, if its spec is refused or was edited, and once it has ended. */
   setup?: Setup;
   /** Set until a sweep with a template has stored the merged spec. `merged` is absent if the template does not exist. */
   unresolved?: { merged?: RunSpec };

@@ -35,14 +35,7 @@ test.for(['1..', '0...5', '.1..2', '1..2..3', '1..8:lg', '1..8:2:3', '1..1e999',
 });
 
 test('in JSON, a number is a number', () => {
-  expect(parseValues('x', '1e-4,true,[1,2],"7",007,null', true).values).toEqual([
-    1e-4,
-    true,
-    [1, 2],
-    '7',
-    '007',
-    'null',
-  ]);
+  expect(parseValues('x', '1e-4,true,[1,2],"7",007,null', true).values).toEqual([1e-4, true, [1, 2], '7', '007', null]);
 });
 
 const flags = (more: object) => ({ tracking: true, ...more });

@@ -288,3 +288,23 @@ test.for([
 ])('refusal %#: %j', ([text, fault]) => {
   expect(() => parseWandbSweep(text!)).toThrow(fault);
 });
+
+describe('flags over a file', () => {
+  const flags = withParameter('{values: [1e-3, false]}', 'program: p');
+
+  test('choose the form of its values', () => {
+    expect(parseWandbSweep(flags, { passAs: 'json' }).spec.parameters.x).toEqual({ values: [0.001, false] });
+    expect(() => parseWandbSweep(withCommand(['p', '${args_json_file}']), { passAs: 'flags' })).toThrow('--pass-as');
+  });
+
+  test("add parameters that the file's macro rewrites too", () => {
+    const { command = [] } = parseWandbSweep(withCommand(['echo', '${args_no_boolean_flags}']), { names: ['a', 'b'] });
+    const { stdout } = spawnSync('sh', [...command.slice(1), '--a=True', '--b=False', '--x=1'], { encoding: 'utf8' });
+    expect(stdout).toBe('--a --x=1\n');
+  });
+});
+
+test('a float that JSON would turn into an integer is named', () => {
+  const { warnings } = parseWandbSweep(withCommand(['p', '${args_json}'], 'parameters: {x: {values: [0.5, 1.0, 2]}}'));
+  expect(warnings).toEqual([expect.stringContaining('passes 1.0 as the integer 1')]);
+});

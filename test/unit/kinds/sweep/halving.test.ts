@@ -96,3 +96,30 @@ test('of runs that all differ, the best one in every reductionFactor goes on', (
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
+
+test.each<[string, object[], boolean]>([
+  ['has succeeded', [{ outcome: 'Succeeded', value: 1 }], true],
+  ['has crashed', [{ outcome: 'Failed', value: 1 }], false],
+  ['was cancelled', [{ outcome: 'Cancelled' }], false],
+  ['has ended on NaN', [{ outcome: 'Succeeded', value: NaN }], false],
+  ['has diverged', [{ rungs: [1, NaN] }], false],
+  ['was stopped for one that crashed', [{ outcome: 'StoppedEarly' }, { outcome: 'Failed' }], false],
+  ['was stopped for one that goes on', [{ outcome: 'StoppedEarly' }, {}], true],
+])('whether a run is behind a better one that %s', (_how, others, expected) => {
+  const trials = [{ rungs: [2] }, ...others].map((trial) => ({ number: 1, point: [], rungs: [1], ...trial }));
+  expect(isBehind(trials[0]!, trials, { minSteps: 1 }, MINIMIZE)).toBe(expected);
+});
+
+test('a step that has many values is judged by its last', () => {
+  const series = new Series(128);
+  const rungsAfter = (epoch: number, ...values: number[]) => {
+    for (const value of values) series.add(epoch, value);
+    return rungsOf([], series.toStatus('Log'), [1, 2], MINIMIZE);
+  };
+  expect([rungsAfter(1, 9, 8, 7), rungsAfter(2, 6), rungsAfter(2, 5, 4), rungsAfter(3, 3)]).toEqual([
+    [],
+    [7],
+    [7],
+    [7, 4],
+  ]);
+});

@@ -55,9 +55,13 @@ describe("a sweep's run", () => {
     ]);
   });
 
-  test.for(['echo "$@"', 'echo $1 $2', 'echo "$0" "$@"'])('shows every value to the script %s', (script) => {
-    const { command, args } = firstRun({ run: { image: 'a', command: ['sh', '-c', script] }, passAs: 'words' }).spec;
-    expect(execFileSync('sh', [...command.slice(1), ...args], { encoding: 'utf8' })).toBe(
+  test.for([
+    ...['echo "$@"', 'echo $1 $2', 'echo "$0" "$@"', ': $0; echo "$@"'].map((script) => ['sh', '-c', script]),
+    ['env', 'A=1', 'bash', '--norc', '-eo', 'pipefail', '-c', 'echo "$@"'],
+    ['sh', '-c', 'echo "$@"', 'name'],
+  ])('shows every value to the script of %j', (words) => {
+    const { command, args } = firstRun({ run: { image: 'a', command: words }, passAs: 'words' }).spec;
+    expect(execFileSync(command[0], [...command.slice(1), ...args], { encoding: 'utf8' })).toBe(
       'layers=4 optimizer.lr=0.1\n',
     );
   });
@@ -91,8 +95,16 @@ describe('a sweep', () => {
     expect(() => setupOf(aSweep(spec))).toThrow(message);
   });
 
-  test('warns of a script that ignores its values', () => {
-    const run = { image: 'a', command: ['bash', '-ec', 'python train.py'] };
+  test("takes no script's own -c for the shell's", () => {
+    const run = { image: 'a', command: ['bash', 'train.sh', '-c', 'config.yaml'] };
+    expect(setupOf(aSweep({ run })).warnings).toEqual([]);
+  });
+
+  test.for([
+    ['bash', '-ec', 'python train.py'],
+    ['conda', 'run', '-n', 'ml', 'sh', '-c', 'python train.py', 'sh'],
+  ])('warns of a script that ignores its values: %j', (command) => {
+    const run = { image: 'a', command };
     expect(setupOf(aSweep({ run })).warnings).toEqual([expect.stringContaining('"$@"')]);
     expect(setupOf(aSweep({ run, passAs: 'env' })).warnings).toEqual([]);
   });
