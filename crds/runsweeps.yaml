@@ -648,6 +648,7 @@ spec:
                         type: array
                         items:
                           x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
                       min:
                         description: The least value.
                         type: number

@@ -26,7 +26,7 @@ export const SWEEP_FAULTS = {
 const parameter = z
   .strictObject({
     values: z
-      .array(z.unknown().meta({ 'x-kubernetes-preserve-unknown-fields': true }))
+      .array(z.unknown().meta({ 'x-kubernetes-preserve-unknown-fields': true, nullable: true }))
       .min(1)
       .max(MOST_RUNS)
       .optional()
