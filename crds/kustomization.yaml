@@ -5,4 +5,5 @@ resources:
   - projectruns.yaml
   - projectruntemplates.yaml
   - runsweeps.yaml
+  - runschedules.yaml
   - runviewers.yaml

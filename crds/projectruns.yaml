@@ -526,7 +526,7 @@ spec:
                   type: string
                   maxLength: 32
                   description: Longest wait for the main container to start, from creation or the last resume, and anew for each retry.
-                    Time in Kueue's queue does not count.
+                    Time in Kueue's queue, or waiting for needs, does not count.
                   x-kubernetes-validations:
                     - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                       message: must be a duration such as 90s, 1h30m or 7d
@@ -691,6 +691,51 @@ spec:
                         has(oldSelf.idleTimeout)) ? 'idleTimeout' : !(has(self.head) == has(oldSelf.head)) ? 'head' :
                         !(has(self.workerGroups) == has(oldSelf.workerGroups)) ? 'workerGroups' : 'a field') + ' cannot
                         be added or removed: create a run under a new name'"
+                needs:
+                  maxItems: 20
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        description: Its name, in the same namespace.
+                      kind:
+                        description: "What it is. A sweep gives its best run's values. Default: ProjectRun."
+                        type: string
+                        enum:
+                          - ProjectRun
+                          - RunSweep
+                      until:
+                        description: "How it must end. With Finished, any ending will do. Default: Succeeded."
+                        type: string
+                        enum:
+                          - Succeeded
+                          - Finished
+                      parameters:
+                        description: "For each parameter of this run's project, the value that it gets: outputs.NAME, metrics.NAME,
+                          parameters.NAME, tracking.runId, source.commit or phase."
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 300
+                          pattern: ^((outputs|metrics|parameters)[.].+|tracking[.]runId|source[.]commit|phase)$
+                      env:
+                        description: The same, for environment variables.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 300
+                          pattern: ^((outputs|metrics|parameters)[.].+|tracking[.]runId|source[.]commit|phase)$
+                    required:
+                      - name
+                  description: Runs and sweeps that must end first. The run waits for them, also for one that does not exist yet.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a run under a new name"
                 cancel:
                   description: true stops the run for good and keeps its record. false again changes nothing.
                   type: boolean
@@ -718,7 +763,7 @@ spec:
                     has(oldSelf.build) && has(self.tracking) == has(oldSelf.tracking) && has(self.metrics) ==
                     has(oldSelf.metrics) && has(self.torch) == has(oldSelf.torch) && has(self.retries) ==
                     has(oldSelf.retries) && has(self.templateRef) == has(oldSelf.templateRef) && has(self.ray) ==
-                    has(oldSelf.ray)
+                    has(oldSelf.ray) && has(self.needs) == has(oldSelf.needs)
                   messageExpression: "(!(has(self.image) == has(oldSelf.image)) ? 'image' : !(has(self.command) == has(oldSelf.command)) ?
                     'command' : !(has(self.args) == has(oldSelf.args)) ? 'args' : !(has(self.env) == has(oldSelf.env)) ?
                     'env' : !(has(self.envFrom) == has(oldSelf.envFrom)) ? 'envFrom' : !(has(self.resources) ==
@@ -729,8 +774,8 @@ spec:
                     has(oldSelf.tracking)) ? 'tracking' : !(has(self.metrics) == has(oldSelf.metrics)) ? 'metrics' :
                     !(has(self.torch) == has(oldSelf.torch)) ? 'torch' : !(has(self.retries) == has(oldSelf.retries)) ?
                     'retries' : !(has(self.templateRef) == has(oldSelf.templateRef)) ? 'templateRef' : !(has(self.ray)
-                    == has(oldSelf.ray)) ? 'ray' : 'a field') + ' cannot be added or removed: create a run under a new
-                    name'"
+                    == has(oldSelf.ray)) ? 'ray' : !(has(self.needs) == has(oldSelf.needs)) ? 'needs' : 'a field') + '
+                    cannot be added or removed: create a run under a new name'"
             status:
               type: object
               properties:
@@ -1085,7 +1130,7 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   description: The spec merged with its ProjectRunTemplate, kept against later edits.
                 inherited:
-                  description: Set if the run took its source, environment, build and image from its sweep.
+                  description: Set if the run took its needs, source, environment, build and image from its sweep.
                   type: object
                   properties:
                     uid:
@@ -1096,6 +1141,55 @@ spec:
                       type: string
                   required:
                     - uid
+                needs:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      kind:
+                        type: string
+                        enum:
+                          - ProjectRun
+                          - RunSweep
+                        description: What it is.
+                      name:
+                        type: string
+                        description: Its name.
+                      uid:
+                        type: string
+                        description: Its UID.
+                      values:
+                        description: What was taken from it, under names such as outputs.path.
+                        type: object
+                        additionalProperties:
+                          type: string
+                    required:
+                      - kind
+                      - name
+                      - uid
+                  description: The needs that are met. An entry never changes, whatever becomes of the run that it names.
+                failedNeed:
+                  type: object
+                  properties:
+                    kind:
+                      type: string
+                      enum:
+                        - ProjectRun
+                        - RunSweep
+                      description: What it is.
+                    name:
+                      type: string
+                      description: Its name.
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    message:
+                      description: Why, for people.
+                      type: string
+                  required:
+                    - kind
+                    - name
+                  description: "With NeedFailed: where the failure began, however far up the chain."
                 source:
                   type: object
                   properties:
@@ -1105,6 +1199,18 @@ spec:
                     branch:
                       description: The branch that the revision named, if it named one.
                       type: string
+                    proposal:
+                      description: What the revision resolved to, while a scheduled run waits to hear its time's commit.
+                      type: object
+                      properties:
+                        commit:
+                          type: string
+                          description: The commit.
+                        branch:
+                          description: The branch, if it named one.
+                          type: string
+                      required:
+                        - commit
                     configMap:
                       description: The run's own copy of its ConfigMap, which every pod gets.
                       type: string

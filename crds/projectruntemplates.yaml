@@ -454,7 +454,7 @@ spec:
                   type: string
                   maxLength: 32
                   description: Longest wait for the main container to start, from creation or the last resume, and anew for each retry.
-                    Time in Kueue's queue does not count.
+                    Time in Kueue's queue, or waiting for needs, does not count.
                   x-kubernetes-validations:
                     - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                       message: must be a duration such as 90s, 1h30m or 7d

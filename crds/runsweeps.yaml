@@ -491,7 +491,7 @@ spec:
                       type: string
                       maxLength: 32
                       description: Longest wait for the main container to start, from creation or the last resume, and anew for each retry.
-                        Time in Kueue's queue does not count.
+                        Time in Kueue's queue, or waiting for needs, does not count.
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d|w))+$')
                           message: must be a duration such as 90s, 1h30m or 7d
@@ -610,6 +610,48 @@ spec:
                         - rule: "!has(self.autoscale) || !self.autoscale || (has(self.workerGroups) && self.workerGroups.all(g,
                             has(g.maxReplicas)))"
                           message: autoscale needs workerGroups, each with maxReplicas
+                    needs:
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            description: Its name, in the same namespace.
+                          kind:
+                            description: "What it is. A sweep gives its best run's values. Default: ProjectRun."
+                            type: string
+                            enum:
+                              - ProjectRun
+                              - RunSweep
+                          until:
+                            description: "How it must end. With Finished, any ending will do. Default: Succeeded."
+                            type: string
+                            enum:
+                              - Succeeded
+                              - Finished
+                          parameters:
+                            description: "For each parameter of this run's project, the value that it gets: outputs.NAME, metrics.NAME,
+                              parameters.NAME, tracking.runId, source.commit or phase."
+                            type: object
+                            additionalProperties:
+                              type: string
+                              maxLength: 300
+                              pattern: ^((outputs|metrics|parameters)[.].+|tracking[.]runId|source[.]commit|phase)$
+                          env:
+                            description: The same, for environment variables.
+                            type: object
+                            additionalProperties:
+                              type: string
+                              maxLength: 300
+                              pattern: ^((outputs|metrics|parameters)[.].+|tracking[.]runId|source[.]commit|phase)$
+                        required:
+                          - name
+                      description: Runs and sweeps that must end first. The run waits for them, also for one that does not exist yet.
                   description: A ProjectRun's spec, without cancel and suspend.
                   x-kubernetes-validations:
                     - rule: "!(has(self.project) && has(self.command))"
@@ -928,12 +970,40 @@ spec:
                     format."
                   type: string
                 pinned:
-                  description: The code, the versions and the image of the first run that got a Job. All later runs get the same.
+                  description: The needs, the code, the versions and the image of the first run that got a Job. All later runs get the
+                    same.
                   type: object
                   properties:
                     run:
                       type: string
                       description: The run that they come from.
+                    needs:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          kind:
+                            type: string
+                            enum:
+                              - ProjectRun
+                              - RunSweep
+                            description: What it is.
+                          name:
+                            type: string
+                            description: Its name.
+                          uid:
+                            type: string
+                            description: Its UID.
+                          values:
+                            description: What was taken from it, under names such as outputs.path.
+                            type: object
+                            additionalProperties:
+                              type: string
+                        required:
+                          - kind
+                          - name
+                          - uid
+                      description: The needs that are met. An entry never changes, whatever becomes of the run that it names.
                     source:
                       type: object
                       properties:
@@ -943,6 +1013,18 @@ spec:
                         branch:
                           description: The branch that the revision named, if it named one.
                           type: string
+                        proposal:
+                          description: What the revision resolved to, while a scheduled run waits to hear its time's commit.
+                          type: object
+                          properties:
+                            commit:
+                              type: string
+                              description: The commit.
+                            branch:
+                              description: The branch, if it named one.
+                              type: string
+                          required:
+                            - commit
                         configMap:
                           description: The run's own copy of its ConfigMap, which every pod gets.
                           type: string

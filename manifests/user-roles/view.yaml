@@ -7,5 +7,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
   - apiGroups: [projectrun.dev]
-    resources: [projectruns, projectruns/status, projectruntemplates, runsweeps, runsweeps/status, runviewers, runviewers/status]
+    resources: [projectruns, projectruns/status, projectruntemplates, runsweeps, runsweeps/status, runschedules, runschedules/status, runviewers, runviewers/status]
     verbs: [get, list, watch]

@@ -26,7 +26,7 @@ export interface Target {
   token: { rotate: () => Promise<unknown> };
 }
 
-const WATCHED = ['projectruns', 'jobs', 'pods', 'runsweeps'];
+const WATCHED = ['projectruns', 'jobs', 'pods', 'runsweeps', 'runschedules'];
 let turn = 0;
 const nextResource = () => WATCHED[turn++ % WATCHED.length]!;
 

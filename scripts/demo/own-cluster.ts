@@ -66,7 +66,7 @@ async function cleanUp(target: string[], namespace: string, crdsAreOurs: boolean
   await kubectl('delete', 'namespace', namespace, '--ignore-not-found', '--timeout=180s');
   if (!crdsAreOurs) return;
   // Deleting the CRDs would delete whatever somebody has made meanwhile.
-  const kinds = 'projectruns,projectruntemplates,runsweeps,runviewers';
+  const kinds = 'projectruns,projectruntemplates,runschedules,runsweeps,runviewers';
   if (!(await kubectl('get', kinds, '--all-namespaces'))) await kubectl('delete', '-k', 'crds');
 }
 

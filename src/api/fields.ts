@@ -64,14 +64,16 @@ export function count(description: string, minimum = 0, maximum = 2 ** 31 - 1): 
   return z.int().min(minimum).max(maximum).optional().describe(description);
 }
 
+export const objectName = z
+  .string()
+  .min(1)
+  .max(253)
+  .regex(/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/)
+  .describe('Its name, in the same namespace.');
+
 /** Names another object in the same namespace. */
 export function localRef(description: string): z.ZodObject<{ name: z.ZodString }, z.core.$strict> {
-  const name = z
-    .string()
-    .min(1)
-    .max(253)
-    .regex(/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/);
-  return z.strictObject({ name: name.describe('Its name, in the same namespace.') }).describe(description);
+  return z.strictObject({ name: objectName }).describe(description);
 }
 
 /** Values as people type them in YAML. Read them with `scalarsAsText`. */

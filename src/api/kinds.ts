@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { CANCEL_ANNOTATION, PARAMETERS_ANNOTATION } from './labels.js';
 import type { RunSpec, TemplateSpec } from './run-spec.js';
 import type { Phase, RunStatus } from './run-status.js';
+import type { ScheduleSpec, ScheduleStatus } from './schedule.js';
 import type { SweepSpec, SweepStatus } from './sweep.js';
 import type { ViewerSpec, ViewerStatus } from './viewer.js';
 
@@ -45,6 +46,11 @@ export interface RunSweep extends Stored {
   status?: SweepStatus;
 }
 
+export interface RunSchedule extends Stored {
+  spec: ScheduleSpec;
+  status?: ScheduleStatus;
+}
+
 export const GROUP = 'projectrun.dev';
 export const VERSION = 'v1alpha1';
 const apiVersion = `${GROUP}/${VERSION}`;
@@ -59,6 +65,7 @@ export interface CustomResource<T> {
 
 export const projectRuns: CustomResource<ProjectRun> = { apiVersion, kind: 'ProjectRun', plural: 'projectruns' };
 export const runSweeps: CustomResource<RunSweep> = { apiVersion, kind: 'RunSweep', plural: 'runsweeps' };
+export const runSchedules: CustomResource<RunSchedule> = { apiVersion, kind: 'RunSchedule', plural: 'runschedules' };
 export const runViewers: CustomResource<RunViewer> = { apiVersion, kind: 'RunViewer', plural: 'runviewers' };
 export const runTemplates: CustomResource<ProjectRunTemplate> = {
   apiVersion,
@@ -82,9 +89,12 @@ export function isCancellation(reason: string | undefined): boolean {
   return reason === 'Cancelled' || reason === STOPPED_EARLY;
 }
 
-/** The sweep that a run belongs to. */
-export function sweepOwnerOf({ metadata }: Stored): { namespace: string; name: string; uid: string } | undefined {
-  const owner = metadata.ownerReferences?.find((each) => each.controller && each.kind === runSweeps.kind);
+/** The sweep or the schedule that a run belongs to. */
+export function parentOf(
+  { metadata }: Stored,
+  { kind }: CustomResource<unknown>,
+): { namespace: string; name: string; uid: string } | undefined {
+  const owner = metadata.ownerReferences?.find((each) => each.controller && each.kind === kind);
   return owner && { namespace: metadata.namespace, name: owner.name, uid: owner.uid };
 }
 

@@ -15,7 +15,13 @@ export const EXPERIMENT_SERVER_ANNOTATION = 'projectrun.dev/experiment-server';
 export const SWEEP_LABEL = 'projectrun.dev/sweep';
 /** On the same: the values that the sweep chose, as a JSON object of strings. */
 export const PARAMETERS_ANNOTATION = 'projectrun.dev/parameters';
-/** On a run that its sweep has cancelled: the reason and the message to end with. */
+/** On the runs of a schedule: its name, the ID of their time, and their name in its spec. */
+export const SCHEDULE_LABEL = 'projectrun.dev/schedule';
+export const TIME_LABEL = 'projectrun.dev/time';
+export const STEP_LABEL = 'projectrun.dev/step';
+/** On a schedule: a new value starts its runs now. It begins with the schedule's UID, so that a copy starts nothing. */
+export const TRIGGER_ANNOTATION = 'projectrun.dev/trigger';
+/** On a run that its sweep or schedule has cancelled: the reason and the message to end with. */
 export const STOP_REASON_ANNOTATION = 'projectrun.dev/stop-reason';
 export const STOP_MESSAGE_ANNOTATION = 'projectrun.dev/stop-message';
 /** On a Job or a run that its owner has suspended. We never resume one that somebody else did. */
@@ -26,6 +32,8 @@ export const UPLOAD_ANNOTATION = 'projectrun.dev/upload';
 
 /** Keeps a child until its owner's status records it, so that a missing one was either never made or is known to be gone. */
 export const RECORD_FINALIZER = 'projectrun.dev/record';
+/** Keeps a tracked run until MLflow has its ending. */
+export const TRACKING_FINALIZER = 'projectrun.dev/tracking';
 /** Keeps a main pod until the operator has seen how it ended. */
 export const POD_FINALIZER = 'projectrun.dev/ending';
 

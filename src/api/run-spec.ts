@@ -15,6 +15,7 @@ import {
   type Rule,
 } from './fields.js';
 import { metricsSpec } from './metrics.js';
+import { needsSpec } from './needs.js';
 import { recoverySpec } from './recovery.js';
 import { buildSpec, sourceSpec } from './source.js';
 import { trackingSpec } from './tracking.js';
@@ -70,7 +71,7 @@ const templateFields = {
     .optional()
     .meta(MUTABLE),
   startTimeout: duration(
-    "Longest wait for the main container to start, from creation or the last resume, and anew for each retry. Time in Kueue's queue does not count.",
+    "Longest wait for the main container to start, from creation or the last resume, and anew for each retry. Time in Kueue's queue, or waiting for needs, does not count.",
   )
     .optional()
     .meta(MUTABLE),
@@ -87,6 +88,7 @@ const workFields = {
     'A ProjectRunTemplate that supplies defaults. The run waits for it, and keeps a copy.',
   ).optional(),
   ray: raySpec.optional(),
+  needs: needsSpec.optional(),
 };
 
 const runFields = {

@@ -3,6 +3,7 @@ import { rayStatus, torchStatus } from './distributed.js';
 import { environmentStatus } from './environment.js';
 import { conditions, count, observedGeneration, passthrough, text, time } from './fields.js';
 import { metricsReaderStatus, metricsStatus, outputsStatus, progressStatus } from './metrics.js';
+import { failedNeedStatus, needsStatus } from './needs.js';
 import { history, recoveryStatus } from './recovery.js';
 import type { RunSpec } from './run-spec.js';
 import { buildStatus, sourceStatus } from './source.js';
@@ -52,7 +53,9 @@ export const runStatus = z
         image: text('The image that the first run of the sweep ran.'),
       })
       .optional()
-      .describe('Set if the run took its source, environment, build and image from its sweep.'),
+      .describe('Set if the run took its needs, source, environment, build and image from its sweep.'),
+    needs: needsStatus.optional(),
+    failedNeed: failedNeedStatus.optional(),
     source: sourceStatus.optional(),
     environment: environmentStatus.optional(),
     build: buildStatus.optional(),

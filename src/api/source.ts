@@ -85,6 +85,13 @@ export const sourceStatus = z
   .object({
     commit: text('The commit that every pod gets.'),
     branch: text('The branch that the revision named, if it named one.'),
+    proposal: z
+      .object({
+        commit: z.string().describe('The commit.'),
+        branch: text('The branch, if it named one.'),
+      })
+      .optional()
+      .describe("What the revision resolved to, while a scheduled run waits to hear its time's commit."),
     configMap: text("The run's own copy of its ConfigMap, which every pod gets."),
     digest: text('A hash of what that copy holds.'),
     runAsUser: z

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { environmentStatus } from './environment.js';
 import { conditions, count, MUTABLE, observedGeneration, passthrough, rules, text, time } from './fields.js';
 import { metricName } from './metrics.js';
+import { needsStatus } from './needs.js';
 import { embeddedRunSpec, type RunSpec } from './run-spec.js';
 import { phase } from './run-status.js';
 import { buildStatus, sourceStatus } from './source.js';
@@ -163,13 +164,14 @@ export const sweepStatus = z
     pinned: z
       .object({
         run: z.string().describe('The run that they come from.'),
+        needs: needsStatus.optional(),
         source: sourceStatus.optional(),
         environment: environmentStatus.optional(),
         build: buildStatus.optional(),
         image: text('The image that it ran, by digest unless it was never in a registry.'),
       })
       .optional()
-      .describe('The code, the versions and the image of the first run that got a Job. All later runs get the same.'),
+      .describe('The needs, the code, the versions and the image of the first run that got a Job. All later runs get the same.'),
     resolvedSpec: passthrough<RunSpec>('spec.run merged with its template, kept against later edits.').optional(),
     specDigest: text('A hash of the free-form fields, to tell an edit that the API server missed.'),
     tracking: trackingStatus.optional(),

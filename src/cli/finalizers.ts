@@ -1,6 +1,5 @@
 import { projectRuns, runSweeps } from '../api/kinds.js';
-import { POD_FINALIZER, RECORD_FINALIZER } from '../api/labels.js';
-import { TRACKING_FINALIZER } from '../features/tracking/plan.js';
+import { POD_FINALIZER, RECORD_FINALIZER, TRACKING_FINALIZER } from '../api/labels.js';
 import type { KubeClient } from '../kube/client.js';
 import { hasStatus } from '../kube/errors.js';
 import { hasFinalizer, type Job, type KubeObject, type Ref } from '../kube/objects.js';

@@ -15,6 +15,11 @@ export function childName({ metadata }: KubeObject, suffix = ''): string {
   return stem.slice(0, Math.min(40, 63 - tail.length)).replace(/-+$/, '') + tail;
 }
 
+/** The start of its children's names, for an owner whose own name may leave them no room. */
+export function stemOf(name: string, longest: number): string {
+  return name.length <= longest ? name : `${name.slice(0, longest - 9).replace(/[.-]+$/, '')}-${shortHash(name)}`;
+}
+
 /** An owner among others, for a child that several share. */
 export function sharedOwner({ apiVersion, kind }: Resource, { metadata }: KubeObject): OwnerReference {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid };

@@ -4,6 +4,7 @@ import { buildFeature } from './build/feature.js';
 import { activationFeature, environmentFeature } from './environment/feature.js';
 import { installerSettingsOf } from './environment/installer.js';
 import { metricsFeature } from './metrics/feature.js';
+import { needsFeature } from './needs/feature.js';
 import { projectFeature } from './project/feature.js';
 import { rayFeature } from './ray/feature.js';
 import { silenceFeature } from './silence/feature.js';
@@ -30,6 +31,7 @@ export function allFeatures(context: FeatureContext): Feature[] {
   };
   const logBudget = new LogBudget();
   return [
+    needsFeature(context),
     gitFeature(helper),
     configMapFeature(gitImage),
     projectFeature,

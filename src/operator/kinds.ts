@@ -3,6 +3,7 @@ import { allFeatures } from '../features/index.js';
 import { sweepTracking } from '../features/tracking/sweep.js';
 import { helperMetadataOf, type Settings } from '../kinds/run/feature.js';
 import { runKind } from '../kinds/run/kind.js';
+import { scheduleKind } from '../kinds/schedule/kind.js';
 import { sweepKind } from '../kinds/sweep/kind.js';
 import { viewerKind } from '../kinds/viewer/kind.js';
 
@@ -13,9 +14,11 @@ export function allKinds(
   env: NodeJS.ProcessEnv = {},
 ): Kind[] {
   const context = { ...runtime, settings, env };
+  const features = allFeatures(context);
   return [
-    runKind(runtime, allFeatures(context), settings.logTail ?? true),
+    runKind(runtime, features, settings.logTail ?? true),
     sweepKind(runtime, sweepTracking(context)),
+    scheduleKind(runtime, features),
     viewerKind({ image: settings.tensorboardImage, metadata: helperMetadataOf(settings) }),
   ];
 }

@@ -8,7 +8,7 @@ const KINDS = {
   v1: 'Pod Service ConfigMap Secret Event ServiceAccount PersistentVolumeClaim ResourceQuota LimitRange Namespace* Node* PersistentVolume*',
   'batch/v1': 'Job CronJob',
   'apps/v1': 'Deployment ReplicaSet StatefulSet',
-  'projectrun.dev/v1alpha1': 'ProjectRun ProjectRunTemplate RunSweep RunViewer',
+  'projectrun.dev/v1alpha1': 'ProjectRun ProjectRunTemplate RunSchedule RunSweep RunViewer',
   'rbac.authorization.k8s.io/v1': 'Role RoleBinding ClusterRole* ClusterRoleBinding*',
   'coordination.k8s.io/v1': 'Lease',
   'networking.k8s.io/v1': 'NetworkPolicy Ingress',

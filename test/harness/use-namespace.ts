@@ -67,7 +67,7 @@ export class TestNamespace extends Namespace {
     for (const namespace of [this, ...this.others]) {
       namespace.close();
       await namespace.delete('Namespace', namespace.name);
-      for (const kind of ['RunSweep', 'ProjectRun', 'Job', 'Pod']) await dropFinalizers(namespace, kind);
+      for (const kind of ['RunSchedule', 'RunSweep', 'ProjectRun', 'Job', 'Pod']) await dropFinalizers(namespace, kind);
       await namespace.request('DELETE', namespace.path('Job'), { propagationPolicy: 'Background' });
       await namespace.request('DELETE', namespace.path('Pod'), { gracePeriodSeconds: 0 });
     }

@@ -1,4 +1,4 @@
-import { asksToCancel, hasEnded, isCancellation, sweepOwnerOf, type ProjectRun } from '../../api/kinds.js';
+import { asksToCancel, hasEnded, isCancellation, parentOf, runSweeps, type ProjectRun } from '../../api/kinds.js';
 import { CANCEL_ANNOTATION, SUSPENDED_ANNOTATION } from '../../api/labels.js';
 import { hasStatus } from '../../kube/errors.js';
 import { jobs } from '../../kube/resources.js';
@@ -62,13 +62,15 @@ export const suspension: Request = {
 
 /** It would suspend the run again at once. */
 export function suspendingSweepOf(run: Work): string | undefined {
-  const owner = run.metadata.annotations?.[SUSPENDED_ANNOTATION] === undefined ? undefined : sweepOwnerOf(run);
+  const owner = run.metadata.annotations?.[SUSPENDED_ANNOTATION] === undefined ? undefined : parentOf(run, runSweeps);
   return owner && SWEEP.prefix + owner.name;
 }
 
 /** The sweeps that will start other runs in place of these. */
 export function sweepsLeftGoing(cancelled: Work[]): string[] {
-  const owners = new Set(cancelled.flatMap((run) => sweepOwnerOf(run)?.name ?? []).map((name) => SWEEP.prefix + name));
+  const owners = new Set(
+    cancelled.flatMap((run) => parentOf(run, runSweeps)?.name ?? []).map((name) => SWEEP.prefix + name),
+  );
   return [...owners].filter((name) => !cancelled.some((each) => nameOf(each) === name));
 }
 

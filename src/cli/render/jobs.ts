@@ -5,9 +5,8 @@ import { InvalidSpec } from '../../api/values.js';
 import { withRecordFinalizer } from '../../controller/create-once.js';
 import { offlineRuntime } from '../../controller/kind.js';
 import { allFeatures } from '../../features/index.js';
-import { checkRun, makeJob } from '../../kinds/run/job.js';
-import { effectiveSpec, mergeTemplate } from '../../kinds/run/spec.js';
-import { emptyCache } from '../../kube/cache.js';
+import { previewInput, previewJob } from '../../kinds/run/job.js';
+import { mergeTemplate } from '../../kinds/run/spec.js';
 import { messageOf } from '../../kube/errors.js';
 import { printable } from '../../workload/diagnosis/messages.js';
 import type { Draft } from '../../workload/pod.js';
@@ -45,9 +44,8 @@ const NO_UID = '00000000-0000-0000-0000-000000000000';
 export function renderJob(document: RunDocument, templates: TemplateDocument[], defaultNamespace?: string): Draft {
   const { name, generateName = '', uid = NO_UID, labels } = document.metadata;
   const stated = document.metadata.namespace ?? defaultNamespace;
-  const resolvedSpec =
-    document.spec.templateRef && mergeTemplate(findTemplate(document, templates).spec, document.spec);
-  const spec = effectiveSpec({ spec: document.spec, status: { resolvedSpec } });
+  const template = document.spec.templateRef && findTemplate(document, templates).spec;
+  const spec = mergeTemplate(template ?? {}, document.spec);
   // With no namespace stated, the run may yet be applied to the one that its Job template names.
   const ofJob = (spec.jobTemplate?.metadata as { namespace?: unknown } | undefined)?.namespace;
   const namespace = stated ?? (typeof ofJob === 'string' && ofJob ? ofJob : 'default');
@@ -61,12 +59,7 @@ export function renderJob(document: RunDocument, templates: TemplateDocument[], 
   };
   const run: ProjectRun = { metadata, spec: document.spec };
 
-  const input = { run, spec, status: {}, cache: emptyCache };
-  const features = allFeatures({ ...offlineRuntime, settings: {}, env: {} }).filter((feature) =>
-    feature.appliesTo(input),
-  );
-  checkRun(input, features);
-  const draft = makeJob(input, features);
+  const draft = previewJob(previewInput(run, template), allFeatures({ ...offlineRuntime, settings: {}, env: {} }));
   return { ...draft, job: withRecordFinalizer(draft.job) };
 }
 

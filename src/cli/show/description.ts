@@ -1,6 +1,6 @@
 import widthOf from 'string-width';
 import wrap from 'wrap-ansi';
-import { hasEnded, sweepOwnerOf, sweptParametersOf, type ProjectRun } from '../../api/kinds.js';
+import { hasEnded, parentOf, runSweeps, sweptParametersOf, type ProjectRun } from '../../api/kinds.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { effectiveSpec } from '../../kinds/run/spec.js';
@@ -103,7 +103,7 @@ export function facts(run: ProjectRun, now: number): Section[] {
   ];
   const parameters = parametersOf(spec).map(([name, value]) => `-P ${quoted(`${name}=${value}`)}`);
   const entryPoint = spec.project && ['-e', quoted(spec.project.entryPoint ?? 'main'), ...parameters].join(' ');
-  const sweep = sweepOwnerOf(run);
+  const sweep = parentOf(run, runSweeps);
   const { file, python } = status.environment ?? {};
   const environment = status.environment && [file, python && `Python ${python}`].filter(Boolean).join(', ');
   return [

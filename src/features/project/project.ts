@@ -29,6 +29,18 @@ export function projectOf({
   return { mlproject, invocation: resolveInvocation(mlproject, { entryPoint, parameters }) };
 }
 
+/** As the program gets them. While the MLproject is unread, or if it is broken, the defaults are unknown but the given values are not. */
+export function parametersOf(input: Pick<RunInput, 'spec' | 'status'>): Record<string, string> {
+  let given: Record<string, string> = {};
+  try {
+    given = Object.fromEntries(scalarsAsText(input.spec.project?.parameters, 'spec.project.parameters'));
+    return projectOf(input)?.invocation.parameters ?? given;
+  } catch (error) {
+    if (error instanceof InvalidSpec) return given;
+    throw error;
+  }
+}
+
 export function mlprojectOf({ spec, status }: Pick<RunInput, 'spec' | 'status'>): string | undefined {
   return spec.project?.mlproject ?? status.source?.mlproject;
 }

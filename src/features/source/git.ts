@@ -1,7 +1,9 @@
+import { parentOf, projectRuns, runSchedules } from '../../api/kinds.js';
 import { ROLE_LABEL } from '../../api/labels.js';
 import type { GitSpec } from '../../api/source.js';
 import { childName } from '../../controller/children.js';
 import type { Feature, Plan, RunState } from '../../kinds/run/feature.js';
+import { sharedCommitOf } from '../../kinds/schedule/commits.js';
 import { create, remove } from '../../kube/actions.js';
 import { hasStatus } from '../../kube/errors.js';
 import { isDeleting, isOwnedBy, type Job } from '../../kube/objects.js';
@@ -25,6 +27,12 @@ export function gitFeature(helper: Helper): Feature<Facts> {
   return {
     name: 'Git',
     appliesTo: ({ spec }) => spec.source?.git !== undefined,
+
+    watches: [{ resource: runSchedules }],
+    affectedBy: ({ resource, object }, cache) =>
+      resource === runSchedules
+        ? cache.ownedBy(projectRuns, object.metadata.uid).filter(({ status }) => status?.source?.proposal)
+        : [],
 
     async observe(state, client) {
       if (!isResolving(state)) return {};
@@ -94,7 +102,9 @@ function planGit(helper: Helper, git: GitSpec, state: RunState, facts: Facts): P
 
 function resolve(helper: Helper, git: GitSpec, state: RunState, job: Job | undefined, { user, printed }: Facts): Plan {
   const waitingFor = { reason: 'Preparing', message: `fetching ${revisionOf(git)} of ${git.url}` };
-  if (!job) return { waitingFor, actions: [create(jobs, prepareJob(helper, git, state, user))] };
+  const shared = sharedCommitOf(state.run, git, state.cache);
+  const wanted = shared ? { ...git, revision: shared.commit } : git;
+  if (!job) return { waitingFor, actions: [create(jobs, prepareJob(helper, wanted, state, user))] };
   if (isDeleting(job)) return { waitingFor };
 
   const helperState = helperStateOf(job, FETCHER, state.cache, state.now);
@@ -108,9 +118,12 @@ function resolve(helper: Helper, git: GitSpec, state: RunState, job: Job | undef
     case 'done': {
       const report = parseReport(helperState.report);
       if (!report) return sourceFailed('the pod that fetched the source reported no commit: check --git-image');
-      const branch = report.branch && revisionOf(git).replace(/^(refs\/)?heads\//, '');
-      if (printed)
-        return prepared({ commit: report.commit, branch, runAsUser: user }, printed.mlproject, state, printed.files);
+      const { commit } = report;
+      const branch = shared?.branch ?? (report.branch && revisionOf(git).replace(/^(refs\/)?heads\//, ''));
+      if (shared && shared.commit !== commit) return { waitingFor, actions: remove(jobs, job) };
+      if (!shared && parentOf(state.run, runSchedules))
+        return { waitingFor, status: { source: { ...state.status.source, proposal: { commit, branch } } } };
+      if (printed) return prepared({ commit, branch, runAsUser: user }, printed.mlproject, state, printed.files);
       return {
         waitingFor: {
           ...waitingFor,

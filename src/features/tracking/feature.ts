@@ -14,15 +14,16 @@ import { Transport } from './transport.js';
 
 /** `tracking`: an MLflow run follows the ProjectRun. Throws on settings that could never work. */
 export function trackingFeature(context: FeatureContext): Feature {
-  const { podUri } = trackingSettings(context.settings, context.env) ?? {};
+  const settings = trackingSettings(context.settings, context.env);
   const runs = trackedKind(projectRuns, 'tracking', context);
   const feature: Feature<SyncResult | undefined> = {
     name: 'MLflow',
     permissions: [allow(projectRuns, ['patch'], 'Keep a finalizer on a tracked run until MLflow has its ending.')],
     appliesTo: ({ spec }) => spec.tracking !== undefined,
     check: ({ spec }) => void givenTags(spec.tracking),
+    whyUnavailable: (input) => (settings ? whyUntrackable(input, settings) : NO_SERVER),
     mutateJob(draft, input) {
-      setVariables(draft, input.status.tracking, podUri);
+      setVariables(draft, input.status.tracking, settings?.podUri);
       draft.warnings.push(...loggedParameters(input).warnings);
     },
     observe: (state) => Promise.resolve(runs.send(state)),

@@ -1,5 +1,5 @@
 import { hasEnded } from '../../api/kinds.js';
-import { EXPERIMENT_SERVER_ANNOTATION, ROLE_LABEL } from '../../api/labels.js';
+import { EXPERIMENT_SERVER_ANNOTATION, ROLE_LABEL, TRACKING_FINALIZER } from '../../api/labels.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { InvalidSpec } from '../../api/values.js';
 import type { Plan } from '../../kinds/run/feature.js';
@@ -9,12 +9,11 @@ import { timestamp } from '../../kube/objects.js';
 import { pods, type Resource } from '../../kube/resources.js';
 import { oneLine, type WaitReason } from '../../workload/diagnosis/messages.js';
 import { lacksOnlyValues } from './problem.js';
-import { givenTags, versionOf, type TrackedState } from './record.js';
+import { givenTags, versionOf, type TrackedRun, type TrackedState } from './record.js';
 import type { TrackingSettings } from './settings.js';
 import type { SyncResult } from './tracker.js';
 
 const TRACKED = 'Tracked';
-export const TRACKING_FINALIZER = 'projectrun.dev/tracking';
 const NOT_CONFIGURED = 'TrackingNotConfigured';
 
 export const NO_SERVER: WaitReason = {
@@ -93,7 +92,7 @@ function isSynced(tracked: Condition | undefined): boolean {
 }
 
 /** Why this operator cannot track the run at all, if so. */
-export function whyUntrackable(state: TrackedState, settings: TrackingSettings): WaitReason | undefined {
+export function whyUntrackable(state: TrackedRun, settings: TrackingSettings): WaitReason | undefined {
   const { run, spec } = state;
   const { namespace } = run.metadata;
   if (settings.namespaces.length > 0 && !settings.namespaces.includes(namespace)) {
@@ -110,7 +109,7 @@ export function whyUntrackable(state: TrackedState, settings: TrackingSettings):
 }
 
 /** The same number on the operator's server would be some other experiment. */
-function foreignExperiment({ run, spec, status }: TrackedState, settings: TrackingSettings): WaitReason | undefined {
+function foreignExperiment({ run, spec, status }: TrackedRun, settings: TrackingSettings): WaitReason | undefined {
   const server = run.metadata.annotations?.[EXPERIMENT_SERVER_ANNOTATION];
   const id = spec.tracking?.experimentId;
   if (server === undefined || id === undefined || status.tracking?.runId !== undefined) return undefined;

@@ -6,7 +6,7 @@ import type { TrackingSpec } from '../../api/tracking.js';
 import { InvalidSpec, scalarsAsText } from '../../api/values.js';
 import type { RunInput, RunState } from '../../kinds/run/feature.js';
 import { listNames } from '../../workload/diagnosis/messages.js';
-import { projectOf } from '../project/project.js';
+import { parametersOf } from '../project/project.js';
 import type { MlflowStatus, Values } from './client.js';
 import { UID_TAG, type Identity, type MlflowRunState, type NewRun } from './sync.js';
 
@@ -164,18 +164,6 @@ export function loggedParameters(input: TrackedRun): { params: Values; warnings:
 function parameterTags(params: Values): Values {
   const tags = Object.entries(params).map(([name, value]) => [`projectrun.dev/param.${name}`, value] as const);
   return Object.fromEntries(tags.filter(([key]) => isMlflowKey(key)));
-}
-
-/** While the MLproject is unread, or if it is broken, the defaults are unknown but the given values are not. */
-function parametersOf(input: TrackedRun): Values {
-  let given: Values = {};
-  try {
-    given = Object.fromEntries(scalarsAsText(input.spec.project?.parameters, 'spec.project.parameters'));
-    return projectOf(input)?.invocation.parameters ?? given;
-  } catch (error) {
-    if (error instanceof InvalidSpec) return given;
-    throw error;
-  }
 }
 
 const MAX_KEY_LENGTH = 250;

@@ -3,7 +3,7 @@ import type { RunSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
 import type { Owned, Runtime } from '../../controller/kind.js';
 import type { Action } from '../../kube/actions.js';
-import type { Cache } from '../../kube/cache.js';
+import type { Cache, Change, Watch } from '../../kube/cache.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Condition } from '../../kube/conditions.js';
 import type { Pod } from '../../kube/objects.js';
@@ -29,7 +29,7 @@ export type Stage = 'preparing' | 'active' | 'restarting' | 'suspended' | 'stopp
 /** What the Job is made from. With no cluster, as in `projectrun render`, `status` and `cache` are empty. */
 export interface RunInput {
   run: ProjectRun;
-  /** The run's spec merged with its template. */
+  /** The run's spec merged with its template, and with the values of its needs. */
   spec: RunSpec;
   /** As stored. Features pass facts to each other through it. */
   status: RunStatus;
@@ -47,6 +47,8 @@ export interface RunState extends RunInput {
 
 export type FeatureStatus = Pick<
   RunStatus,
+  | 'needs'
+  | 'failedNeed'
   | 'source'
   | 'environment'
   | 'build'
@@ -96,6 +98,12 @@ export interface Feature<Facts = unknown> {
   optional?: boolean;
   /** The children that it creates, beside Jobs. A change of a child wakes each run that owns it. */
   owns?: Owned[];
+  /** What else it reads from the cache. */
+  watches?: Watch[];
+  /** Sees each change of what runs own or watch, on a standby too. It must not wait. */
+  onChange?(change: Change): void;
+  /** The runs to reconcile for such a change, beside its owners. */
+  affectedBy?(change: Change, cache: Cache): readonly ProjectRun[];
   /** What else it needs. */
   permissions?: Permission[];
   /** The beginnings of warnings that outlast their cause. The latest of each stays in status. */
@@ -103,6 +111,10 @@ export interface Feature<Facts = unknown> {
   appliesTo(input: RunInput): boolean;
   /** Refuses a spec, before any child is made. */
   check?(input: RunInput): void;
+  /** Why this operator can run no such spec, though it is valid. It is asked of runs that are yet to be made. */
+  whyUnavailable?(input: RunInput): Failure | undefined;
+  /** While it is true, the features after this one get no plan, and so make nothing. */
+  holdsBack?(input: RunInput): boolean;
   /** Reads what the cache does not hold, such as a log. It runs before each plan, so it should mostly read nothing. */
   observe?(state: RunState, client: KubeClient): Promise<Facts>;
   /** Called at every stage, on every reconcile. A run at rest must get no action. */

@@ -1,6 +1,8 @@
+import type { ProjectRun } from '../../api/kinds.js';
 import { POD_FINALIZER } from '../../api/labels.js';
-import type { RunSpec } from '../../api/run-spec.js';
+import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import { InvalidSpec } from '../../api/values.js';
+import { emptyCache } from '../../kube/cache.js';
 import { sameJson, type Container, type Metadata } from '../../kube/objects.js';
 import { mergeEnv } from '../../workload/env.js';
 import { KUEUE_PREFIX, kueueQueue } from '../../workload/kueue.js';
@@ -16,7 +18,8 @@ import {
   withoutReserved,
   type JobTemplate,
 } from './job-template.js';
-import { checkSpec, wasEdited } from './spec.js';
+import { withNeeds } from './needs.js';
+import { checkSpec, effectiveSpec, mergeTemplate, wasEdited } from './spec.js';
 
 /** The run's Job, with the changes of these features. Throws `InvalidSpec`. */
 export function draftJob(input: RunInput, features: Feature[]): Draft {
@@ -33,6 +36,24 @@ export function checkRun(input: RunInput, features: Feature[], job = (): Draft =
   else if (input.spec.jobTemplate) draftJob(input, []);
   const fault = maxMemoryFault(input);
   if (fault) throw new InvalidSpec(fault);
+}
+
+/** A run that does not exist, as it would be at its start. */
+export function previewInput(run: ProjectRun, template?: TemplateSpec): RunInput {
+  const resolvedSpec = template && mergeTemplate(template, run.spec);
+  return {
+    run,
+    spec: withNeeds(effectiveSpec({ spec: run.spec, status: { resolvedSpec } })),
+    status: {},
+    cache: emptyCache,
+  };
+}
+
+/** Checks such a run, and gives the Job that it would make. Throws `InvalidSpec`. */
+export function previewJob(input: RunInput, all: Feature[]): Draft {
+  const features = all.filter((feature) => feature.appliesTo(input));
+  checkRun(input, features);
+  return makeJob(input, features);
 }
 
 /** It refuses a new run. One that has started gets a warning, since an edit must not end it. */

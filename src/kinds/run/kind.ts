@@ -72,7 +72,13 @@ export function runKind(runtime: Runtime, features: Feature[], keepsLogTail: boo
       owned(jobWatch, 'Start, suspend and stop a run, and clean up after it.', ['patch', 'delete']),
       ...features.flatMap((feature) => feature.owns ?? []),
     ],
-    watches: [{ resource: runTemplates }, podsByRun, workloadWatch, ...limitWatches],
+    watches: [
+      { resource: runTemplates },
+      podsByRun,
+      workloadWatch,
+      ...limitWatches,
+      ...features.flatMap((feature) => feature.watches ?? []),
+    ],
     permissions: [...permissions, ...features.flatMap((feature) => feature.permissions ?? [])],
     metrics: reporter.metrics,
     cleanups: [abandonedChildren(jobs, projectRuns), abandonedPods((pod) => memory.runOf(pod) !== undefined)],
@@ -80,13 +86,15 @@ export function runKind(runtime: Runtime, features: Feature[], keepsLogTail: boo
 
     onChange(change) {
       memory.onChange(change);
+      for (const feature of features) feature.onChange?.(change);
       if (change.resource !== projectRuns) return;
       const [run, before] = [change.object as ProjectRun, change.before as ProjectRun | undefined];
       if (change.gone) for (const feature of features) feature.forget?.(run);
       else if (before) reporter.onStatusChange(before.status ?? {}, run);
     },
 
-    affectedBy({ resource, object }, cache) {
+    affectedBy(change, cache) {
+      const { resource, object } = change;
       const { namespace, name } = object.metadata;
       if (resource === runTemplates) {
         const waits = (run: ProjectRun): boolean =>
@@ -94,7 +102,8 @@ export function runKind(runtime: Runtime, features: Feature[], keepsLogTail: boo
         return [...cache.all(projectRuns)].filter(waits).map((run) => ({ object: run }));
       }
       const run = memory.runOf(object);
-      if (!run) return [];
+      if (!run)
+        return features.flatMap((each) => each.affectedBy?.(change, cache) ?? []).map((each) => ({ object: each }));
       return [{ object: run, siblings: resource === pods ? cache.countOwnedBy(pods, namespace, run.metadata.uid) : 0 }];
     },
 

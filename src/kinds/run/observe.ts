@@ -1,15 +1,17 @@
 import { asksToCancel, hasEnded, runTemplates, type ProjectRun } from '../../api/kinds.js';
+import { WAITING_FOR_RUN } from '../../api/needs.js';
 import type { ReconcileContext } from '../../controller/kind.js';
 import { create, type ActionError } from '../../kube/actions.js';
 import type { KubeClient } from '../../kube/client.js';
 import { jobs } from '../../kube/resources.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
-import type { Draft } from '../../workload/pod.js';
+import type { Draft, JobManifest } from '../../workload/pod.js';
 import { observeAttempt } from './confirm.js';
 import type { Feature } from './feature.js';
 import { inheritedStatus, isNewInSweep } from './inherit.js';
 import { checkRun, makeJob } from './job.js';
 import type { RunMemory } from './memory.js';
+import { withNeeds } from './needs.js';
 import { effectiveSpec, mergeTemplate } from './spec.js';
 import { stageOf, stateFor, upgradeStatus, type FeatureResult, type ReconcileState } from './state.js';
 
@@ -24,8 +26,8 @@ export interface RunContext extends ReconcileContext {
 export async function observe(run: ProjectRun, context: RunContext, earlier?: ReconcileState): Promise<ReconcileState> {
   const { cluster, memory } = context;
   const { cache, client } = cluster;
-  const spec = effectiveSpec(run);
   const status = isNewInSweep(run) ? await inheritedStatus(run, cluster) : upgradeStatus(run.status ?? {});
+  const spec = withNeeds(effectiveSpec(run), status);
   const input = { run, spec, status, cache };
   const applying = context.features.filter((feature) => feature.appliesTo(input));
   const attempt = await observeAttempt(run, cluster, memory, earlier === undefined, context.now());
@@ -56,7 +58,8 @@ export async function observe(run: ProjectRun, context: RunContext, earlier?: Re
       return state;
     }
     // A run that is refused needs its features' plans too, to end properly. Their actions are not taken.
-    if (applying.length > 0) state.features = await planFeatures(applying, state, client);
+    const planning = applying.slice(0, applying.findIndex((each) => each.holdsBack?.(input)) + 1 || undefined);
+    if (planning.length > 0) state.features = await planFeatures(planning, state, client);
     if (!isNew) return state;
     checkRun(input, applying, state.desiredJob);
     state.error = await dryRun(state, client);
@@ -93,18 +96,32 @@ export function concludeFeatures(state: ReconcileState): ReconcileState | undefi
 }
 
 /**
- * Before a feature makes a child, sends the Jobs that come after it as a dry run: a misspelt field must not cost a build.
- * Only a refusal that can never change counts, since a policy may object to a placeholder that the real Job will not have.
+ * Before a feature makes a child or the run waits for another, sends the Jobs that come after that as a dry run: a misspelt
+ * field must not cost a build, or a night. Only a refusal that can never change counts, since a policy may object to a
+ * placeholder that the real Job will not have.
  */
-async function dryRun({ features, desiredJob }: ReconcileState, client: KubeClient): Promise<ActionError | undefined> {
-  if (!features.some(({ plan }) => plan.actions?.some(({ verb }) => verb === 'create'))) return undefined;
+async function dryRun(
+  { features, desiredJob, status, stage }: ReconcileState,
+  client: KubeClient,
+): Promise<ActionError | undefined> {
+  const beginsToWait = stage === 'preparing' && status.reason !== WAITING_FOR_RUN;
+  const isCostly = ({ plan }: FeatureResult): boolean =>
+    plan.actions?.some(({ verb }) => verb === 'create') ??
+    (beginsToWait && plan.waitingFor?.reason === WAITING_FOR_RUN);
+  if (!features.some(isCostly)) return undefined;
   for (const job of [desiredJob().job, ...features.flatMap(({ plan }) => plan.laterJob?.() ?? [])]) {
-    try {
-      await client.create(jobs, job, { query: { dryRun: 'All' } });
-    } catch (error) {
-      const failed = { error, action: create(jobs, job) };
-      if (explainError(failed).fatal) return failed;
-    }
+    const failed = await tryJob(job, client);
+    if (failed && explainError(failed).fatal) return failed;
   }
   return undefined;
+}
+
+/** Undefined if the API server would take the Job. */
+export async function tryJob(job: JobManifest, client: KubeClient): Promise<ActionError | undefined> {
+  try {
+    await client.create(jobs, job, { query: { dryRun: 'All' } });
+    return undefined;
+  } catch (error) {
+    return { error, action: create(jobs, job) };
+  }
 }

@@ -11,7 +11,7 @@ import { endCondition } from '../../workload/diagnosis/success.js';
 import { hasFailed } from './attempt.js';
 import type { FeatureStatus, Plan } from './feature.js';
 import { retrying, SUSPENDED } from './progress.js';
-import { wasEdited } from './spec.js';
+import { wasEdited, whyNoTemplate } from './spec.js';
 import { featurePodsOf, pending, requiredFeatures, type ReconcileState, type Transition } from './state.js';
 import { beginStop, deletions, noMorePodsAt } from './stop.js';
 import type { RunningTime } from './timing.js';
@@ -36,10 +36,7 @@ export function prepare(state: ReconcileState): Transition {
     };
   if (spec.suspend) return SUSPENDED;
   if (wait) return blockedBy(wait);
-  if (unresolved) {
-    const message = `ProjectRunTemplate "${run.spec.templateRef?.name ?? ''}" does not exist in this namespace`;
-    return pending({ reason: 'WaitingForTemplate', message });
-  }
+  if (unresolved) return pending(whyNoTemplate(run.spec));
   if (!required.every(({ plan }) => isApplied(plan, status))) return starting('getting ready to start');
   try {
     return starting('creating the Job', [

@@ -22,6 +22,7 @@ const usualEndings = {
       'ProbeFailed',
       'NoOutput',
       'JobDeleted',
+      'NeedFailed',
       'SourceFailed',
       'EnvironmentFailed',
       'BuildFailed',

@@ -4,10 +4,11 @@ import { BUILD_NEEDS_SOURCE, exclusions, type RunSpec, type TemplateSpec } from 
 import type { RunStatus } from '../../api/run-status.js';
 import { checkQuantities, InvalidSpec } from '../../api/values.js';
 import { isMapping, type Mapping } from '../../kube/objects.js';
+import type { WaitReason } from '../../workload/diagnosis/messages.js';
 import { mergeEnv } from '../../workload/env.js';
 
 /** etcd holds 1.5 MiB an object, which must fit the spec, kubectl's copy of it, and the merged copy in status. */
-const LARGEST_SPEC_BYTES = 384 * 1024;
+export const LARGEST_SPEC_BYTES = 384 * 1024;
 
 /** What may be edited on a run, and `ray`, which is never a template's. */
 const LIVE_FIELDS = new Set<string>([
@@ -43,6 +44,11 @@ export function mergeTemplate(template: TemplateSpec, run: RunSpec): RunSpec {
     delete merged.args;
   }
   return merged;
+}
+
+export function whyNoTemplate({ templateRef }: RunSpec): WaitReason {
+  const message = `ProjectRunTemplate "${templateRef?.name ?? ''}" does not exist in this namespace`;
+  return { reason: 'WaitingForTemplate', message };
 }
 
 /** The spec to act on: the kept merge, if there is a template, under the run's editable fields as they are now. */

@@ -7,6 +7,7 @@ import { isWorkDone } from '../../workload/diagnosis/success.js';
 import { whyWaiting } from '../../workload/diagnosis/waiting.js';
 import { isQueueWait } from '../../workload/kueue.js';
 import { mainNameOf, mainStatusOf } from '../../workload/pod.js';
+import { unmetNeeds } from './needs.js';
 import { featurePodsOf, type ReconcileState, type Transition } from './state.js';
 import { beginStop } from './stop.js';
 
@@ -137,7 +138,8 @@ export function withDeadlines(transition: Transition, state: ReconcileState, tim
   const { spec, attempt, now } = state;
   if (attempt.job && !attempt.isOver && isWorkDone(attempt.job, attempt.pods)) return transition;
   const { timeout, startTimeout } = spec;
-  const since = isSuspendedOrQueued(transition) ? undefined : waitingSince(state, time);
+  const isHeld = isSuspendedOrQueued(transition) || unmetNeeds(state).length > 0;
+  const since = isHeld ? undefined : waitingSince(state, time);
   const endAt = timeout === undefined ? Infinity : reachesAt(time, millisecondsOf(timeout));
   const startBy =
     startTimeout === undefined || since === undefined ? Infinity : Date.parse(since) + millisecondsOf(startTimeout);

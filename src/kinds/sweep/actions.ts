@@ -1,29 +1,15 @@
-import { asksToCancel, hasEnded, projectRuns, STOPPED_EARLY, sweepOwnerOf, type ProjectRun } from '../../api/kinds.js';
-import {
-  RECORD_FINALIZER,
-  STOP_MESSAGE_ANNOTATION,
-  STOP_REASON_ANNOTATION,
-  SUSPENDED_ANNOTATION,
-} from '../../api/labels.js';
+import { asksToCancel, hasEnded, projectRuns, STOPPED_EARLY } from '../../api/kinds.js';
+import { SUSPENDED_ANNOTATION } from '../../api/labels.js';
 import { createOnce } from '../../controller/create-once.js';
-import { remove, removeFinalizer, update, type Action } from '../../kube/actions.js';
-import { hasFinalizer, isDeleting } from '../../kube/objects.js';
+import { update, type Action } from '../../kube/actions.js';
+import { isDeleting } from '../../kube/objects.js';
 import type { Failure } from '../../workload/diagnosis/messages.js';
+import { cancelRun, heldRunsOf, releaseRun } from '../run/owned.js';
 import { TARGET_REACHED, whyOver } from './ending.js';
 import { adoptions } from './pinning.js';
 import { trialOf } from './results.js';
 import { numberOfRun, runManifest } from './runs.js';
 import type { Slot, SweepState } from './state.js';
-
-/** The key under which the cache finds a sweep's runs that it has yet to let go of, however many others it has. */
-export function heldKeysOf(run: ProjectRun): string[] {
-  const owner = hasFinalizer(run, RECORD_FINALIZER) ? sweepOwnerOf(run) : undefined;
-  return owner ? [heldKey(owner.uid)] : [];
-}
-
-function heldKey(uid: string): string {
-  return `held:${uid}`;
-}
 
 /** Groups of writes, each done in order. They follow from the stored status. Throws `InvalidSpec`. */
 export function actionsFor(state: SweepState): Action[][] {
@@ -49,10 +35,7 @@ function creations(state: SweepState): Action[] {
 function steering({ entry, child: { object: run } }: Slot, state: SweepState): Action[] {
   if (!run || hasEnded(run.status?.phase) || asksToCancel(run)) return [];
   const stop = whyStopped(entry.behindAt, state);
-  if (stop) {
-    const annotations = { [STOP_REASON_ANNOTATION]: stop.reason, [STOP_MESSAGE_ANNOTATION]: stop.message };
-    return [update(projectRuns, run, { metadata: { annotations }, spec: { cancel: true } })];
-  }
+  if (stop) return cancelRun(run, stop);
   const { suspend = false } = state.sweep.spec;
   const isChange = suspend ? !run.spec.suspend : run.metadata.annotations?.[SUSPENDED_ANNOTATION] !== undefined;
   const annotations = { [SUSPENDED_ANNOTATION]: suspend ? 'true' : null };
@@ -69,21 +52,14 @@ function whyStopped(behindAt: number | undefined, { sweep, status }: SweepState)
   return { reason: 'Cancelled', message: `its sweep ${what}` };
 }
 
-/**
- * A run keeps its finalizer until its result is stored, and so its place among the active ones until its pods are gone.
- * One that goes on past that was created late, by a former leader.
- */
+/** A run keeps its finalizer until its result is stored, and so its place among the active ones until its pods are gone. */
 function releases({ sweep, status, cache, active }: SweepState): Action[][] {
   const { active: going = 0, succeeded = 0, failed = 0, stoppedEarly = 0, cancelled = 0 } = status.runs ?? {};
   const listed = going + succeeded + failed + stoppedEarly + cancelled;
   const numbers = new Set(active.map(({ entry }) => entry.number));
   // A higher number means that our copy of the sweep is behind.
   const isRecorded = (number: number): boolean => number <= listed && !numbers.has(number);
-  return cache
-    .ownedBy(projectRuns, heldKey(sweep.metadata.uid))
+  return heldRunsOf(sweep, cache)
     .filter(({ metadata }) => isRecorded(numberOfRun(metadata.name)))
-    .map((run) => [
-      ...(hasEnded(run.status?.phase) ? [] : remove(projectRuns, run).map((each) => ({ ...each, ifUnchanged: true }))),
-      ...removeFinalizer(projectRuns, run, RECORD_FINALIZER),
-    ]);
+    .map(releaseRun);
 }

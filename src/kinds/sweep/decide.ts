@@ -6,6 +6,7 @@ import { condition, findTrue, kstatus, stamp, type Condition } from '../../kube/
 import { isDeleting, timestamp } from '../../kube/objects.js';
 import { oneLine, printable, type Failure, type WaitReason } from '../../workload/diagnosis/messages.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
+import { whyNoTemplate } from '../run/spec.js';
 import { lastPhaseOf, runs, whyOver, withBest } from './ending.js';
 import { isPinned } from './pinning.js';
 import { record, type Recorded } from './record.js';
@@ -89,10 +90,7 @@ function suspension(phase: Phase, active: Slot[]): Transition {
 /** Why no further run may be listed. */
 function whyHeld({ sweep, unresolved, tracking, error }: SweepState): WaitReason | undefined {
   if (error) return explainError(error);
-  if (unresolved && !unresolved.merged) {
-    const message = `ProjectRunTemplate "${sweep.spec.run.templateRef?.name ?? ''}" does not exist in this namespace`;
-    return { reason: 'WaitingForTemplate', message };
-  }
+  if (unresolved && !unresolved.merged) return whyNoTemplate(sweep.spec.run);
   if (wasEdited(sweep))
     return { reason: 'ConfigError', message: 'the spec was edited, and all runs must be alike: undo the edit' };
   return tracking?.waitingFor;

@@ -14,6 +14,7 @@ export const TARGET_REACHED = 'TargetReached';
 /** A run that fails so before its Job is made would fail so with any values. */
 const OF_PREPARING = new Set([
   'InvalidSpec',
+  'NeedFailed',
   'SourceFailed',
   'EnvironmentFailed',
   'BuildFailed',

@@ -6,7 +6,7 @@ import { owned, type Kind, type Runtime } from '../../controller/kind.js';
 import { isDeleting } from '../../kube/objects.js';
 import { allow, configMaps } from '../../kube/resources.js';
 import { configMapWatch } from '../run/children.js';
-import { heldKeysOf } from './actions.js';
+import { heldRunsWatch } from '../run/owned.js';
 import { SweepMemory } from './memory.js';
 import { reconcileSweep } from './reconcile.js';
 import { SweepReporter } from './reporter.js';
@@ -37,12 +37,7 @@ export function sweepKind(runtime: Runtime, tracking: SweepTracking): Kind<RunSw
   return {
     resource: runSweeps,
     definitions: [definition],
-    owns: [
-      owned({ resource: projectRuns, index: heldKeysOf }, "Start, suspend and stop a sweep's runs.", [
-        'patch',
-        'delete',
-      ]),
-    ],
+    owns: [owned(heldRunsWatch, "Start, suspend and stop a sweep's runs.", ['patch', 'delete'])],
     watches: [{ resource: runTemplates }, configMapWatch],
     permissions: [
       allow(runTemplates, ['get'], 'Merge a sweep with its template.'),

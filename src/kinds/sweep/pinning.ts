@@ -10,7 +10,7 @@ import type { Setup, SweepState } from './state.js';
 // there is only one run at a time.
 
 export function isPinned({ pinned }: SweepStatus, { run, hasFixedImage }: Setup): boolean {
-  if (run.source && !pinned) return false;
+  if ((run.source ?? run.needs) && !pinned) return false;
   return hasFixedImage || (pinned?.build?.image ?? pinned?.image) !== undefined;
 }
 
@@ -53,6 +53,6 @@ export function pinnedAfter(state: SweepState): SweepStatus['pinned'] {
 function preparation(state: SweepState): SweepStatus['pinned'] {
   const run = preparedRunOf(state);
   if (!run || !configMapsOf(run, state) || adoptions(state).length > 0) return undefined;
-  const { source, environment, build } = run.status ?? {};
-  return { run: run.metadata.name, source, environment, build: build && { ...build, jobName: undefined } };
+  const { needs, source, environment, build } = run.status ?? {};
+  return { run: run.metadata.name, needs, source, environment, build: build && { ...build, jobName: undefined } };
 }

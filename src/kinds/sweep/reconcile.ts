@@ -1,12 +1,10 @@
-import PQueue from 'p-queue';
 import { hasEnded, projectRuns, runSweeps, runTemplates, type RunSweep } from '../../api/kinds.js';
 import { findChild } from '../../controller/create-once.js';
 import type { ReconcileContext } from '../../controller/kind.js';
+import { reconcileParent } from '../../controller/parent.js';
 import type { Result } from '../../controller/queue.js';
-import type { ActionError } from '../../kube/actions.js';
 import type { Cache } from '../../kube/cache.js';
 import type { Cluster } from '../../kube/cluster.js';
-import { ApiError, ConflictError, messageOf } from '../../kube/errors.js';
 import { configMaps } from '../../kube/resources.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
 import { mergeTemplate } from '../run/spec.js';
@@ -23,52 +21,20 @@ export interface SweepContext extends ReconcileContext {
   tracking: SweepTracking;
 }
 
-const WRITES_AT_ONCE = 8;
-
-/** Finishes what the stored status asks for, decides and writes the next, and at once acts on that. */
-export async function reconcileSweep(sweep: RunSweep, context: SweepContext): Promise<Result> {
-  const { cluster, log } = context;
-  let state = await observe(sweep, context);
-  let acted = await act(state, cluster, false);
-  if (acted.hasActed) state = await observe(current(sweep, cluster.cache), context);
-  state.error ??= acted.failed;
-
-  const written = await cluster.writeStatus(runSweeps, state.sweep, decide(state));
-  // The write has woken the sweep again, so a failure here is told by the next reconcile.
-  if (written && !state.error) acted = await act(await observe(written, context), cluster, true);
-
-  const failed = acted.failed ?? state.error;
-  const retry = failed !== undefined && !explainError(failed).fatal;
-  const { namespace, name } = sweep.metadata;
-  if (retry) log.warn(`will try again: ${messageOf(failed.error)}`, { namespace, name, kind: runSweeps.kind });
-  return {
-    againAt: (state.tracking?.wakeAt ?? 0) > state.now ? state.tracking?.wakeAt : undefined,
-    retry,
-    retryAfterMs: failed?.error instanceof ApiError ? failed.error.retryAfterMs : undefined,
-    recheck: acted.hasActed,
-  };
-}
-
-/** An action may have changed the sweep itself. */
-function current({ metadata }: RunSweep, cache: Cache): RunSweep {
-  const sweep = cache.get(runSweeps, metadata);
-  if (sweep?.metadata.uid !== metadata.uid) throw new ConflictError();
-  return sweep;
-}
-
-/** `isCurrent`: the API server has just accepted a write over this version of the sweep. */
-async function act(
-  state: SweepState,
-  cluster: Cluster,
-  isCurrent: boolean,
-): Promise<{ hasActed: boolean; failed?: ActionError }> {
-  const groups = actionsFor(state);
-  if (groups.length === 0) return { hasActed: false };
-  if (!isCurrent && groups.flat().some(({ verb }) => verb === 'create')) await cluster.confirm(runSweeps, state.sweep);
-  const tasks = groups.map((group) => () => cluster.performAll(group));
-  const errors = await new PQueue({ concurrency: WRITES_AT_ONCE }).addAll(tasks);
-  // A conflict is not an error: the next reconcile decides again.
-  return { hasActed: true, failed: errors.find((each) => each && !(each.error instanceof ConflictError)) };
+export function reconcileSweep(sweep: RunSweep, context: SweepContext): Promise<Result> {
+  const wakeAt = ({ tracking, now }: SweepState): number | undefined =>
+    (tracking?.wakeAt ?? 0) > now ? tracking?.wakeAt : undefined;
+  return reconcileParent(
+    sweep,
+    {
+      resource: runSweeps,
+      observe: (each) => observe(each, context),
+      decide: (state) => ({ status: decide(state), againAt: wakeAt(state) }),
+      actionsFor,
+      isFatal: (error) => explainError(error).fatal === true,
+    },
+    context,
+  );
 }
 
 async function observe(sweep: RunSweep, { cluster, now, memory, tracking }: SweepContext): Promise<SweepState> {

@@ -12,7 +12,15 @@ import { numberOfRun } from './runs.js';
 const usualEndings = {
   Succeeded: ['Completed', TARGET_REACHED],
   Cancelled: ['Cancelled'],
-  Failed: ['InvalidSpec', 'TooManyFailures', 'NoResult', 'SourceFailed', 'EnvironmentFailed', 'BuildFailed'],
+  Failed: [
+    'InvalidSpec',
+    'TooManyFailures',
+    'NoResult',
+    'NeedFailed',
+    'SourceFailed',
+    'EnvironmentFailed',
+    'BuildFailed',
+  ],
 };
 
 /** The metrics of sweeps, and what is logged and recorded as they start, improve and end. */

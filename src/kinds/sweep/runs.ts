@@ -1,20 +1,14 @@
-import { projectRuns, runSweeps, type RunSweep } from '../../api/kinds.js';
-import {
-  CANCEL_ANNOTATION,
-  nameAsLabel,
-  PARAMETERS_ANNOTATION,
-  shortHash,
-  SWEEP_LABEL,
-  withoutDeployers,
-} from '../../api/labels.js';
+import { runSweeps, type RunSweep } from '../../api/kinds.js';
+import { nameAsLabel, PARAMETERS_ANNOTATION, SWEEP_LABEL } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import type { SweepSpec, SweepStatus } from '../../api/sweep.js';
-import { soleOwner } from '../../controller/children.js';
+import { stemOf } from '../../controller/children.js';
 import { emptyCache } from '../../kube/cache.js';
-import type { Container, Manifest, Mapping } from '../../kube/objects.js';
+import type { Container, Mapping } from '../../kube/objects.js';
 import { mergeEnv } from '../../workload/env.js';
 import { literal, mainContainerOf, type JobManifest } from '../../workload/pod.js';
 import { draftJob } from '../run/job.js';
+import { ownedRun, type RunManifest } from '../run/owned.js';
 import type { Trial } from './results.js';
 import { parametersOf, valuesOf, type Point, type Space } from './space.js';
 import { metricsOf, runSpecOf } from './spec.js';
@@ -25,8 +19,7 @@ import { metricsOf, runSpecOf } from './spec.js';
 const LONGEST_STEM = 240;
 
 export function runNameOf({ metadata: { name } }: RunSweep, number: number): string {
-  const stem = name.length <= LONGEST_STEM ? name : `${name.slice(0, 200).replace(/[.-]+$/, '')}-${shortHash(name)}`;
-  return `${stem}-${number}`;
+  return `${stemOf(name, LONGEST_STEM)}-${number}`;
 }
 
 export function numberOfRun(name: string): number {
@@ -34,35 +27,24 @@ export function numberOfRun(name: string): number {
 }
 
 /** Throws `InvalidSpec`. */
-export function runManifest(sweep: RunSweep, space: Space, { number, point }: Trial): Manifest {
+export function runManifest(sweep: RunSweep, space: Space, { number, point }: Trial): RunManifest {
   const { metadata, spec, status = {} } = sweep;
   const name = runNameOf(sweep, number);
   const { templateRef, ...base } = runSpecOf(sweep);
   const own = { name: 'PROJECTRUN_SWEEP_RUN', value: name };
-  const ours = Object.entries(metadata.annotations ?? {}).filter(
-    ([key]) => key.startsWith('projectrun.dev/') && key !== CANCEL_ANNOTATION,
-  );
-  return {
-    apiVersion: projectRuns.apiVersion,
-    kind: projectRuns.kind,
-    metadata: {
-      name,
-      namespace: metadata.namespace,
-      labels: { ...withoutDeployers(metadata.labels), [SWEEP_LABEL]: nameAsLabel(metadata.name) },
-      annotations: { ...Object.fromEntries(ours), [PARAMETERS_ANNOTATION]: JSON.stringify(parametersOf(space, point)) },
-      ownerReferences: [soleOwner(runSweeps, sweep)],
-    },
-    spec: {
-      ...withValues(
-        { ...base, env: mergeEnv<NonNullable<RunSpec['env']>[number]>([own], base.env) },
-        sweep,
-        space,
-        point,
-      ),
+  const env = mergeEnv<NonNullable<RunSpec['env']>[number]>([own], base.env);
+  const labels = { [SWEEP_LABEL]: nameAsLabel(metadata.name) };
+  const annotations = { [PARAMETERS_ANNOTATION]: JSON.stringify(parametersOf(space, point)) };
+  return ownedRun(
+    runSweeps,
+    sweep,
+    { name, labels, annotations },
+    {
+      ...withValues({ ...base, env }, sweep, space, point),
       metrics: metricsOf(spec, base),
       tracking: base.tracking && nested(base.tracking, status),
     },
-  };
+  );
 }
 
 /** The sweep's own MLflow run has the name, the experiment and the parent that were asked for. */

@@ -50,7 +50,10 @@ function checkGrid(space: Space): void {
   );
 }
 
-function checkPassing({ passAs }: SweepSpec, { project }: RunSpec, space: Space): void {
+function checkPassing({ passAs }: SweepSpec, { project, needs = [] }: RunSpec, space: Space): void {
+  const needed = needs.flatMap((need) => Object.keys((passAs === 'env' ? need.env : need.parameters) ?? {}));
+  const both = space.find(({ name }) => needed.includes(name));
+  if (both) throw new InvalidSpec(`parameter ${listNames([both.name])} also comes from spec.run.needs: keep one`);
   if (project && passAs !== undefined && passAs !== 'env')
     throw new InvalidSpec(`spec.passAs ${passAs} is for a command, and a project takes parameters: remove it`);
   const outer = space.find(({ name }) => space.some((other) => other.name.startsWith(`${name}.`)));

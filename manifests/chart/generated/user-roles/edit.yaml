@@ -8,5 +8,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: 'true'
 rules:
   - apiGroups: [projectrun.dev]
-    resources: [projectruns, projectruntemplates, runsweeps, runviewers]
+    resources: [projectruns, projectruntemplates, runsweeps, runschedules, runviewers]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { projectRuns } from '../../../../src/api/kinds.js';
+import { TRACKING_FINALIZER } from '../../../../src/api/labels.js';
 import { MlflowClient } from '../../../../src/features/tracking/client.js';
-import { planTracking, statusToSend, TRACKING_FINALIZER } from '../../../../src/features/tracking/plan.js';
+import { planTracking, statusToSend } from '../../../../src/features/tracking/plan.js';
 import { problemWithReply } from '../../../../src/features/tracking/problem.js';
 import { updateRun } from '../../../../src/features/tracking/sync.js';
 import { emptyCache } from '../../../../src/kube/cache.js';

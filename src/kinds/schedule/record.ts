@@ -1,0 +1,75 @@
+import { hasEnded } from '../../api/kinds.js';
+import { NEED_FAILED } from '../../api/needs.js';
+import type { ScheduledTime, TimeRun } from '../../api/schedule.js';
+import { hasFinalizer, isDeleting, timestamp } from '../../kube/objects.js';
+import { oneLine, type Failure } from '../../workload/diagnosis/messages.js';
+import { explainError } from '../../workload/diagnosis/refusal.js';
+import { commitsAfter } from './commits.js';
+import { slotsOf } from './runs.js';
+import { isStarting, type ScheduleState, type Slot } from './state.js';
+
+/** A time that is under way, with all that its runs have shown since it was stored. Pure. */
+export function record(state: ScheduleState, stored: ScheduledTime): ScheduledTime {
+  const slots = slotsOf(state.schedule, stored, state.cache);
+  const runs = slots.map((slot) => entryOf(slot, stored));
+  const commits = commitsAfter(
+    stored,
+    slots.flatMap(({ child }) => child.object ?? []),
+  );
+  const time = { ...stored, runs, commits };
+  const cause = stored.phase === 'Stopping' ? undefined : causeOf(stored, slots, runs);
+  if (runs.every(({ phase }) => phase !== undefined)) return ended({ ...time, ...cause }, state.now);
+  if (stored.phase === 'Stopping') return time;
+  const stop = whyStopped(state, time, slots);
+  if (stop) return { ...time, ...stop, phase: 'Stopping' };
+  const { error } = state;
+  const obstacle = error?.action?.verb === 'create' && isStarting(time) ? explainError(error) : undefined;
+  return { ...time, reason: (cause ?? obstacle)?.reason, message: (cause ?? obstacle)?.message };
+}
+
+function entryOf({ entry, child: { state, object: run } }: Slot, time: ScheduledTime): TimeRun {
+  if (entry.phase !== undefined) return entry;
+  if (state === 'lost') return { ...entry, phase: 'Cancelled', reason: 'Deleted' };
+  if (!run) return time.phase === 'Stopping' ? { ...entry, phase: 'Cancelled', reason: 'NotCreated' } : entry;
+  const { phase, reason } = run.status ?? {};
+  return { ...entry, uid: run.metadata.uid, ...(hasEnded(phase) && { phase, reason }) };
+}
+
+function wentWrong({ phase }: TimeRun): boolean {
+  return phase === 'Failed' || phase === 'Cancelled';
+}
+
+/** That of the first run to go wrong. One that only followed another gives way to it. */
+function causeOf(stored: ScheduledTime, slots: Slot[], runs: TimeRun[]): Partial<Failure> | undefined {
+  const known = stored.runs?.some(wentWrong) ? { reason: stored.reason, message: stored.message } : undefined;
+  if (known && known.reason !== NEED_FAILED) return known;
+  const fresh = runs.filter((run, index) => wentWrong(run) && slots[index]?.entry.phase === undefined);
+  const first = fresh.find(({ reason }) => reason !== NEED_FAILED) ?? (known ? undefined : fresh[0]);
+  const slot = first && slots[runs.indexOf(first)];
+  if (!slot) return known;
+  return {
+    reason: first.reason,
+    message: `${slot.name}: ${oneLine(slot.child.object?.status?.message ?? 'it was deleted')}`,
+  };
+}
+
+/** Why the runs that it lacks will never be made. */
+function whyStopped({ schedule, error }: ScheduleState, time: ScheduledTime, slots: Slot[]): Failure | undefined {
+  // With `--cascade=orphan`, the runs are meant to go on.
+  if (isDeleting(schedule) && !hasFinalizer(schedule, 'orphan'))
+    return { reason: 'Deleted', message: 'the schedule was deleted' };
+  if (!isStarting(time) || isDeleting(schedule)) return undefined;
+  const taken = slots.find(({ isTaken }) => isTaken);
+  if (taken) return { reason: 'ConfigError', message: `run ${taken.name} exists, and is not this schedule's` };
+  const refusal = error?.action?.verb === 'create' ? explainError(error) : undefined;
+  return refusal?.fatal ? { reason: refusal.reason, message: refusal.message } : undefined;
+}
+
+const ON_PURPOSE = new Set(['Cancelled', 'Replaced', 'Deleted']);
+
+function ended(time: ScheduledTime & { runs: TimeRun[] }, now: number): ScheduledTime {
+  const finishTime = timestamp(now);
+  if (!time.runs.some(wentWrong))
+    return { ...time, phase: 'Succeeded', reason: 'Completed', message: undefined, finishTime };
+  return { ...time, phase: ON_PURPOSE.has(time.reason ?? '') ? 'Cancelled' : 'Failed', finishTime };
+}

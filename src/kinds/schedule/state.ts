@@ -1,0 +1,52 @@
+import type { ProjectRun, RunSchedule } from '../../api/kinds.js';
+import type { ScheduledTime, ScheduleStatus, TimeRun } from '../../api/schedule.js';
+import type { Child } from '../../controller/create-once.js';
+import type { ActionError } from '../../kube/actions.js';
+import type { Cache } from '../../kube/cache.js';
+import type { WaitReason } from '../../workload/diagnosis/messages.js';
+import type { Timetable } from './timetable.js';
+
+/** Everything that a schedule's decision is made from. */
+export interface ScheduleState extends Checked {
+  schedule: RunSchedule;
+  /** As stored. */
+  status: ScheduleStatus;
+  cache: Cache;
+  now: number;
+  /** From the schedule's own actions. */
+  error?: ActionError;
+}
+
+/** What came of checking the spec. */
+export interface Checked {
+  /** Absent if the expression or the zone is refused. */
+  timetable?: Timetable;
+  /** Why no time can start. */
+  fault?: WaitReason;
+  /** Set once the runs are known to be valid. */
+  checkedDigest?: string;
+}
+
+/** A run that a time has listed. */
+export interface Slot {
+  entry: TimeRun;
+  name: string;
+  child: Child<ProjectRun>;
+  /** Somebody else's run has the name. */
+  isTaken: boolean;
+}
+
+/** Whether its runs are listed, and have yet to end. */
+export function isUnderWay({ phase }: ScheduledTime): boolean {
+  return phase === 'Running' || phase === 'Stopping';
+}
+
+/** Whether it had runs, and they have all ended. */
+export function hasResult({ phase }: ScheduledTime): boolean {
+  return phase === 'Succeeded' || phase === 'Failed' || phase === 'Cancelled';
+}
+
+/** Whether some of its runs have yet to be made. It holds for one time at most, whose specs are in `status.starting`. */
+export function isStarting({ phase, runs = [] }: ScheduledTime): boolean {
+  return phase === 'Running' && runs.some((run) => run.uid === undefined && run.phase === undefined);
+}
