@@ -505,9 +505,6 @@ spec:
                               maxMemory:
                                 description: After running out of memory, start again with twice the main container's limit, up to this, using no retry.
                                 x-kubernetes-int-or-string: true
-                                x-kubernetes-validations:
-                                  - rule: 'type(self) == int ? self > 0 : isQuantity(self) && quantity(self).isGreaterThan(quantity("0"))'
-                                    message: must be a quantity above 0, such as 64Gi or 500M
                             description: Budgets for starting again after endings that are not the program's fault.
                           silenceTimeout:
                             type: string

@@ -81,11 +81,14 @@ function openApi(schema: z.ZodType): Schema {
     target: 'openapi-3.0',
     io: 'input',
     unrepresentable: 'any',
-    override: ({ jsonSchema }) => {
+    override: ({ jsonSchema, path }) => {
       if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       delete jsonSchema.propertyNames;
+      // The API server takes such a value to be 3 MiB long, so within a list a rule on it is over the cost budget.
+      if (jsonSchema['x-kubernetes-int-or-string'] && path.includes('items'))
+        delete jsonSchema['x-kubernetes-validations'];
     },
   }) as Schema;
 }

@@ -171,7 +171,9 @@ export const sweepStatus = z
         image: text('The image that it ran, by digest unless it was never in a registry.'),
       })
       .optional()
-      .describe('The needs, the code, the versions and the image of the first run that got a Job. All later runs get the same.'),
+      .describe(
+        'The needs, the code, the versions and the image of the first run that got a Job. All later runs get the same.',
+      ),
     resolvedSpec: passthrough<RunSpec>('spec.run merged with its template, kept against later edits.').optional(),
     specDigest: text('A hash of the free-form fields, to tell an edit that the API server missed.'),
     tracking: trackingStatus.optional(),

@@ -1,4 +1,4 @@
-import { adding, dropping, type Action, type ActionError, type SharedChange } from './actions.js';
+import { adding, create, dropping, type Action, type ActionError, type SharedChange } from './actions.js';
 import type { Cache, Caches } from './cache.js';
 import type { CallOptions, KubeClient } from './client.js';
 import { ApiError, ConflictError, hasStatus } from './errors.js';
@@ -87,6 +87,16 @@ export class Cluster {
         );
     } catch (error) {
       throw await this.explain(error, resource, object);
+    }
+  }
+
+  /** Undefined if the API server would create the object. */
+  async dryRun(resource: Resource, manifest: Manifest): Promise<ActionError | undefined> {
+    try {
+      await this.client.create(resource, manifest, { query: { dryRun: 'All' } });
+      return undefined;
+    } catch (error) {
+      return { error, action: create(resource, manifest) };
     }
   }
 

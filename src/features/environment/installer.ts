@@ -144,7 +144,7 @@ export function addInstaller(
   mode: 'resolve' | 'install',
 ): void {
   const { pod, main } = draft;
-  const { run, spec, status } = input;
+  const { spec, status } = input;
   const { env, mounted } = installerInputs(settings, input, mode, main);
   // A Ray worker's template may name another image.
   const hasOthers = main.image !== settings.image || spec.ray?.workerGroups?.some(({ podTemplate }) => podTemplate);
@@ -152,8 +152,7 @@ export function addInstaller(
   const { claimName } = spec.environment?.cache ?? {};
   if (tools) mounted.push(tools.mounted);
   if (claimName) mounted.push({ volume: { name: CACHE, persistentVolumeClaim: { claimName } }, path: PATHS.cache });
-  const lock = { name: status.environment?.lock ?? childName(run, LOCK) };
-  if (mode === 'install') mounted.push({ volume: { name: 'projectrun-lock', configMap: lock }, path: PATHS.lock });
+  if (mode === 'install') mounted.push({ volume: lockVolume(input), path: PATHS.lock });
 
   const shared = { name: INSTALLER, mountPath: DIR };
   const own = pod.volumes?.some(({ name }) => name === INSTALLER) ? [] : [{ name: INSTALLER, emptyDir: {} }];
@@ -179,6 +178,11 @@ export function addInstaller(
   });
   if (tools) tools.container.resources = sameSize(main.resources);
   insertAfterFetcher(pod, [...(tools ? [tools.container] : []), installer]);
+}
+
+/** A sweep's runs share the lock of its first. */
+function lockVolume({ run, status }: RunInput): Volume {
+  return { name: 'projectrun-lock', configMap: { name: status.environment?.lock ?? childName(run, LOCK) } };
 }
 
 /** A template adjusts one of ours through an init container of the same name. */

@@ -1,5 +1,6 @@
-import { hasEnded, parentOf, projectRuns, runSweeps, type ProjectRun, type RunSweep } from '../../api/kinds.js';
+import { hasEnded, parentOf, projectRuns, runSweeps, type RunSweep } from '../../api/kinds.js';
 import { NEED_FAILED, WAITING_FOR_RUN, type FailedNeed, type MetNeed, type Need } from '../../api/needs.js';
+import type { RunStatus } from '../../api/run-status.js';
 import type { Plan, RunInput } from '../../kinds/run/feature.js';
 import { titleOf, unmetNeeds, whyCyclic, type NeedRef, type Needed } from '../../kinds/run/needs.js';
 import type { Cache } from '../../kube/cache.js';
@@ -88,7 +89,7 @@ function warningOf({ status }: Needed, missing: string[]): string | undefined {
 /** Undefined if the failure began with this one. */
 function originOf({ kind }: Need, needed: Needed, cache: Cache): FailedNeed | undefined {
   if (needed.status?.reason !== NEED_FAILED) return undefined;
-  if (kind !== 'RunSweep') return (needed as ProjectRun).status?.failedNeed;
+  if (kind !== 'RunSweep') return (needed.status as RunStatus).failedNeed;
   const name = (needed as RunSweep).status?.lastFailure?.name ?? '';
   return cache.get(projectRuns, { namespace: needed.metadata.namespace, name })?.status?.failedNeed;
 }

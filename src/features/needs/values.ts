@@ -8,7 +8,7 @@ import { parametersOf } from '../project/project.js';
 
 /** All that can be taken from a run or a sweep that has ended, under names such as `outputs.path`. */
 export function valuesOf({ kind }: NeedRef, needed: Needed, cache: Cache): Map<string, string> {
-  const values = kind === 'RunSweep' ? ofSweep(needed as RunSweep, cache) : ofRun(needed as ProjectRun);
+  const values = kind === 'RunSweep' ? ofSweep(needed as RunSweep, cache) : ofRun(needed);
   const entries = Object.entries<string | undefined>({ ...values, phase: needed.status?.phase });
   return new Map(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
 }

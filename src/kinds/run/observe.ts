@@ -1,11 +1,12 @@
 import { asksToCancel, hasEnded, runTemplates, type ProjectRun } from '../../api/kinds.js';
 import { WAITING_FOR_RUN } from '../../api/needs.js';
 import type { ReconcileContext } from '../../controller/kind.js';
-import { create, type ActionError } from '../../kube/actions.js';
+import type { ActionError } from '../../kube/actions.js';
 import type { KubeClient } from '../../kube/client.js';
+import type { Cluster } from '../../kube/cluster.js';
 import { jobs } from '../../kube/resources.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
-import type { Draft, JobManifest } from '../../workload/pod.js';
+import type { Draft } from '../../workload/pod.js';
 import { observeAttempt } from './confirm.js';
 import type { Feature } from './feature.js';
 import { inheritedStatus, isNewInSweep } from './inherit.js';
@@ -62,7 +63,7 @@ export async function observe(run: ProjectRun, context: RunContext, earlier?: Re
     if (planning.length > 0) state.features = await planFeatures(planning, state, client);
     if (!isNew) return state;
     checkRun(input, applying, state.desiredJob);
-    state.error = await dryRun(state, client);
+    state.error = await dryRun(state, cluster);
   } catch (error) {
     state.error = { error };
   }
@@ -102,7 +103,7 @@ export function concludeFeatures(state: ReconcileState): ReconcileState | undefi
  */
 async function dryRun(
   { features, desiredJob, status, stage }: ReconcileState,
-  client: KubeClient,
+  cluster: Cluster,
 ): Promise<ActionError | undefined> {
   const beginsToWait = stage === 'preparing' && status.reason !== WAITING_FOR_RUN;
   const isCostly = ({ plan }: FeatureResult): boolean =>
@@ -110,18 +111,8 @@ async function dryRun(
     (beginsToWait && plan.waitingFor?.reason === WAITING_FOR_RUN);
   if (!features.some(isCostly)) return undefined;
   for (const job of [desiredJob().job, ...features.flatMap(({ plan }) => plan.laterJob?.() ?? [])]) {
-    const failed = await tryJob(job, client);
+    const failed = await cluster.dryRun(jobs, job);
     if (failed && explainError(failed).fatal) return failed;
   }
   return undefined;
-}
-
-/** Undefined if the API server would take the Job. */
-export async function tryJob(job: JobManifest, client: KubeClient): Promise<ActionError | undefined> {
-  try {
-    await client.create(jobs, job, { query: { dryRun: 'All' } });
-    return undefined;
-  } catch (error) {
-    return { error, action: create(jobs, job) };
-  }
 }

@@ -1,17 +1,24 @@
-import { runTemplates, type ProjectRun, type ProjectRunTemplate, type RunSchedule } from '../../api/kinds.js';
+import {
+  projectRuns,
+  runTemplates,
+  type ProjectRun,
+  type ProjectRunTemplate,
+  type RunSchedule,
+} from '../../api/kinds.js';
 import { shortHash } from '../../api/labels.js';
 import type { Step } from '../../api/schedule.js';
 import { InvalidSpec } from '../../api/values.js';
 import type { Cluster } from '../../kube/cluster.js';
+import { jobs } from '../../kube/resources.js';
 import type { WaitReason } from '../../workload/diagnosis/messages.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
 import type { JobManifest } from '../../workload/pod.js';
 import type { Feature, RunInput } from '../run/feature.js';
 import { previewInput, previewJob } from '../run/job.js';
 import { whyCyclic, type NeedRef } from '../run/needs.js';
-import { tryJob } from '../run/observe.js';
+import type { RunManifest } from '../run/owned.js';
 import { LARGEST_SPEC_BYTES, whyNoTemplate } from '../run/spec.js';
-import { idOf, isOfSteps, runManifest } from './runs.js';
+import { isOfSteps, runManifest } from './runs.js';
 import type { Checked } from './state.js';
 import { timetableOf } from './timetable.js';
 
@@ -49,7 +56,9 @@ async function checkRuns(schedule: RunSchedule, features: Feature[], cluster: Cl
 
   checkSteps(spec.runs);
   for (const [step, input] of inputs) {
-    const failed = await tryJob(jobOf(step, input, features), cluster.client);
+    const failed =
+      (await cluster.dryRun(projectRuns, sampleManifest(schedule, step))) ??
+      (await cluster.dryRun(jobs, jobOf(step, input, features)));
     const refusal = failed && explainError(failed);
     if (refusal?.fatal) return faultOf(step, refusal);
     // A quota or a policy can change its mind. After an outage it is tried again, and costs no time meanwhile.
@@ -62,10 +71,14 @@ function faultOf({ name }: Step, fault: WaitReason): Checked {
   return { fault: { ...fault, message: `run ${name}: ${fault.message}` } };
 }
 
-/** A step's run, as it would be at the schedule's creation. */
+/** A step's run, under a name that no real one has. */
+function sampleManifest(schedule: RunSchedule, step: Step): RunManifest {
+  return runManifest(schedule, { id: 'check', time: schedule.metadata.creationTimestamp }, step, schedule.spec.runs);
+}
+
 export function sampleOf(schedule: RunSchedule, step: Step, template?: Pick<ProjectRunTemplate, 'spec'>): RunInput {
   const { uid, creationTimestamp: time } = schedule.metadata;
-  const { metadata, spec } = runManifest(schedule, { id: idOf(time), time }, step, schedule.spec.runs);
+  const { metadata, spec } = sampleManifest(schedule, step);
   const run: ProjectRun = { metadata: { ...metadata, uid, resourceVersion: '', creationTimestamp: time }, spec };
   return previewInput(run, template?.spec);
 }

@@ -29,7 +29,7 @@ export function timetableOf(spec: Pick<ScheduleSpec, 'schedule' | 'timeZone'>, o
   }
 
   const fields = (NICKNAMES.get(text) ?? text).split(/\s+/).map(asLibraryReadsIt);
-  if (fields.length !== SIZES.length || text.includes(':'))
+  if (fields.length !== SIZES.length || fields.includes('') || text.includes(':'))
     refuse('must be five fields (minute, hour, day of the month, month, day of the week), or a name such as @daily');
   // A schedule of every hour keeps its pace when the clocks change. Any other goes by what the clock shows.
   const isHourly = fields[1] === '*' || fields[1] === '0-23';

@@ -36,7 +36,7 @@ export function decide(state: SweepState): SweepStatus {
   if (hasEnded(stored.phase)) return withConditions({ ...stored, ...facts, warnings: lateWarnings(state) }, state);
 
   const recorded = record(state);
-  const seed = stored.seed ?? sweep.spec.seed ?? parseInt(shortHash(sweep.metadata.uid, 7), 16);
+  const seed = seedOf(state);
   const { phase, reason, message, started = [], finishing } = nextTransition(state, recorded, seed);
   const active = [...recorded.active.map(({ entry }) => entry), ...started];
   const planned = setup?.planned ?? stored.runs?.total;
@@ -55,6 +55,10 @@ export function decide(state: SweepState): SweepStatus {
     warnings: setup?.warnings.length ? setup.warnings : undefined,
   };
   return withConditions(next, state, finishing);
+}
+
+function seedOf({ sweep, status }: SweepState): number {
+  return status.seed ?? sweep.spec.seed ?? parseInt(shortHash(sweep.metadata.uid, 7), 16);
 }
 
 function nextTransition(state: SweepState, recorded: Recorded, seed: number): Transition {

@@ -83,8 +83,8 @@ export function mainOf({ metadata }: RunSweep, spec: RunSpec): Container {
 
 /** Its arguments have moved to `args`. Left in place, they would earn each run a warning that they are replaced. */
 function withoutArgs(jobTemplate: RunSpec['jobTemplate']): RunSpec['jobTemplate'] {
-  const copy = structuredClone(jobTemplate);
-  const { template } = (copy as Partial<JobManifest> | undefined)?.spec ?? {};
+  const copy: Partial<JobManifest> | undefined = structuredClone(jobTemplate);
+  const { template } = copy?.spec ?? {};
   const main = (template?.spec as Mapping | undefined)?.containers && template && mainContainerOf(template);
   if (main) delete (main as Container).args;
   return copy;
