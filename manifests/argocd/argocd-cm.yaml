@@ -30,6 +30,30 @@ data:
     end
     return { status = "Progressing", message = message }
   resource.customizations.health.projectrun.dev_RunSweep: *phases
+  resource.customizations.health.projectrun.dev_RunSchedule: |
+    local status = obj.status or {}
+    if status.observedGeneration ~= obj.metadata.generation then
+      return { status = "Progressing", message = "Waiting for the operator" }
+    end
+
+    local conditions = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+    if conditions.Stalled ~= nil then
+      return { status = "Degraded", message = conditions.Stalled.message }
+    end
+    if conditions.Reconciling ~= nil then
+      return { status = "Progressing", message = conditions.Reconciling.message }
+    end
+    -- Argo CD's own Suspended would hold up every later sync wave.
+    if conditions.Suspended ~= nil then
+      return { status = "Healthy", message = "Suspended" }
+    end
+    if conditions.LastSucceeded ~= nil and conditions.LastSucceeded.status == "False" then
+      return { status = "Degraded", message = conditions.LastSucceeded.message }
+    end
+    return { status = "Healthy", message = "Next at " .. (status.nextScheduleTime or "no time") }
   resource.customizations.health.projectrun.dev_RunViewer: |
     local status = obj.status or {}
     if status.phase == nil or status.observedGeneration ~= obj.metadata.generation then

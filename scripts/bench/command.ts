@@ -4,6 +4,7 @@ import { inCluster, positive } from '../in-cluster.js';
 import { type Contestant, contestants } from './contestants.js';
 import { median } from './meters.js';
 import { reporting } from './reporting.js';
+import { chain, schedules } from './schedules.js';
 import { table } from './table.js';
 import { Track } from './track.js';
 import { backlog, race, raceAndRestart, strangers, wide, withPods } from './trials.js';
@@ -27,6 +28,8 @@ const trials: Record<string, () => Promise<Record<string, number>>> = {
   strangers: () => Track.use(operator, (track) => strangers(track, size(10_000))),
   pods: () => Track.use(operator, (track) => withPods(track, size(4000))),
   wide: () => Track.use(operator, (track) => wide(track, size(600))),
+  schedules: () => Track.use(operator, (track) => schedules(track, size(1000))),
+  chain: () => Track.use(operator, chain),
   metrics: () => Track.use(operator, (track) => reporting(track, size(1000))),
 };
 

@@ -55,6 +55,9 @@ export function table(figure: Figure, size: (nominal: number) => number) {
       'at most',
       2,
     ),
+    row(`Requests for ${small} schedules at rest`, figure('schedules', 'restingRequests'), 'at most', 0),
+    row('Cancel while they all fire, longest, ms', figure('schedules', 'cancelMs'), 'at most', 1000),
+    row("From a Job's end to the Job of a run that needs it, longest, ms", figure('chain', 'nextMs'), 'at most', 1000),
     row(
       `From a value to status, ${size(200)} reporting runs, longest, s`,
       figure('metrics', 'fewDelay'),

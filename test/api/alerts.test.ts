@@ -21,6 +21,8 @@ const quick = 'projectrun_queue_delay_seconds_bucket{queue="runs",le="10"}';
 const throttled = 'projectrun_api_requests_total{code="429"}';
 const stopping = 'projectrun_runs{namespace="a",phase="Stopping"}';
 const failed = 'projectrun_runs_ended_total{phase="Failed"}';
+const failing = 'projectrun_schedule_failing{namespace="a",schedule="nightly"}';
+const overdue = 'projectrun_schedule_overdue_seconds{namespace="a",schedule="nightly"}';
 
 // Ninety minutes of a busy operator with its share of passing troubles.
 const healthy = {
@@ -37,6 +39,8 @@ const healthy = {
   [stopping]: '_x80 1x10',
   'projectrun_runs_ended_total{phase="Succeeded"}': '0+5x90',
   [failed]: '0+1x90',
+  [failing]: '0x85 1x5',
+  [overdue]: '0x70 0+60x20',
 };
 
 const cases: [string, Record<string, string>, string?][] = [
@@ -52,6 +56,8 @@ const cases: [string, Record<string, string>, string?][] = [
   ['the API server throttles', { [throttled]: '0+50x90' }, 'ProjectRunApiErrors'],
   ['a run never stops', { [stopping]: '1x90' }, 'ProjectRunStuckStopping'],
   ['most runs fail', { [failed]: '0+10x90' }, 'ProjectRunMostRunsFail'],
+  ['a schedule fails', { [failing]: '1x90' }, 'ProjectRunScheduleFailed'],
+  ['a schedule starts nothing', { [overdue]: '0+60x90' }, 'ProjectRunScheduleOverdue'],
 ];
 
 test('promtool accepts the rules, and each has a case', async () => {

@@ -38,7 +38,20 @@ test.each([
   expect(await argoHealth(object('RunViewer', { phase }, 2))).toMatchObject({ status: 'Progressing' });
 });
 
-test.each(['ProjectRun', 'RunSweep', 'RunViewer'])(
+test.each([
+  [{ Ready: 'True' }, 'Healthy', 'Next at 02:00'],
+  [{ Ready: 'True', LastSucceeded: 'True' }, 'Healthy', 'Next at 02:00'],
+  [{ Ready: 'True', LastSucceeded: 'False' }, 'Degraded', 'LastSucceeded'],
+  [{ Ready: 'True', LastSucceeded: 'False', Suspended: 'True' }, 'Healthy', 'Suspended'],
+  [{ Ready: 'False', Stalled: 'True' }, 'Degraded', 'Stalled'],
+  [{ Ready: 'False', Reconciling: 'True' }, 'Progressing', 'Reconciling'],
+])('a schedule with %j is %s', async (holds, health, message) => {
+  const conditions = Object.entries(holds).map(([type, status]) => ({ type, status, message: type }));
+  const schedule = object('RunSchedule', { conditions, nextScheduleTime: '02:00' });
+  expect(await argoHealth(schedule)).toEqual({ status: health, message });
+});
+
+test.each(['ProjectRun', 'RunSchedule', 'RunSweep', 'RunViewer'])(
   'a %s that the operator has not seen is Progressing',
   async (kind) => {
     const waiting = { status: 'Progressing', message: 'Waiting for the operator' };

@@ -15,6 +15,8 @@ const WRITES = [
   ...['Pending', 'Running', 'Stopping', 'Succeeded', 'Failed', 'Cancelled'].map(
     (phase) => `update runsweeps/status ${phase}`,
   ),
+  'update runschedules/status',
+  'update runschedules/status starting',
   'create projectruns',
   'patch projectruns finalizers',
   'patch jobs finalizers',

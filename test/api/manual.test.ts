@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { mayNeedEnvironment } from '../../src/features/environment/recipe.js';
 import { RESOLVE } from '../../src/features/environment/resolve.js';
-import { runLabel, shellRun, standInKubelet, useNamespace } from '../harness/index.js';
+import { condition, runLabel, shellRun, standInKubelet, useNamespace } from '../harness/index.js';
 import { CODE, isKustomization, manualBlocks, runAround } from '../support/manual.js';
 import { configMap } from '../support/source-objects.js';
 import { viewerLabel } from '../support/viewers.js';
@@ -24,6 +24,7 @@ async function expectTaken({ metadata: { name }, spec }: any) {
     expect(status.warnings).toBeUndefined();
     return status;
   };
+  if (spec.needs) return reaches(({ reason }) => reason === 'WaitingForRun');
   if (spec.source?.git) {
     await reaches(({ reason }) => reason === 'Preparing');
     await ns.waitForList('Job', { ...runLabel(name), 'projectrun.dev/role': 'prepare' }, (jobs) => jobs.length === 1);
@@ -55,6 +56,10 @@ test.concurrent.for(whole)('the manifest at $name is taken', async ({ name, bloc
     const first = await ns.waitFor('ProjectRun', `${name}-1`);
     await expectTaken(first);
     expect((await ns.get('RunSweep', name)).status.warnings).toBeUndefined();
+  }
+  if (block.kind === 'RunSchedule') {
+    const ready = condition(await ns.waitFor('RunSchedule', name, (each) => condition(each, 'Ready')), 'Ready');
+    expect(ready.status, ready.message).toBe('True');
   }
   if (block.kind === 'RunViewer') {
     const { status } = await ns.waitFor('RunViewer', name, (viewer) => viewer.status.phase);

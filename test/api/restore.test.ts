@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { shellRun, standInKubelet, startOperator, useNamespace } from '../harness/index.js';
 import { driveTo } from '../support/phases.js';
+import { shellSchedule, trigger, waitForTime } from '../support/schedules.js';
 import { shellSweep, waitForSweep } from '../support/sweeps.js';
 
 const ns = useNamespace({ operator: false, others: 1 });
@@ -18,9 +19,13 @@ test('a backup restored as docs/gitops.md says runs nothing again', async ({ onT
   await driveTo(ns, kubelet, 'search-1', 'Succeeded');
   await driveTo(ns, kubelet, 'search-2', 'Running');
   await waitForSweep(ns, 'search', ({ active }) => active[0].number === 2 && active[0].uid);
+  await ns.create(shellSchedule('nightly', { a: 'train' }));
+  const { run: scheduled } = await trigger(ns, 'nightly');
+  await driveTo(ns, kubelet, scheduled('a'), 'Succeeded');
+  await waitForTime(ns, 'nightly', { phase: 'Succeeded' });
   await operator.stop();
   await ns.create(shellRun('unseen', 'train'));
-  const backup = JSON.parse((await ns.kubectl(['get', 'projectruns,runsweeps', '-o', 'json'])).stdout);
+  const backup = JSON.parse((await ns.kubectl(['get', 'projectruns,runsweeps,runschedules', '-o', 'json'])).stdout);
 
   // Another namespace stands for the new cluster.
   const restored = ns.others[0]!;
@@ -43,6 +48,9 @@ test('a backup restored as docs/gitops.md says runs nothing again', async ({ onT
   expect(cancelled.status.phase).toBe('Cancelled');
   const { status } = await restored.waitForRun('unseen', (run) => !!run.status.jobName);
   const third = await restored.waitForRun('search-3', (run) => !!run.status.jobName);
+  await restored.patch('RunSchedule', 'nightly', { spec: { keep: 1 } });
+  const nightly = await restored.waitFor('RunSchedule', 'nightly', (each) => each.status.observedGeneration === 2);
+  expect(nightly.status.times).toMatchObject([{ phase: 'Succeeded' }]);
   const jobs = (await restored.list('Job')).map(({ metadata }) => metadata.name);
   expect(jobs).toEqual([third.status.jobName, status.jobName]);
   expect((await restored.get('RunSweep', 'search')).status.runs).toMatchObject({ succeeded: 1, cancelled: 1 });

@@ -47,6 +47,9 @@ export function calls(verb: Call['verb'] | 'write', resource: string, text = '')
 /** What a write is for, whichever run it is for: `create jobs main`, `update projectruns/status Stopping`. */
 export function kindOfWrite({ verb, resource, body }: Call) {
   const ofOthers = verb === 'create' ? /"projectrun\.dev\/role":"(\w+)"/ : /(finalizers|suspend|ownerReferences)/;
+  // A schedule has no phase of its own.
+  if (resource === 'runschedules/status')
+    return [verb, resource, /"starting":/.test(body) && 'starting'].filter(Boolean).join(' ');
   const detail = (resource.endsWith('/status') ? /"phase":"(\w+)"/ : ofOthers).exec(body)?.[1];
   return [verb, resource, detail].filter(Boolean).join(' ');
 }

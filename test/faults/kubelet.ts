@@ -26,9 +26,10 @@ export const SLOW_TO_STOP = `trap 'sleep 5' TERM; ${ENDLESS}`;
 
 function conductOf(pod: any) {
   const containers = JSON.stringify(pod.spec.containers);
-  // Each pod reports its own commit or digest, as if the branch had moved, so that a second pinning shows.
+  // Each pod reports its own digest or, unless it is asked for one, commit, as if the branch had moved, so that a second pinning shows.
   const hash = sha256(pod.metadata.uid);
-  const result = { prepare: hash.slice(0, 40), build: `sha256:${hash}` }[roleOf(pod)!];
+  const asked = /"SOURCE_REVISION","value":"([0-9a-f]{40})"/.exec(containers)?.[1];
+  const result = { prepare: asked ?? hash.slice(0, 40), build: `sha256:${hash}` }[roleOf(pod)!];
   if (result)
     return { ms: 200, ...(containers.includes(BROKEN) ? { exitCode: 1, message: BROKEN } : { message: result }) };
   const { env, resources } = pod.spec.containers[0];

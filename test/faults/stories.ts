@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shellRun } from '../harness/builders.js';
 import { evict } from '../support/interruptions.js';
+import { chainStories } from './chain-stories.js';
 import { BROKEN, ENDLESS, needsMoreThan, SAVES, script, SLOW_TO_START, untilAttempt } from './kubelet.js';
 import type { Trace } from './record.js';
 import type { Rig } from './rig.js';
@@ -169,6 +170,7 @@ export const stories = {
   },
 
   ...sweepStories,
+  ...chainStories,
 } satisfies Record<string, Story>;
 
 export type StoryName = keyof typeof stories;

@@ -56,3 +56,17 @@ spec:
           annotations:
             summary: Most runs of the last hour failed.
             description: See projectrun_runs_ended_total by reason for a common cause.
+        - alert: ProjectRunScheduleFailed
+          expr: projectrun_schedule_failing > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: Schedule {{ $labels.namespace }}/{{ $labels.schedule }} is not valid, or its last runs did not succeed.
+            description: See projectrun describe schedule/{{ $labels.schedule }} -n {{ $labels.namespace }}.
+        - alert: ProjectRunScheduleOverdue
+          expr: projectrun_schedule_overdue_seconds > 1800
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: Schedule {{ $labels.namespace }}/{{ $labels.schedule }} has had a time due for half an hour, and started none.
+            description: Its earlier runs may not have ended. See projectrun describe schedule/{{ $labels.schedule }} -n {{ $labels.namespace }}.
