@@ -36,9 +36,9 @@ data:
       return { status = "Progressing", message = "Waiting for the operator" }
     end
 
-    local conditions = {}
-    for _, condition in ipairs(status.conditions or {}) do
-      conditions[condition.type] = condition
+    local list, conditions = status.conditions or {}, {}
+    for index = 1, #list do
+      conditions[list[index].type] = list[index]
     end
     if conditions.Stalled ~= nil then
       return { status = "Degraded", message = conditions.Stalled.message }
