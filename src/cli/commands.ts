@@ -16,6 +16,7 @@ import { shellCommand } from './shell.js';
 import { resumeCommand, suspendCommand } from './suspend.js';
 import { sweepCommand } from './sweep.js';
 import { tensorboardCommand } from './tensorboard.js';
+import { triggerCommand } from './trigger.js';
 import { waitCommand } from './wait.js';
 
 /** In the order of `--help`. */
@@ -23,6 +24,7 @@ export const commands: (() => Command)[] = [
   runCommand,
   rerunCommand,
   sweepCommand,
+  triggerCommand,
   listCommand,
   describeCommand,
   logsCommand,

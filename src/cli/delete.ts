@@ -5,11 +5,11 @@ import { connect } from './session.js';
 
 export function deleteCommand(): Command {
   const command = new Command('delete')
-    .summary('delete runs or sweeps that have ended')
+    .summary('delete runs or sweeps that have ended, or schedules')
     .description(
-      'Deletes runs with their pods, logs and uploaded code, and sweeps with their runs. What MLflow has stays.',
+      'Deletes runs with their pods, logs and uploaded code, and sweeps and schedules with their runs. What MLflow has stays.',
     );
-  withSelection(command, 'the longest wait for them to go (default: 2m)')
+  withSelection(command, 'the longest wait for them to go (default: 2m)', { takesSchedules: true })
     .option('--older-than <duration>', 'the runs that ended longer ago than this, such as 7d', milliseconds)
     .option('--force', 'also those that have not ended, and those that Flux or Argo CD would start again')
     .option('-y, --yes', 'do not ask')

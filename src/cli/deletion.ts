@@ -4,10 +4,10 @@ import { hasEnded, projectRuns } from '../api/kinds.js';
 import { hasStatus } from '../kube/errors.js';
 import { ANSWER_MS, operatorRemedy } from './follow/operator-check.js';
 import { Watcher, watchRuns } from './follow/watcher.js';
-import { explained, kindOf, nameOf, type Work } from './kinds.js';
+import { explained, isSchedule, kindOf, nameOf, phaseOf, type Named } from './kinds.js';
 import type { SelectionOptions } from './options.js';
 import { CliError, EXIT, say } from './output.js';
-import { selectWork, type Session } from './session.js';
+import { selectNamed, type Session } from './session.js';
 import { counted, suchAs } from './show/format.js';
 import { runsTable, summaryOf } from './show/runs-table.js';
 
@@ -26,9 +26,9 @@ const MOST_NAMED = 5;
 export async function deleteRuns(session: Session, names: string[], options: DeleteOptions): Promise<number> {
   const { selector, olderThan, force, yes, dryRun } = options;
   const isByAgeAlone = olderThan !== undefined && names.length === 0 && selector === undefined;
-  const found: Work[] = await (isByAgeAlone
+  const found: Named[] = await (isByAgeAlone
     ? session.client.list(projectRuns, session.namespace)
-    : selectWork(session, names, selector));
+    : selectNamed(session, names, selector));
   const now = Date.now();
   const old = found.filter((run) => olderThan === undefined || ageOf(run, now) > olderThan);
   const kept = force ? [] : old.flatMap((run) => whyKept(run) ?? []);
@@ -55,23 +55,30 @@ export async function deleteRuns(session: Session, names: string[], options: Del
 }
 
 /** From its ending, so that a long run's fresh result is not old. */
-export function ageOf({ metadata, status }: Work, now: number): number {
-  return now - Date.parse(status?.finishTime ?? metadata.creationTimestamp);
+export function ageOf(object: Named, now: number): number {
+  const latest = isSchedule(object) ? object.status?.times?.at(-1)?.time : object.status?.finishTime;
+  return now - Date.parse(latest ?? object.metadata.creationTimestamp);
 }
 
 /** An ending is final, so a run that passes here cannot be running by the time it is deleted. */
-export function whyKept(work: Work): string | undefined {
-  const [name, { labels, annotations }, status] = [nameOf(work), work.metadata, work.status];
-  if (!hasEnded(status?.phase)) return `${name} is ${status?.phase ?? 'Pending'}: cancel it first`;
+export function whyKept(work: Named): string | undefined {
+  const [name, { labels, annotations }, phase] = [nameOf(work), work.metadata, phaseOf(work)];
+  if (isSchedule(work)) {
+    const { active = [] } = work.status ?? {};
+    if (active[0])
+      return `${name} is running ${suchAs(active.length, active[0])}: suspend it, and wait for its runs or cancel them`;
+  } else if (!hasEnded(phase)) return `${name} is ${phase ?? 'Pending'}: cancel it first`;
   const marks = { ...labels, ...annotations };
   const isArgos = 'argocd.argoproj.io/tracking-id' in marks || 'argocd.argoproj.io/instance' in marks;
   const deployer = 'kustomize.toolkit.fluxcd.io/name' in marks ? 'Flux' : isArgos && 'Argo CD';
-  return deployer ? `${name} is deployed by ${deployer}, which would run it again: remove it from Git` : undefined;
+  return deployer
+    ? `${name} is deployed by ${deployer}, which would ${isSchedule(work) ? 'create' : 'run'} it again: remove it from Git`
+    : undefined;
 }
 
-async function confirm({ namespace }: Session, runs: Work[], now: number): Promise<boolean> {
+async function confirm({ namespace }: Session, runs: Named[], now: number): Promise<boolean> {
   console.error(runsTable(runs.map(summaryOf), {}, now, process.stderr).join('\n'));
-  const going = runs.filter(({ status }) => !hasEnded(status?.phase)).length;
+  const going = runs.filter((run) => !hasEnded(phaseOf(run))).length;
   const what = `${counted(runs.length, 'run')} in namespace ${namespace}${going > 0 ? `, ${going} of them not ended` : ''}`;
   if (!process.stdin.isTTY) throw new CliError(`there is no terminal to ask on: give --yes to delete ${what}`);
   process.stderr.write(`Delete ${what}? [y/N] `);
@@ -83,10 +90,10 @@ async function confirm({ namespace }: Session, runs: Work[], now: number): Promi
 }
 
 /** Prints the runs that go at once, and returns those that a finalizer may hold. */
-async function remove({ client }: Session, runs: Work[]): Promise<Work[]> {
-  const held: Work[] = [];
+async function remove({ client }: Session, runs: Named[]): Promise<Named[]> {
+  const held: Named[] = [];
   const queue = new PQueue({ concurrency: 8 });
-  const removeOne = async (run: Work): Promise<void> => {
+  const removeOne = async (run: Named): Promise<void> => {
     await client.delete(kindOf(run).resource, run.metadata).catch((error: unknown) => {
       // With 409, the name is another run's by now.
       if (hasStatus(error, 404, 409)) return;
@@ -100,7 +107,7 @@ async function remove({ client }: Session, runs: Work[]): Promise<Work[]> {
   return held;
 }
 
-async function awaitGone(session: Session, runs: Work[], timeout: number): Promise<void> {
+async function awaitGone(session: Session, runs: Named[], timeout: number): Promise<void> {
   if (runs.length === 0) return;
   const watcher = new Watcher(session);
   const left = new Set(runs.map(nameOf));

@@ -1,33 +1,41 @@
 import { Command, Option } from 'commander';
-import { isSweep } from './kinds.js';
+import { isSchedule, isSweep, type Named } from './kinds.js';
 import { withClusterOptions, withExamples, type ClusterOptions } from './options.js';
 import { printJson } from './output.js';
-import { connect, getAny } from './session.js';
+import { connect, getAny, type Session } from './session.js';
 
 export function describeCommand(): Command {
   const command = new Command('describe')
-    .summary('say how a run or a sweep stands, why, and what to do')
+    .summary('say how a run, a sweep or a schedule stands, why, and what to do')
     .description(
-      'Says on one screen why a run waits or failed and what to do, with its attempts, metrics and outputs. For a sweep it shows the best runs.',
+      'Says on one screen why a run waits or failed and what to do, with its attempts, metrics and outputs. For a sweep it shows the best runs, and for a schedule its next and last times.',
     )
-    .argument('<run|sweep>', 'the name of a run, or sweep/NAME')
+    .argument('<run|sweep|schedule>', 'the name of a run, sweep/NAME or schedule/NAME')
     .addOption(new Option('-o, --output <format>', 'print the object itself').choices(['json']));
-  return withExamples(withClusterOptions(command), 'describe train', 'describe sweep/search').action(
-    async (name: string, options: ClusterOptions & { output?: 'json' }) => {
-      const [{ descriptionOf }, { sweepDescriptionOf }, session] = await Promise.all([
-        import('./show/description.js'),
-        import('./sweep/description.js'),
-        connect(options),
-      ]);
-      const found = await getAny(session, name);
-      if (options.output) {
-        printJson(found);
-        return;
-      }
-      const lines = isSweep(found)
-        ? sweepDescriptionOf(found, options, Date.now(), process.stdout)
-        : descriptionOf(found, options, Date.now(), process.stdout);
-      console.log(lines.join('\n'));
-    },
-  );
+  return withExamples(
+    withClusterOptions(command),
+    'describe train',
+    'describe sweep/search',
+    'describe schedule/nightly',
+  ).action(async (name: string, options: ClusterOptions & { output?: 'json' }) => {
+    const session = await connect(options);
+    const found = await getAny(session, name);
+    if (options.output) printJson(found);
+    else console.log((await linesOf(session, found, options)).join('\n'));
+  });
+}
+
+async function linesOf(session: Session, found: Named, cluster: ClusterOptions): Promise<string[]> {
+  if (isSchedule(found)) {
+    const { scheduleDescriptionOf } = await import('./schedule/description.js');
+    return scheduleDescriptionOf(found, cluster, Date.now(), process.stdout);
+  }
+  const [{ descriptionOf }, { sweepDescriptionOf }, chain] = await Promise.all([
+    import('./show/description.js'),
+    import('./sweep/description.js'),
+    import('./needs/chain.js').then(({ chainOf }) => chainOf(session, found)),
+  ]);
+  return isSweep(found)
+    ? sweepDescriptionOf(found, cluster, Date.now(), process.stdout, chain)
+    : descriptionOf(found, cluster, Date.now(), process.stdout, chain);
 }

@@ -1,4 +1,12 @@
-import { projectRuns, runSweeps, type ProjectRun, type RunSweep } from '../api/kinds.js';
+import {
+  projectRuns,
+  runSchedules,
+  runSweeps,
+  type ProjectRun,
+  type RunSchedule,
+  type RunSweep,
+} from '../api/kinds.js';
+import type { Phase } from '../api/run-status.js';
 import { hasStatus } from '../kube/errors.js';
 import type { Resource } from '../kube/resources.js';
 import { CliError, INSTALL_COMMAND, isUnknownKind } from './output.js';
@@ -8,7 +16,10 @@ import { CliError, INSTALL_COMMAND, isUnknownKind } from './output.js';
 /** What has a run's phases, and can be waited for, suspended and cancelled. */
 export type Work = ProjectRun | RunSweep;
 
-export interface CliKind<T extends Work = Work> {
+/** Whatever a user can name. */
+export type Named = Work | RunSchedule;
+
+export interface CliKind<T extends Named = Named> {
   resource: Resource<T>;
   noun: string;
   /** What stands before a name. */
@@ -35,20 +46,43 @@ export const SWEEP: CliKind<RunSweep> = {
   list: 'projectrun list sweeps',
 };
 
-export const KINDS: CliKind[] = [RUN, SWEEP];
+export const SCHEDULE: CliKind<RunSchedule> = {
+  resource: runSchedules,
+  noun: 'schedule',
+  prefix: 'schedule/',
+  pattern: /^(?:run)?schedules?(?:\.projectrun\.dev)?\//i,
+  list: 'projectrun list schedules',
+};
 
-export function kindOf<T extends Work>(object: T): CliKind<T>;
+export const KINDS: CliKind[] = [RUN, SWEEP, SCHEDULE];
+
+export function kindOf<T extends Named>(object: T): CliKind<T>;
 export function kindOf(object: { kind?: string }): CliKind;
 export function kindOf({ kind }: { kind?: string }): CliKind {
   return KINDS.find(({ resource }) => resource.kind === kind) ?? RUN;
 }
 
-export function isSweep(object: Work): object is RunSweep {
+export function isSweep(object: Named): object is RunSweep {
   return object.kind === runSweeps.kind;
 }
 
+export function isSchedule(object: Named): object is RunSchedule {
+  return object.kind === runSchedules.kind;
+}
+
+/** A schedule has none. */
+export function phaseOf(object: Named): Phase | undefined {
+  return isSchedule(object) ? undefined : object.status?.phase;
+}
+
+/** Whether an object can have this name. */
+export function isName(name: string): boolean {
+  const label = String.raw`[a-z\d](?:[-a-z\d]*[a-z\d])?`;
+  return name.length <= 253 && new RegExp(String.raw`^${label}(?:\.${label})*$`).test(name);
+}
+
 /** As it is typed: `train`, or `sweep/search`. */
-export function nameOf(object: Work): string {
+export function nameOf(object: Named): string {
   return kindOf(object).prefix + object.metadata.name;
 }
 

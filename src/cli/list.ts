@@ -15,9 +15,9 @@ function order(text: string): Order {
 
 export function listCommand(): Command {
   const command = new Command('list')
-    .summary('list runs or sweeps')
+    .summary('list runs, sweeps or schedules')
     .description('Lists runs, the newest first. A terminal gets what fits it, and a pipe everything.')
-    .argument('[sweep]', 'sweeps, for the sweeps; or sweep/NAME, for its runs with the best first')
+    .argument('[sweep|schedule]', 'sweeps or schedules, for those; or sweep/NAME or schedule/NAME, for its runs')
     .option('-l, --selector <labels>', 'the runs with these labels, such as team=vision')
     .addOption(new Option('-A, --all-namespaces', 'the runs of every namespace').conflicts('namespace'))
     .option('--mine', 'the runs that you submitted')
@@ -36,6 +36,7 @@ export function listCommand(): Command {
     'list -l team=vision --parameters --sort metrics.loss',
     'list sweeps',
     'list sweep/search',
+    'list schedules',
   ).action(async (what: string | undefined, options: ClusterOptions & ListOptions) => {
     const [{ listRuns }, session] = await Promise.all([import('./show/list.js'), connect(options)]);
     await listRuns(options.allNamespaces ? { ...session, namespace: '' } : session, what, options);

@@ -36,9 +36,13 @@ export function milliseconds(text: string): number {
 export function withSelection(
   command: Command,
   timeout = 'the longest wait, such as 90s or 2h (default: no limit)',
+  { takesSchedules = false } = {},
 ): Command {
+  const [names, help] = takesSchedules
+    ? ['[runs|sweeps|schedules...]', 'the names of runs, and sweep/NAME or schedule/NAME']
+    : ['[runs|sweeps...]', 'the names of runs, and sweep/NAME for a sweep'];
   return command
-    .argument('[runs|sweeps...]', 'the names of runs, and sweep/NAME for a sweep')
+    .argument(names, help)
     .option('-l, --selector <labels>', 'the runs with these labels, such as team=vision')
     .option('--timeout <duration>', timeout, milliseconds);
 }

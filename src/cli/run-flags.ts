@@ -29,6 +29,7 @@ export interface RunSettings extends ClusterOptions {
   paramList?: string[];
   image?: string;
   env?: string[];
+  needs?: string[];
   secret?: string[];
   environment?: string | true;
   python?: string;
@@ -70,11 +71,13 @@ export interface RunOptions extends RunSettings {
   gitSecret?: string;
   lfs?: boolean;
   template?: string;
+  /** The cron expression, if the run is to be a schedule's. */
+  schedule?: string;
   /** The values of a sweep's first run, with which the entry point is checked. */
   swept?: Record<string, string>;
 }
 
-function timeLimit(text: string): string {
+export function timeLimit(text: string): string {
   if (milliseconds(text) === 0) throw new InvalidArgumentError('It must be above 0: for no limit, leave it out.');
   return text;
 }
@@ -121,6 +124,11 @@ export function withRunSettings(
     .optionsGroup('The program:')
     .option('-P, --param-list <name=value>', `${parameter} (repeatable)`, repeated)
     .option('--env <name=value>', 'an environment variable (repeatable)', repeated)
+    .option(
+      '--needs <run|sweep>',
+      'wait for it to succeed, and take its values: NAME[,PARAMETER=outputs.X][,env.VAR=metrics.Y][,until=Finished] (repeatable)',
+      repeated,
+    )
     .option('--secret <name>', 'a Secret whose keys all become variables; NAME- takes one away (repeatable)', secrets)
     .option('--image <image>', 'the image to run on, or to build on (default: docker_env.image)')
     .option('--environment [file]', "install the project's packages, also onto an image (default: if it has no image)")

@@ -1,21 +1,28 @@
 import { Command } from 'commander';
 import { withExamples } from './options.js';
-import { codeOperands, withCode, withRunSettings, type RunOptions } from './run-flags.js';
+import { codeOperands, withCode, withRunSettings } from './run-flags.js';
+import { refuseWithoutSchedule, withSchedule, type ScheduleOptions } from './schedule/flags.js';
 
 export function runCommand(): Command {
   const command = new Command('run')
     .summary('submit a command or an MLflow project, and follow it')
     .description('Submits a folder or a Git URL, streams its logs and exits with its result. Ctrl-C cancels the run.');
   withExamples(
-    withRunSettings(withCode(command)),
+    withRunSettings(withSchedule(withCode(command))),
     'run . --gpu 1 --memory 16Gi --volume data:/data --secret wandb -- python train.py --lr 1e-3',
     'run https://git.example/ml/models.git -v v1.2 -P alpha=0.5',
+    'run . -e train --needs prepare,data=outputs.path --needs sweep/search,lr=parameters.lr',
+    "run https://git.example/ml/models.git --name nightly --schedule '0 2 * * *'",
   );
   return command.action(async () => {
-    const [{ uri, command: words }, { submitProject }] = await Promise.all([
+    const options = command.opts<ScheduleOptions>();
+    if (options.schedule === undefined) refuseWithoutSchedule(options);
+    const [{ uri, command: words }, submit] = await Promise.all([
       codeOperands(command.args),
-      import('./submit/project.js'),
+      options.schedule === undefined
+        ? import('./submit/project.js').then(({ submitProject }) => submitProject)
+        : import('./schedule/submit.js').then(({ submitSchedule }) => submitSchedule),
     ]);
-    process.exitCode = await submitProject(uri, { ...command.opts<RunOptions>(), command: words });
+    process.exitCode = await submit(uri, { ...options, command: words });
   });
 }

@@ -9,7 +9,11 @@ export async function answer(program: Command, line: string): Promise<string> {
   if (suggestion.kind === 'words') return listed(suggestion.candidates);
   const { nouns, prefix, except, cluster } = suggestion;
   const { runNames } = await import('./run-names.js');
-  const names = (await runNames(cluster, nouns)).filter((name) => name.startsWith(prefix) && !except.includes(name));
+  // Where only one kind fits, its prefix may be left out.
+  const asTyped = (name: string): string =>
+    nouns.length === 1 && !name.startsWith(prefix) ? name.replace(/^.*\//, '') : name;
+  const all = (await runNames(cluster, nouns)).map(asTyped);
+  const names = all.filter((name) => name.startsWith(prefix) && !except.includes(name));
   return listed(names.map((word) => ({ word })));
 }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findTrue } from '../../kube/conditions.js';
 import { jobs } from '../../kube/resources.js';
-import { isSweep, nameOf, type Work } from '../kinds.js';
+import { isSchedule, isSweep, nameOf, type Named, type Work } from '../kinds.js';
 import { say } from '../output.js';
 import type { Session } from '../session.js';
 
@@ -16,8 +16,9 @@ export function operatorRemedy(namespace: string): string {
   return `see that one runs and watches namespace ${namespace}, with \`kubectl get pods -A -l app.kubernetes.io/name=projectrun-operator\``;
 }
 
-export function isUnanswered({ metadata, status }: Work): boolean {
-  return !status?.phase || (status.observedGeneration ?? 0) < (metadata.generation ?? 0);
+export function isUnanswered(object: Named): boolean {
+  const isNew = isSchedule(object) ? !object.status?.conditions : !object.status?.phase;
+  return isNew || (object.status?.observedGeneration ?? 0) < (object.metadata.generation ?? 0);
 }
 
 /** For a command that looks once. */
@@ -28,7 +29,7 @@ export function wasNeverTakenUp({ metadata, status }: Work, now: number): boolea
 /** Says once, and goes on waiting, if the run that `current` gives stays as it is though the operator should act on it. */
 export async function checkOperator(
   session: Session,
-  current: () => Work | undefined,
+  current: () => Named | undefined,
   signal: AbortSignal,
   beforeSaying?: () => void,
 ): Promise<void> {
@@ -47,8 +48,8 @@ export async function checkOperator(
   }
 }
 
-async function hasJobEnded({ client, namespace }: Session, run: Work, signal: AbortSignal): Promise<boolean> {
-  const status = isSweep(run) ? undefined : run.status;
+async function hasJobEnded({ client, namespace }: Session, run: Named, signal: AbortSignal): Promise<boolean> {
+  const status = isSweep(run) || isSchedule(run) ? undefined : run.status;
   // Between attempts, and on a lost node, the operator waits on purpose.
   if (status?.jobName === undefined || status.reason !== 'Running') return false;
   const job = await client.find(jobs, { namespace, name: status.jobName }, { signal }).catch(() => undefined);

@@ -3,26 +3,26 @@ import { CANCEL_ANNOTATION, SUSPENDED_ANNOTATION } from '../../api/labels.js';
 import { hasStatus } from '../../kube/errors.js';
 import { jobs } from '../../kube/resources.js';
 import { kueueQueue } from '../../workload/kueue.js';
-import { explained, isSweep, kindOf, nameOf, SWEEP, type Work } from '../kinds.js';
+import { explained, isSweep, kindOf, nameOf, phaseOf, SWEEP, type Named, type Work } from '../kinds.js';
 import { CliError, EXIT, report } from '../output.js';
 import type { Session } from '../session.js';
 import { suchAs } from '../show/format.js';
 import { checkOperator, operatorRemedy } from './operator-check.js';
 import { Watcher, watchRuns, type WatchedRun } from './watcher.js';
 
-// Cancelling, suspending and resuming: each is an edit of the run or the sweep, and is done once the operator has recorded it.
+// Cancelling, suspending and resuming: each is an edit of the object, and is done once the operator has recorded it.
 
 /** Longer than a standby needs to take over from a leader that crashed. */
-const RECORD_TIMEOUT_MS = 30_000;
+export const RECORD_TIMEOUT_MS = 30_000;
 
-export interface Request {
+export interface Request<T extends Named = Work> {
   /** As in "the cancel of". */
   noun: string;
-  patch(run: Work): { metadata?: object; spec: object };
+  patch(run: T): { metadata?: object; spec: object };
   /** Why the run needs no such request or, as an error, cannot have it. */
-  whyNot?(run: Work, session: Session): Promise<string | CliError | undefined> | string | CliError | undefined;
+  whyNot?(run: T, session: Session): Promise<string | CliError | undefined> | string | CliError | undefined;
   /** What came of it, once status shows that. `asked` is the run as the request left it. */
-  outcome(watched: WatchedRun<Work>, asked: Work): string | undefined;
+  outcome(watched: WatchedRun<T>, asked: T): string | undefined;
 }
 
 export const cancellation: Request = {
@@ -81,28 +81,27 @@ async function isKueues({ status = {} }: ProjectRun, { client, namespace }: Sess
   return job !== undefined && kueueQueue(job.metadata) !== undefined;
 }
 
-function hasSeen({ run }: WatchedRun<Work>, asked: Work): boolean {
+export function hasSeen({ run }: WatchedRun<Named>, asked: Named): boolean {
   return (run.status?.observedGeneration ?? 0) >= (asked.metadata.generation ?? 0);
 }
 
-function tooLate({ run: { status: { phase } = {} }, deleted }: WatchedRun<Work>): string | undefined {
+function tooLate({ run, deleted }: WatchedRun<Named>): string | undefined {
+  const phase = phaseOf(run);
   if (phase === 'Stopping' || hasEnded(phase)) return `already ${phase ?? ''}`;
   return deleted ? 'already deleted' : undefined;
 }
 
-export function send({ client }: Session, run: Work, request: Request): Promise<Work> {
+export function send<T extends Named>({ client }: Session, run: T, request: Request<T>): Promise<T> {
   const { metadata, spec } = request.patch(run);
   // With the UID, the patch cannot reach a later run of the same name.
   return client.patch(kindOf(run).resource, run.metadata, { metadata: { ...metadata, uid: run.metadata.uid }, spec });
 }
 
 /** Sends the request for each run that needs it, and returns those as they then are. */
-export async function sendToAll(session: Session, runs: Work[], request: Request): Promise<Work[]> {
-  const asked: Work[] = [];
+export async function sendToAll<T extends Named>(session: Session, runs: T[], request: Request<T>): Promise<T[]> {
+  const asked: T[] = [];
   for (const run of runs) {
-    const whyNot = hasEnded(run.status?.phase)
-      ? tooLate({ run, deleted: false })
-      : await request.whyNot?.(run, session);
+    const whyNot = hasEnded(phaseOf(run)) ? tooLate({ run, deleted: false }) : await request.whyNot?.(run, session);
     const edited = whyNot === undefined ? await sendIfPresent(session, run, request) : undefined;
     if (edited) asked.push(edited);
     else if (whyNot instanceof CliError) process.exitCode = report(whyNot);
@@ -111,7 +110,7 @@ export async function sendToAll(session: Session, runs: Work[], request: Request
   return asked;
 }
 
-async function sendIfPresent(session: Session, run: Work, request: Request): Promise<Work | undefined> {
+async function sendIfPresent<T extends Named>(session: Session, run: T, request: Request<T>): Promise<T | undefined> {
   try {
     return await send(session, run, request);
   } catch (error) {
@@ -122,15 +121,15 @@ async function sendIfPresent(session: Session, run: Work, request: Request): Pro
 }
 
 /** Prints what came of each request once status has it, and throws if no operator records one in time. */
-export async function awaitRecord(
+export async function awaitRecord<T extends Named>(
   session: Session,
-  asked: Work[],
-  request: Request,
+  asked: T[],
+  request: Request<T>,
   timeout = RECORD_TIMEOUT_MS,
 ): Promise<void> {
   if (asked.length === 0) return;
   const watcher = new Watcher(session);
-  const onChange = (watched: WatchedRun<Work>): void => {
+  const onChange = (watched: WatchedRun<T>): void => {
     const run = left.get(watched);
     const outcome = run && request.outcome(watched, run);
     if (outcome && left.delete(watched)) console.log(`${nameOf(watched.run)}: ${outcome}`);

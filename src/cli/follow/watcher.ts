@@ -8,7 +8,7 @@ import type { Query, Resource } from '../../kube/resources.js';
 import { Store, type StoreOptions } from '../../kube/store.js';
 import { millis } from '../../workload/diagnosis/containers.js';
 import { oneLine } from '../../workload/diagnosis/messages.js';
-import { isSweep, kindOf, nameOf, type Work } from '../kinds.js';
+import { isSweep, kindOf, nameOf, type Named, type Work } from '../kinds.js';
 import { CliError, EXIT, say } from '../output.js';
 import type { Session } from '../session.js';
 
@@ -112,8 +112,8 @@ export class Watcher {
   }
 }
 
-/** The latest that is known of one run or sweep. A later one of the same name is another. */
-export interface WatchedRun<T extends Work = ProjectRun> {
+/** The latest that is known of one run, sweep or schedule. A later one of the same name is another. */
+export interface WatchedRun<T extends Named = ProjectRun> {
   run: T;
   deleted: boolean;
 }
@@ -123,7 +123,7 @@ export function isOver({ run, deleted }: WatchedRun<Work>): boolean {
 }
 
 /** Keeps the returned records up to date, and calls `onChange` with each that changes. */
-export function watchRuns<T extends Work>(
+export function watchRuns<T extends Named>(
   watcher: Watcher,
   runs: T[],
   onChange?: (watched: WatchedRun<T>) => void,
@@ -139,7 +139,7 @@ export function watchRuns<T extends Work>(
   );
 }
 
-function watchOfKind<T extends Work>(
+function watchOfKind<T extends Named>(
   watcher: Watcher,
   resource: Resource<T>,
   runs: T[],

@@ -38,7 +38,7 @@ export async function printJobs({ filename, output, namespace }: RenderOptions):
 }
 
 /** A run has no UID until it is created, so the Job's name will differ in its last digits. */
-const NO_UID = '00000000-0000-0000-0000-000000000000';
+export const NO_UID = '00000000-0000-0000-0000-000000000000';
 
 /** The Job that a run would make. Throws `InvalidSpec`. */
 export function renderJob(document: RunDocument, templates: TemplateDocument[], defaultNamespace?: string): Draft {

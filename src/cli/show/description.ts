@@ -1,26 +1,18 @@
 import widthOf from 'string-width';
 import wrap from 'wrap-ansi';
-import { hasEnded, parentOf, runSweeps, sweptParametersOf, type ProjectRun } from '../../api/kinds.js';
+import { hasEnded, parentOf, runSchedules, runSweeps, sweptParametersOf, type ProjectRun } from '../../api/kinds.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
-import { effectiveSpec } from '../../kinds/run/spec.js';
 import { millis } from '../../workload/diagnosis/containers.js';
 import { operatorRemedy, wasNeverTakenUp } from '../follow/operator-check.js';
-import { kindOf, nameOf, SWEEP, type Work } from '../kinds.js';
+import { kindOf, nameOf, SCHEDULE, SWEEP, type Named, type Work } from '../kinds.js';
+import type { Chain } from '../needs/chain.js';
+import { chainSections } from '../needs/description.js';
+import { knownSpec } from '../needs/results.js';
 import type { ClusterOptions } from '../options.js';
 import { ownerOf } from '../owner.js';
 import { copyOfTemplate } from '../pod-template.js';
-import {
-  commandOf,
-  latestOf,
-  pairsText,
-  parametersOf,
-  quoted,
-  roughly,
-  runningMs,
-  short,
-  sparkline,
-} from './format.js';
+import { commandOf, entryPointOf, latestOf, pairsText, roughly, runningMs, short, sparkline } from './format.js';
 import { commandsFor, remedyFor, type CommandFor, type Remedy } from './remedies.js';
 import { columnsOf, cut, paintPhase, plain, type Screen } from './terminal.js';
 
@@ -37,22 +29,33 @@ const MOST = { attempts: 4, logLines: 6, warnings: 4, outputs: 8 };
 const CURVE_WIDTH = 20;
 
 /** One run for a person, with the cause and the remedy first. `cluster` has the flags by which it was found. */
-export function descriptionOf(run: ProjectRun, cluster: ClusterOptions, now: number, screen: Screen): string[] {
+export function descriptionOf(
+  run: ProjectRun,
+  cluster: ClusterOptions,
+  now: number,
+  screen: Screen,
+  chain?: Chain,
+): string[] {
   const { status = {} } = run;
   const commandFor = commandsFor(run, cluster);
   const sections = [
     ...whyAndRemedy(run, remedyFor(run, commandFor), now),
     ...facts(run, now),
+    ...chainSections(chain),
     ...results(status, now),
     { title: 'Attempts', list: attemptLines(status) },
     ...warningsAndLinks(run, commandFor),
     { title: 'Log', list: status.logTail?.trimEnd().split('\n').slice(-MOST.logLines) },
   ];
-  return laidOut(run, sections, screen);
+  return laidOut(run, sections, screen, status);
 }
 
-export function laidOut(work: Work, sections: Section[], screen: Screen): string[] {
-  const { phase = 'Pending', reason } = work.status ?? {};
+export function laidOut(
+  work: Named,
+  sections: Section[],
+  screen: Screen,
+  { phase = 'Pending', reason }: { phase?: string; reason?: string } = {},
+): string[] {
   const why = reason && reason !== phase ? ` (${plain(reason)})` : '';
   const heading = `${nameOf(work)}: ${paintPhase(phase, screen)}${why}${work.metadata.deletionTimestamp ? ', being deleted' : ''}`;
   return [heading, ...sections.flatMap((section) => linesOf(section, Math.max(20, columnsOf(screen) - INDENT)))];
@@ -93,7 +96,7 @@ export function whyAndRemedy(run: Work, { advice, command }: Partial<Remedy> = {
 
 export function facts(run: ProjectRun, now: number): Section[] {
   const { metadata, status = {} } = run;
-  const spec = effectiveSpec(run);
+  const spec = knownSpec(run);
   const [owner, ran] = [ownerOf(run), runningMs(status, now)];
   const times = [
     `${roughly(now - millis(metadata.creationTimestamp))} ago${owner ? ` by ${owner}` : ''} in ${metadata.namespace}`,
@@ -101,15 +104,14 @@ export function facts(run: ProjectRun, now: number): Section[] {
       `${hasEnded(status.phase) ? 'ran' : 'has run'} ${roughly(ran)}${spec.timeout ? ` of ${spec.timeout}` : ''}`,
     status.finishTime && `ended ${roughly(now - millis(status.finishTime))} ago`,
   ];
-  const parameters = parametersOf(spec).map(([name, value]) => `-P ${quoted(`${name}=${value}`)}`);
-  const entryPoint = spec.project && ['-e', quoted(spec.project.entryPoint ?? 'main'), ...parameters].join(' ');
-  const sweep = parentOf(run, runSweeps);
+  const [sweep, schedule] = [parentOf(run, runSweeps), parentOf(run, runSchedules)];
   const { file, python } = status.environment ?? {};
   const environment = status.environment && [file, python && `Python ${python}`].filter(Boolean).join(', ');
   return [
     { title: 'Created', prose: [times.filter(Boolean).join(', ')] },
-    { title: spec.project ? 'Project' : 'Command', list: [entryPoint ?? commandOf(spec)] },
+    { title: spec.project ? 'Project' : 'Command', list: [entryPointOf(spec) ?? commandOf(spec)] },
     { title: 'Sweep', whole: [sweep && SWEEP.prefix + sweep.name] },
+    { title: 'Schedule', whole: [schedule && SCHEDULE.prefix + schedule.name] },
     { title: 'Values', prose: [pairsText(Object.entries(sweptParametersOf(run)))] },
     { title: 'Code', list: [codeOf(run, spec)] },
     { title: 'Image', list: [spec.image ?? status.image] },

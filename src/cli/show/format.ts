@@ -13,6 +13,11 @@ export function suchAs(count: number, first: string): string {
   return count > 1 ? `${count} runs, such as ${first}` : first;
 }
 
+/** Such as `Failed (OOMKilled)`. A reason that adds nothing is left out. */
+export function phaseText(phase = 'Pending', reason = phase): string {
+  return reason === phase || reason === 'Completed' ? phase : `${phase} (${reason})`;
+}
+
 export function short(value: number): number {
   return Number.isInteger(value) ? value : Number(value.toPrecision(4));
 }
@@ -53,6 +58,12 @@ export function commandOf({ command = [], args = [] }: RunSpec): string {
 export function parametersOf({ project }: RunSpec): [name: string, value: string][] {
   const entries = Object.entries(project?.parameters ?? {});
   return entries.map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]);
+}
+
+/** As the flags would give it. Undefined without a project. */
+export function entryPointOf(spec: RunSpec): string | undefined {
+  const parameters = parametersOf(spec).map(([name, value]) => `-P ${quoted(`${name}=${value}`)}`);
+  return spec.project && ['-e', quoted(spec.project.entryPoint ?? 'main'), ...parameters].join(' ');
 }
 
 export function pairsText(pairs: [name: string, value: string][]): string {

@@ -1,10 +1,21 @@
 import { createLogUpdate } from 'log-update';
-import { nameAsLabel, SWEEP_LABEL } from '../../api/labels.js';
+import { nameAsLabel, SCHEDULE_LABEL, SWEEP_LABEL } from '../../api/labels.js';
 import type { Resource } from '../../kube/resources.js';
 import { listNames } from '../../workload/diagnosis/messages.js';
 import { operatorRemedy, wasNeverTakenUp } from '../follow/operator-check.js';
 import { Watcher } from '../follow/watcher.js';
-import { explained, isSweep, KINDS, RUN, SWEEP, type CliKind, type Work } from '../kinds.js';
+import {
+  explained,
+  isSchedule,
+  isSweep,
+  KINDS,
+  parseName,
+  RUN,
+  SCHEDULE,
+  SWEEP,
+  type CliKind,
+  type Named,
+} from '../kinds.js';
 import { CliError, printJson, printJsonList, say } from '../output.js';
 import { ownerOf, userName } from '../owner.js';
 import { getAny, type Session } from '../session.js';
@@ -21,48 +32,74 @@ export interface ListOptions extends TableOptions {
 }
 
 /** With `-o json` a row keeps its object. */
-type Item = Row & { whole?: Work };
+type Item = Row & { whole?: Named };
 
 interface Listing extends ListOptions {
   kind: CliKind;
 }
 
 const REDRAW_MS = 1_000;
-const SWEEPS_WITH_RUNS = 3;
+/** Of each other kind, above the runs. */
+const SHOWN_WITH_RUNS = 3;
+
+const EXAMPLES = new Map<CliKind, string>([
+  [SWEEP, 'sweep . -P lr=0.1,0.01 --minimize loss'],
+  [SCHEDULE, "run . --schedule '0 2 * * *'"],
+]);
 
 /** `projectrun list`. A session with an empty namespace lists them all. */
 export async function listRuns(session: Session, what: string | undefined, flags: ListOptions): Promise<void> {
   const options = await listingOf(session, what, flags);
   if (options.watch) return watchList(session, options);
   const showsAll = what === undefined && !options.output;
-  const [runs, sweeps] = await Promise.all([
+  const [runs, others] = await Promise.all([
     itemsOf(session, options),
-    // Runs are listed also where sweeps are unknown or forbidden.
-    showsAll ? itemsOf(session, { ...options, kind: SWEEP }).catch(() => []) : [],
+    Promise.all((showsAll ? [SCHEDULE, SWEEP] : []).map((kind) => mentionOf(session, { ...options, kind }))),
   ]);
-  // Scripts read a pipe as one table of runs.
-  const newest = process.stdout.isTTY ? sorted(sweeps, undefined, Date.now()).slice(0, SWEEPS_WITH_RUNS) : [];
-  const above = newest.length > 0 ? [...linesOf(newest, { allNamespaces: flags.allNamespaces, best: true }), ''] : [];
-  const shown = visible(runs, options, above.length + Number(sweeps.length > newest.length));
+  const [above, below] = [others.flatMap(({ lines }) => lines), others.flatMap(({ note }) => note ?? [])];
+  const shown = visible(runs, options, above.length + below.length);
   for (const line of above) console.log(line);
   if (options.output === 'json') printJsonList(shown.map(({ whole }) => whole));
   else if (shown.length > 0) console.log(linesOf(shown, options).join('\n'));
-  for (const note of notesOn(runs, shown.length, session, options)) say(note);
-  if (sweeps.length > newest.length) say(`${counted(sweeps.length, 'sweep')}: see \`${SWEEP.list}\``);
+  for (const note of [...notesOn(runs, shown.length, session, options), ...below]) say(note);
+}
+
+/** What a list of runs says of another kind: a table of the newest, and a note if there are more. */
+async function mentionOf(session: Session, options: Listing): Promise<{ lines: string[]; note?: string }> {
+  const { kind, allNamespaces } = options;
+  // Runs are listed also where the kind is unknown or forbidden.
+  const all = await itemsOf(session, options).catch(() => []);
+  // Scripts read a pipe as one table of runs.
+  const newest = process.stdout.isTTY ? sorted(all, undefined, Date.now()).slice(0, SHOWN_WITH_RUNS) : [];
+  return {
+    lines: newest.length > 0 ? [...linesOf(newest, { allNamespaces, ...columnsFor(kind) }), ''] : [],
+    note: all.length > newest.length ? `${counted(all.length, kind.noun)}: see \`${kind.list}\`` : undefined,
+  };
+}
+
+function columnsFor(kind: CliKind): TableOptions {
+  return { best: kind === SWEEP, schedules: kind === SCHEDULE };
 }
 
 async function listingOf(session: Session, what = 'runs', flags: ListOptions): Promise<Listing> {
   const kind = KINDS.find(({ noun }) => what === noun || what === `${noun}s`);
-  if (kind) return { ...flags, kind, best: kind === SWEEP };
-  if (flags.allNamespaces) throw new CliError("a sweep's runs are in its own namespace: leave out -A");
-  const sweep = await getAny(session, what);
-  if (!isSweep(sweep))
-    throw new CliError(`list takes "sweeps" or sweep/NAME: for one run, use \`projectrun describe\``);
-  const { objective } = sweep.spec;
+  if (kind) return { ...flags, kind, ...columnsFor(kind) };
+  const { noun } = parseName(what).kind === SCHEDULE ? SCHEDULE : SWEEP;
+  if (flags.allNamespaces) throw new CliError(`a ${noun}'s runs are in its own namespace: leave out -A`);
+  const owner = await getAny(session, what);
+  const selectorBy = (label: string): string =>
+    [`${label}=${nameAsLabel(owner.metadata.name)}`, flags.selector].filter(Boolean).join();
+  if (isSchedule(owner)) return { ...flags, kind: RUN, selector: selectorBy(SCHEDULE_LABEL) };
+  if (!isSweep(owner)) {
+    throw new CliError(
+      'list takes "sweeps" or sweep/NAME, and "schedules" or schedule/NAME: for one run, use `projectrun describe`',
+    );
+  }
+  const { objective } = owner.spec;
   return {
     ...flags,
     kind: RUN,
-    selector: [`${SWEEP_LABEL}=${nameAsLabel(sweep.metadata.name)}`, flags.selector].filter(Boolean).join(),
+    selector: selectorBy(SWEEP_LABEL),
     parameters: true,
     sort:
       flags.sort ??
@@ -86,7 +123,7 @@ function isWanted(run: Item, { mine }: ListOptions): boolean {
   return !mine || ownerOf(run) === userName();
 }
 
-function itemOf(work: Work, { output }: ListOptions): Item {
+function itemOf(work: Named, { output }: ListOptions): Item {
   return { ...summaryOf(work), whole: output === 'json' ? work : undefined };
 }
 
@@ -111,7 +148,7 @@ function notesOn(
   if (runs.length === 0) {
     const which = `${mine ? ` of ${userName()}` : ''}${selector ? ` with ${selector}` : ''}`;
     const where = namespace ? `namespace ${namespace}` : 'any namespace';
-    const example = kind === SWEEP ? 'sweep . -P lr=0.1,0.01 --minimize loss' : 'run .';
+    const example = EXAMPLES.get(kind) ?? 'run .';
     return [
       `No ${kind.noun}s${which} in ${where}${which ? '' : `. Start one with: projectrun ${example} -- python train.py`}`,
     ];
@@ -172,7 +209,9 @@ function printChange(run: Item, gone: boolean, before: Item | undefined, options
   const columns = runColumns(options, Date.now());
   const lineOf = (each: Item): string =>
     columns
-      .map((column) => (column.title === 'PHASE' && gone ? 'Deleted' : plain(column.cell(each) ?? '') || '-'))
+      .map((column) =>
+        ['PHASE', 'STATE'].includes(column.title) && gone ? 'Deleted' : plain(column.cell(each) ?? '') || '-',
+      )
       .join('  ');
   if (options.output === 'json') printJson(run.whole, { onOneLine: true });
   else if (gone || !before || lineOf(before) !== lineOf(run))

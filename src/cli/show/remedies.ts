@@ -1,10 +1,13 @@
 import { hasEnded, type ProjectRun } from '../../api/kinds.js';
+import type { FailedNeed } from '../../api/needs.js';
 import type { RunSpec } from '../../api/run-spec.js';
 import { millisecondsOf } from '../../api/values.js';
+import { titleOf } from '../../kinds/run/needs.js';
 import { effectiveSpec } from '../../kinds/run/spec.js';
 import { amountOf, bytesAsQuantity } from '../../workload/resources.js';
 import { suspendingSweepOf } from '../follow/requests.js';
-import { nameOf, type Work } from '../kinds.js';
+import { nameOf, type Named } from '../kinds.js';
+import { nameOfNeed } from '../needs/flag.js';
 import type { ClusterOptions } from '../options.js';
 import { copyOfTemplate, partsWithDeadline } from '../pod-template.js';
 import { quoted, roughly } from './format.js';
@@ -13,7 +16,7 @@ import { quoted, roughly } from './format.js';
 export type CommandFor = (verb: string, flags?: string, name?: string) => string;
 
 /** `cluster` has the flags by which the object was found. */
-export function commandsFor(work: Work, { namespace, context, kubeconfig }: ClusterOptions): CommandFor {
+export function commandsFor(work: Named, { namespace, context, kubeconfig }: ClusterOptions): CommandFor {
   const given = Object.entries({ '-n': namespace, '--context': context, '--kubeconfig': kubeconfig });
   const where = given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, quoted(value)]));
   return (verb, flags, name = nameOf(work)) =>
@@ -74,6 +77,8 @@ export function remedyFor(run: ProjectRun, commandFor: CommandFor): Remedy | und
       return again('To start a copy:');
     case 'StoppedEarly':
       return again('Nothing went wrong: its sweep had no more use for it. To run a copy to its end:');
+    case 'NeedFailed':
+      return failedNeedRemedy(run.status?.failedNeed, commandFor);
     case 'JobDeleted':
       return again('Find what deletes Jobs, and run it again.');
     case 'StartTimedOut':
@@ -84,6 +89,15 @@ export function remedyFor(run: ProjectRun, commandFor: CommandFor): Remedy | und
       return phase === 'Failed' ? readLog('See to the cause above. The log may say more.') : undefined;
     }
   }
+}
+
+function failedNeedRemedy(origin: FailedNeed | undefined, commandFor: CommandFor): Remedy {
+  if (!origin) return { advice: 'See to the cause above, and rerun it with another --needs.' };
+  const advice =
+    origin.reason === 'MissingValue'
+      ? `Have ${titleOf(origin)} give that value, or ask for one that it has. Then rerun what needs it, with --needs NAME,TARGET=VALUE.`
+      : `See why ${titleOf(origin)} did not succeed, and run it again. Then rerun each later step, with --needs naming the new one.`;
+  return { advice, command: commandFor('describe', undefined, nameOfNeed(origin)) };
 }
 
 function moreMemory({ status }: ProjectRun): string {
@@ -125,6 +139,8 @@ const ADVICE = new Map<string | undefined, string>(
     Building: 'Wait: its image is being built.',
     Installing: 'Wait: its packages are being installed. --package-cache makes later runs quicker.',
     Queued: 'Wait: it starts when the queue has room.',
+    WaitingForRun:
+      'Wait: it starts by itself once what it needs has ended. If that does not exist, create it under that name.',
     WaitingForTemplate: 'Create that ProjectRunTemplate in its namespace, and it starts.',
     QueueNotFound: `Create the queue. ${OR_CHANGE} -l kueue.x-k8s.io/queue-name=NAME.`,
     QuotaExceeded: `Wait for other work to end; \`kubectl describe quota\` shows what is in use. ${OR_CHANGE} the --cpu, --memory or --gpu that the quota allows.`,

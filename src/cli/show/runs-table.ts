@@ -1,8 +1,10 @@
 import { sweptParametersOf, type ProjectRun } from '../../api/kinds.js';
 import { effectiveSpec } from '../../kinds/run/spec.js';
 import { wasNeverTakenUp } from '../follow/operator-check.js';
-import { isSweep, type Work } from '../kinds.js';
+import { isSchedule, isSweep, type Named } from '../kinds.js';
+import { knownSpec } from '../needs/results.js';
 import { ownerOf } from '../owner.js';
+import { scheduleAsRun, scheduleColumns, type ScheduleSummary } from '../schedule/row.js';
 import { sweepAsRun } from '../sweep/as-run.js';
 import { commandOf, latestOf, pairsText, parametersOf, roughly, runningMs } from './format.js';
 import { paintPhase, table, type Column, type Screen } from './terminal.js';
@@ -20,26 +22,30 @@ export interface TableOptions {
   sort?: Order;
   /** The rows are sweeps. */
   best?: boolean;
+  /** The rows are schedules. */
+  schedules?: boolean;
 }
 
-/** A run, or a sweep in the shape of one. */
+/** A run, or a sweep or a schedule in the shape of one. */
 export interface Row extends ProjectRun {
   best?: string;
+  schedule?: ScheduleSummary;
 }
 
 /** Only what the table reads, so that 10,000 runs take little memory. */
-export function summaryOf(work: Work): Row {
-  const run: Row = isSweep(work) ? sweepAsRun(work) : work;
+export function summaryOf(work: Named): Row {
+  const run: Row = isSweep(work) ? sweepAsRun(work) : isSchedule(work) ? scheduleAsRun(work) : work;
   const { managedFields, annotations, labels, ...metadata } = run.metadata as ProjectRun['metadata'] & {
     managedFields?: unknown;
   };
-  const { command, args, project } = effectiveSpec(run);
+  const { command, args, project } = knownSpec(run);
   const swept = sweptParametersOf(run);
   const { phase, reason, startTime, runningSeconds, runningSince, progress, metrics = {} } = run.status ?? {};
   const lasts = Object.entries(metrics).map(([name, { last, nonFinite }]) => [name, { last, nonFinite }] as const);
   return {
     metadata,
     best: run.best,
+    schedule: run.schedule,
     spec: {
       // The runs of a sweep differ only in their values.
       ...(Object.keys(swept).length === 0 && { command, args }),
@@ -97,7 +103,21 @@ export function sorted<T extends Row>(runs: T[], order: Order | undefined = { by
     .map(({ run }) => run);
 }
 
-export function runColumns({ allNamespaces, parameters, sort, best }: TableOptions, now: number): Column<Row>[] {
+export function runColumns(options: TableOptions, now: number): Column<Row>[] {
+  const namespace: Column<Row> = { title: 'NAMESPACE', cell: ({ metadata }) => metadata.namespace };
+  const columns: Column<Row>[] = [
+    ...(options.allNamespaces ? [namespace] : []),
+    // A name is for copying, so other columns go before it is cut.
+    { title: 'NAME', cell: ({ metadata }) => metadata.name, least: 50 },
+    { title: 'OWNER', cell: ownerOf, least: 8, priority: 2 },
+    ...(options.schedules ? scheduleColumns(now) : workColumns(options, now)),
+  ];
+  // What the runs are sorted by stays.
+  const sortedBy = options.sort?.by.toUpperCase();
+  return columns.map((column) => (column.title === sortedBy ? { ...column, priority: undefined } : column));
+}
+
+function workColumns({ parameters, sort, best }: TableOptions, now: number): Column<Row>[] {
   const { by, name = '' } = sort ?? {};
   const duration = ({ status = {} }: ProjectRun): string | undefined => {
     const ms = runningMs(status, now);
@@ -106,10 +126,6 @@ export function runColumns({ allNamespaces, parameters, sort, best }: TableOptio
   const metric = ({ status }: ProjectRun): string | undefined =>
     status?.metrics?.[name] && latestOf(status.metrics[name]);
   const columns: (Column<Row> | false | undefined)[] = [
-    allNamespaces && { title: 'NAMESPACE', cell: ({ metadata }) => metadata.namespace },
-    // A name is for copying, so other columns go before it is cut.
-    { title: 'NAME', cell: ({ metadata }) => metadata.name, least: 50 },
-    { title: 'OWNER', cell: ownerOf, least: 8, priority: 2 },
     { title: 'PHASE', cell: ({ status }) => status?.phase ?? 'Pending', paint: paintPhase },
     {
       title: 'REASON',
@@ -125,10 +141,7 @@ export function runColumns({ allNamespaces, parameters, sort, best }: TableOptio
     by === 'parameters' && { title: name.toUpperCase(), cell: (run) => parameterOf(run, name), least: 10 },
     parameters && { title: 'PARAMETERS', cell: settingsOf, least: 16 },
   ];
-  // What the runs are sorted by stays.
-  return columns.flatMap((column) =>
-    column ? { ...column, ...(column.title === by?.toUpperCase() && { priority: undefined }) } : [],
-  );
+  return columns.flatMap((column) => column || []);
 }
 
 function settingsOf(run: ProjectRun): string {

@@ -17,7 +17,9 @@ export function canRedraw({ isTTY }: Screen): boolean {
 
 const COLOURS = new Map<string, Parameters<typeof styleText>[0]>([
   ['Succeeded', 'green'],
+  ['Ready', 'green'],
   ['Failed', 'red'],
+  ['NotReady', 'red'],
   ['Running', 'cyan'],
   ['Pending', 'yellow'],
 ]);

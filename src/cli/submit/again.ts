@@ -4,12 +4,17 @@ import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
 import type { RunStatus } from '../../api/run-status.js';
 import { PARENT_RUN_VARIABLE } from '../../api/tracking.js';
 import { mlprojectOf, projectOf, readOnce } from '../../features/project/project.js';
+import { withNeeds } from '../../kinds/run/needs.js';
 import { effectiveSpec } from '../../kinds/run/spec.js';
 import { configMaps } from '../../kube/resources.js';
+import { warnOfNeeds } from '../needs/chain.js';
+import { checkNeedsAgainst } from '../needs/flag.js';
+import { withEarlierResults } from '../needs/results.js';
 import { parsePairs } from '../options.js';
 import { CliError, EXIT } from '../output.js';
 import { userName } from '../owner.js';
 import type { RunSettings } from '../run-flags.js';
+import { outsideSchedule } from '../schedule/state.js';
 import type { Session } from '../session.js';
 import { getRunOrRecord, outsideSweep } from '../sweep/rerun.js';
 import { launch } from './launch.js';
@@ -21,12 +26,12 @@ import { joinParentsExperiment, trackingFor } from './tracking.js';
 
 export async function submitAgain(session: Session, name: string, options: RunSettings): Promise<number> {
   checkName(options.name);
-  const old = outsideSweep(await getRunOrRecord(session, name));
+  const old = withEarlierResults(outsideSchedule(outsideSweep(await getRunOrRecord(session, name))), options);
   const { labels = {}, annotations = {} } = old.metadata;
   const { templateRef } = old.spec;
   const template = templateRef && (await session.client.find(runTemplates, { ...old.metadata, ...templateRef }));
   const keepsExperiment = (options.experimentName ?? options.experimentId ?? options.runId) === undefined;
-  const keepsValues = (options.paramList ?? options.command ?? options.env) === undefined;
+  const keepsValues = (options.paramList ?? options.command ?? options.env ?? options.needs) === undefined;
   const submission: Submission = {
     stem: old.metadata.name.replace(/-[\da-f]{8}$/, ''),
     name: options.name,
@@ -48,10 +53,25 @@ export async function submitAgain(session: Session, name: string, options: RunSe
     spec: changed(specAgain(old, parsePairs(options.paramList, '-P')), old, template?.spec, options),
     code: await codeOf(session, old),
   };
+  if (options.needs) checkNewNeeds(withTemplate(template?.spec ?? {}, submission.spec), submission, old);
   await joinParentsExperiment(submission, options);
-  if (!options.dryRun) return launch(session, submission, options);
-  printManifests(submission, options.namespace, options.output);
-  return EXIT.succeeded;
+  if (options.dryRun) {
+    printManifests(submission, options.namespace, options.output);
+    return EXIT.succeeded;
+  }
+  await warnOfNeeds(session, submission.spec.needs);
+  return launch(session, submission, options);
+}
+
+function checkNewNeeds(merged: RunSpec, submission: Submission, { status }: ProjectRun): void {
+  checkNeedsAgainst(merged, submission);
+  checkParameters(merged, status);
+}
+
+/** A parameter that a need will supply counts as given. */
+function checkParameters(spec: RunSpec, status: RunStatus = {}): void {
+  // With no MLproject in status there is nothing to check against, and the operator says why.
+  projectOf({ spec: withNeeds(spec), status: status.source?.mlproject ? status : {} });
 }
 
 export function specAgain({ spec: written, status = {} }: ProjectRun, parameters?: Record<string, string>): RunSpec {
@@ -63,11 +83,8 @@ export function specAgain({ spec: written, status = {} }: ProjectRun, parameters
   if (parameters) {
     if (!project) throw new CliError('-P needs a run of a project, and this one has a command');
     spec.project = { ...spec.project, parameters: { ...spec.project?.parameters, ...parameters } };
-    projectOf({
-      spec: { source, project: { ...project, parameters: { ...project.parameters, ...parameters } } },
-      // With no MLproject in status there is nothing to check against, and the operator says why.
-      status: status.source?.mlproject ? status : {},
-    });
+    const all = { ...project.parameters, ...parameters };
+    checkParameters({ source, needs: spec.needs, project: { ...project, parameters: all } }, status);
   }
   return spec;
 }

@@ -1,10 +1,10 @@
-import { nameAsLabel, ROLE_LABEL, SWEEP_LABEL, UPLOAD_ANNOTATION } from '../../api/labels.js';
+import { nameAsLabel, ROLE_LABEL, SCHEDULE_LABEL, SWEEP_LABEL, UPLOAD_ANNOTATION } from '../../api/labels.js';
 import { sharedOwner } from '../../controller/children.js';
 import { childLabels } from '../../kinds/run/children.js';
 import { ApiError, hasStatus, messageOf } from '../../kube/errors.js';
 import { isOwnedBy, sameJson } from '../../kube/objects.js';
 import { configMaps, type Query } from '../../kube/resources.js';
-import { explained, isSweep, kindOf, type Work } from '../kinds.js';
+import { explained, isSchedule, isSweep, kindOf, type CliKind, type Named, type Work } from '../kinds.js';
 import { CliError, EXIT, INSTALL_COMMAND, say } from '../output.js';
 import { OWNER_ANNOTATION, userName } from '../owner.js';
 import type { Session } from '../session.js';
@@ -17,40 +17,48 @@ export async function dryRunSubmission(session: Session, submission: Submission)
   await createRun(session, manifestsOf(submission, randomSuffix()).run, { dryRun: 'All' });
 }
 
-/** The run or sweep goes first, so that its code has an owner from the start: however the command ends, no upload is left alone. */
-export async function create(session: Session, submission: Submission): Promise<Work> {
+/** The object goes first, so that its code has an owner from the start: however the command ends, no upload is left alone. */
+export async function create<T extends Named = Work>(session: Session, submission: Submission): Promise<T> {
   const { client, namespace } = session;
   const { run: manifest, configMap } = manifestsOf(submission, randomSuffix());
   const { metadata } = manifest;
   metadata.annotations = { ...metadata.annotations, [OWNER_ANNOTATION]: userName() };
-  if (!configMap) return createRun(session, manifest);
+  if (!configMap) return createRun<T>(session, manifest);
 
   // A missing right or a full quota shows here, before the run is made and recorded in MLflow.
   await client.create(configMaps, { metadata: { ...configMap.metadata, namespace } }, { query: { dryRun: 'All' } });
   metadata.annotations[UPLOAD_ANNOTATION] = configMap.metadata.name;
-  const run = await createRun(session, manifest);
+  const run = await createRun<T>(session, manifest);
   await upload(session, run, configMap).catch(async (error: unknown) => {
-    await client.delete(kindOf(run).resource, run.metadata).catch((failure: unknown) => {
-      if (!hasStatus(failure, 404))
-        say(`warning: ${kindOf(run).noun} ${metadata.name} is left, perhaps with no code: ${messageOf(failure)}`);
-    });
+    await takeBack(session, run, ', perhaps with no code');
     throw error;
   });
   return run;
 }
 
+/** Deletes what was just created, and its code with it. `how` goes into the warning if that fails. */
+export async function takeBack({ client }: Session, made: Named, how = ''): Promise<void> {
+  const { resource, noun } = kindOf(made);
+  await client.delete(resource, made.metadata).catch((failure: unknown) => {
+    if (!hasStatus(failure, 404)) say(`warning: ${noun} ${made.metadata.name} is left${how}: ${messageOf(failure)}`);
+  });
+}
+
+/** By these the operator's watch sees the upload arrive. */
+function uploadLabels(owner: Named): Record<string, string> {
+  if (!isSweep(owner) && !isSchedule(owner)) return childLabels(owner, 'prepare');
+  return { [isSweep(owner) ? SWEEP_LABEL : SCHEDULE_LABEL]: nameAsLabel(owner.metadata.name), [ROLE_LABEL]: 'prepare' };
+}
+
 async function upload(
   { client, namespace }: Session,
-  run: Work,
+  run: Named,
   code: NonNullable<Manifests['configMap']>,
 ): Promise<void> {
-  // By these labels the operator's watch sees it arrive.
   const metadata = {
     ...code.metadata,
     namespace,
-    labels: isSweep(run)
-      ? { [SWEEP_LABEL]: nameAsLabel(run.metadata.name), [ROLE_LABEL]: 'prepare' }
-      : childLabels(run, 'prepare'),
+    labels: uploadLabels(run),
     ownerReferences: [sharedOwner(kindOf(run).resource, run)],
   };
   try {
@@ -63,8 +71,12 @@ async function upload(
   }
 }
 
-async function createRun({ client, namespace }: Session, run: Manifests['run'], query?: Query): Promise<Work> {
-  const [{ name }, kind] = [run.metadata, kindOf(run)];
+async function createRun<T extends Named>(
+  { client, namespace }: Session,
+  run: Manifests['run'],
+  query?: Query,
+): Promise<T> {
+  const [{ name }, kind] = [run.metadata, kindOf(run) as CliKind<T>];
   const { resource, noun } = kind;
   try {
     return await client.create(resource, { ...run, metadata: { ...run.metadata, namespace } }, { query });

@@ -4,6 +4,7 @@ import { projectOf, readOnce } from '../../features/project/project.js';
 import { ImageError, parseReference } from '../../image/config.js';
 import type { Progress } from '../../image/engine.js';
 import type { Build } from '../../image/publish.js';
+import { withNeeds } from '../../kinds/run/needs.js';
 import { oneLine } from '../../workload/diagnosis/messages.js';
 import { CliError, EXIT, say } from '../output.js';
 import type { RunOptions } from '../run-flags.js';
@@ -71,7 +72,7 @@ interface Program {
 
 function entryPointIn(code: LocalCode, flagged: RunSpec, template: TemplateSpec, { swept }: RunOptions): Program {
   const spec = { ...flagged, project: projectIn(code, flagged, template) };
-  const { project } = withTemplate(template, spec);
+  const { project } = withNeeds(withTemplate(template, spec));
   const { mlproject: text, entryPoint } = project ?? {};
   projectOf({ spec: { project: { ...project, parameters: { ...project?.parameters, ...swept } } }, status: {} });
   const mlproject = readOnce(text, entryPoint);

@@ -10,12 +10,13 @@ import { followSweep } from '../sweep/follow.js';
 import { create } from './create.js';
 import type { Submission } from './submission.js';
 
-/** Creates the run or the sweep and, unless detached, follows it. Returns the exit status. */
+/** Creates the run or the sweep and, unless detached, follows it. A schedule is not followed. Returns the exit status. */
 export async function launch(
   session: Session,
   submission: Submission,
   options: ClusterOptions & Pick<RunSettings, 'detach' | 'output'> = {},
 ): Promise<number> {
+  if (submission.schedule) return (await import('../schedule/launch.js')).launchSchedule(session, submission, options);
   const { detach, output } = options;
   const { noun } = submission.sweep ? SWEEP : RUN;
   const creation = create(session, submission);

@@ -1,9 +1,12 @@
 import type { RunSpec, TemplateSpec } from '../../api/run-spec.js';
+import type { Build } from '../../image/publish.js';
+import { warnOfNeeds } from '../needs/chain.js';
+import { checkNeedsAgainst, needsFor } from '../needs/flag.js';
 import { parsePairs } from '../options.js';
 import { CliError, EXIT, say } from '../output.js';
 import type { RunOptions } from '../run-flags.js';
 import { connect, type Session } from '../session.js';
-import { readBackendConfig } from './backend-config.js';
+import { readBackendConfig, type BackendConfig } from './backend-config.js';
 import { dryRunSubmission } from './create.js';
 import { buildImage, checkRepository, sentFromHere, type Prepared } from './from-here.js';
 import { launch } from './launch.js';
@@ -24,7 +27,7 @@ import {
 import { checkShellExperiment, joinParentsExperiment, trackingFor } from './tracking.js';
 
 /** Makes a run's submission into that of another kind. `merged` is the run's spec with its template. */
-export type Adapt = (submission: Submission, merged: RunSpec) => void;
+export type Adapt = (submission: Submission, merged: RunSpec, build?: Build) => void;
 
 /** `projectrun run`. Whatever can be checked is checked before anything is built or created. */
 export async function submitProject(uri: string | undefined, options: RunOptions, adapt?: Adapt): Promise<number> {
@@ -36,10 +39,7 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   process.on('SIGINT', abandon);
 
   const config = readBackendConfig(options.backendConfig);
-  const repository = options.codeInImage ? undefined : (options.repository ?? config.repository);
-  if (repository !== undefined) checkRepository(repository);
-  else if (options.buildImage)
-    throw new CliError('--build-image needs --repository, or repository-uri in the backend config');
+  const repository = repositoryFor(options, config);
   checkName(options.name);
 
   const namespace = options.namespace ?? config.namespace;
@@ -61,9 +61,12 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   Object.assign(submission, { name: options.name, labels: parsePairs(options.label, '--label') });
   await checkShellExperiment(submission, options);
   await joinParentsExperiment(submission, options);
-  adapt?.(submission, withTemplate(template, submission.spec));
+  const merged = withTemplate(template, submission.spec);
+  adapt?.(submission, merged, build);
+  checkNeedsAgainst(merged, submission);
 
   const session = options.dryRun ? undefined : await connected();
+  if (session) await warnOfNeeds(session, submission.spec.needs);
   if (build) {
     if (session) await dryRunSubmission(session, submission);
     const platform = options.platform ?? (await platformFor(withTemplate(template, submission.spec), connected));
@@ -75,6 +78,14 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   return EXIT.succeeded;
 }
 
+function repositoryFor(options: RunOptions, config: BackendConfig): string | undefined {
+  const repository = options.codeInImage ? undefined : (options.repository ?? config.repository);
+  if (repository !== undefined) checkRepository(repository);
+  else if (options.buildImage)
+    throw new CliError('--build-image needs --repository, or repository-uri in the backend config');
+  return repository;
+}
+
 function specFromFlags(options: RunOptions, jobTemplate: RunSpec['jobTemplate'], template: TemplateSpec): RunSpec {
   const command = commandFor(options);
   const own: RunSpec = {
@@ -83,6 +94,7 @@ function specFromFlags(options: RunOptions, jobTemplate: RunSpec['jobTemplate'],
     command,
     project: command ? undefined : { entryPoint: options.entryPoint, parameters: parsePairs(options.paramList, '-P') },
     env: envFor(options, undefined, template.env),
+    needs: needsFor(options),
     jobTemplate,
   };
   return { ...own, ...settingsOver(withTemplate(template, own), options) };

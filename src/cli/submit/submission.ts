@@ -1,13 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { shortHash } from '../../api/labels.js';
 import type { RunSpec } from '../../api/run-spec.js';
+import type { ScheduleSpec } from '../../api/schedule.js';
 import type { SweepSpec } from '../../api/sweep.js';
 import type { ConfigMap, Manifest } from '../../kube/objects.js';
-import { RUN, SWEEP } from '../kinds.js';
+import { isName, RUN, SCHEDULE, SWEEP } from '../kinds.js';
 import { CliError, printJsonList } from '../output.js';
 import { yamlText } from '../yaml.js';
 
-/** A run or a sweep that is yet to be created. */
+/** The name, in `spec.runs`, of the one run of a schedule that `run` makes. */
+export const ONLY_STEP = 'run';
+
+export type Timing = Omit<ScheduleSpec, 'runs'>;
+
+/** A run, a sweep or a schedule that is yet to be created. */
 export interface Submission {
   /** What a generated name begins with. */
   stem: string;
@@ -17,6 +23,8 @@ export interface Submission {
   spec: RunSpec;
   /** With this it is a sweep, and `spec` is that of its runs. */
   sweep?: Omit<SweepSpec, 'run'>;
+  /** With this it is a schedule, and `spec` is that of each time's run. */
+  schedule?: Timing;
   /** Code to send in a ConfigMap, as the run's source. */
   code?: Pick<ConfigMap, 'data' | 'binaryData'>;
 }
@@ -24,13 +32,12 @@ export interface Submission {
 type Named = Pick<Manifest['metadata'], 'labels' | 'annotations'> & { name: string; namespace?: string };
 
 export interface Manifests {
-  run: { apiVersion: string; kind: string; metadata: Named; spec: RunSpec | SweepSpec };
+  run: { apiVersion: string; kind: string; metadata: Named; spec: RunSpec | SweepSpec | ScheduleSpec };
   configMap?: { apiVersion: string; kind: string; metadata: Named };
 }
 
 export function checkName(name: string | undefined): void {
-  const label = String.raw`[a-z\d](?:[-a-z\d]*[a-z\d])?`;
-  if (name !== undefined && (name.length > 253 || !new RegExp(String.raw`^${label}(?:\.${label})*$`).test(name))) {
+  if (name !== undefined && !isName(name)) {
     throw new CliError(`--name "${name}": use at most 253 lower-case letters, digits, "-" and "."`);
   }
 }
@@ -50,16 +57,16 @@ export function randomSuffix(): string {
 }
 
 export function manifestsOf(submission: Submission, suffix: string, namespace?: string): Manifests {
-  const { stem, name = `${slug(stem)}-${suffix}`, labels, annotations, spec, sweep, code } = submission;
+  const { stem, name = `${slug(stem)}-${suffix}`, labels, annotations, spec, sweep, schedule, code } = submission;
   const codeName = `${slug(submission.name ?? stem)}-${suffix}-upload`;
   const run = code ? { ...spec, source: { configMap: { name: codeName } } } : spec;
-  const { apiVersion, kind } = (sweep ? SWEEP : RUN).resource;
+  const { apiVersion, kind } = (sweep ? SWEEP : schedule ? SCHEDULE : RUN).resource;
   return {
     run: {
       apiVersion,
       kind,
       metadata: { name, namespace, labels, annotations },
-      spec: sweep ? { ...sweep, run } : run,
+      spec: sweep ? { ...sweep, run } : schedule ? { ...schedule, runs: [{ name: ONLY_STEP, spec: run }] } : run,
     },
     configMap: code && { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: codeName, namespace }, ...code },
   };

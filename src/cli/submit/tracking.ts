@@ -5,7 +5,7 @@ import { baseOf, trackingSettings } from '../../features/tracking/settings.js';
 import { Transport } from '../../features/tracking/transport.js';
 import { CliError, say } from '../output.js';
 import { userName } from '../owner.js';
-import type { RunSettings } from '../run-flags.js';
+import type { RunOptions, RunSettings } from '../run-flags.js';
 import type { Origin } from './git.js';
 import type { Submission } from './submission.js';
 
@@ -14,7 +14,7 @@ import type { Submission } from './submission.js';
  * submitter knows. A run's `tracking` replaces its template's whole, so the template's is carried over.
  */
 export function trackingFor(
-  options: RunSettings,
+  options: RunOptions,
   origin: Origin | undefined,
   inherited: TrackingSpec | undefined,
   env = process.env,
@@ -22,9 +22,7 @@ export function trackingFor(
   if (!wantsTracking(options)) return undefined;
   const runId = options.runId ?? inherited?.runId;
   const { experiment, experimentId } = runId === undefined ? experimentFor(options, inherited, env) : {};
-  // A run that exists has its place already.
-  const enclosing = runId === undefined ? env[PARENT_RUN_VARIABLE] || undefined : undefined;
-  const parentRunId = options.parentRunId ?? enclosing ?? inherited?.parentRunId;
+  const parentRunId = options.parentRunId ?? enclosingRun(options, runId, env) ?? inherited?.parentRunId;
   const isAsked = [inherited, options.storeLogs, experiment, experimentId, runId, parentRunId].some(
     (each) => each !== undefined,
   );
@@ -45,6 +43,11 @@ export function trackingFor(
       ...inherited?.tags,
     },
   };
+}
+
+/** A run that exists has its place already, and a schedule outlasts the run that made it. */
+function enclosingRun({ schedule }: RunOptions, runId: string | undefined, env: NodeJS.ProcessEnv): string | undefined {
+  return (runId ?? schedule) === undefined ? env[PARENT_RUN_VARIABLE] || undefined : undefined;
 }
 
 function experimentFor(

@@ -1,6 +1,8 @@
 import type { ProjectRun, RunSweep } from '../../api/kinds.js';
 import { SWEEP_DEFAULTS, type SweepSpec } from '../../api/sweep.js';
 import { runSpecOf } from '../../kinds/sweep/spec.js';
+import type { Chain } from '../needs/chain.js';
+import { chainSections } from '../needs/description.js';
 import type { ClusterOptions } from '../options.js';
 import { atMost, facts, laidOut, warningsAndLinks, whyAndRemedy } from '../show/description.js';
 import { commandsFor } from '../show/remedies.js';
@@ -13,7 +15,13 @@ import { valuesText } from './values.js';
 const MOST = { runs: 10, parameters: 12, ofBest: 8 };
 
 /** One sweep for a person: the cause and the remedy, the search, the winner, and a table of the best runs. */
-export function sweepDescriptionOf(sweep: RunSweep, cluster: ClusterOptions, now: number, screen: Screen): string[] {
+export function sweepDescriptionOf(
+  sweep: RunSweep,
+  cluster: ClusterOptions,
+  now: number,
+  screen: Screen,
+  chain?: Chain,
+): string[] {
   const { spec, status: { best, lastFailure, phase } = {} } = sweep;
   const commandFor = commandsFor(sweep, cluster);
   const parameters = Object.entries(spec.parameters).map(([name, each]) => `${name}: ${valuesText(each)}`);
@@ -21,6 +29,7 @@ export function sweepDescriptionOf(sweep: RunSweep, cluster: ClusterOptions, now
   const sections = [
     ...whyAndRemedy(sweep, sweepRemedyFor(sweep, commandFor), now),
     ...facts(commonRunOf(sweep), now),
+    ...chainSections(chain),
     { title: 'Search', prose: [searchText(spec)] },
     { title: 'Parameters', list: atMost(parameters, MOST.parameters) },
     { title: 'Runs', prose: [countsText(sweep)] },
@@ -34,17 +43,17 @@ export function sweepDescriptionOf(sweep: RunSweep, cluster: ClusterOptions, now
     ...warningsAndLinks(sweep, commandFor),
   ];
   const table = standings(sweep, MOST.runs, screen);
-  return [...laidOut(sweep, sections, screen), ...(table.length > 0 ? ['', ...table] : [])];
+  return [...laidOut(sweep, sections, screen, sweep.status), ...(table.length > 0 ? ['', ...table] : [])];
 }
 
 /** What all its runs share. A time limit is left out, as it is not the sweep's. */
 function commonRunOf(sweep: RunSweep): ProjectRun {
   const { phase, pinned } = sweep.status ?? {};
-  const { source, environment, image, run: jobName } = pinned ?? {};
+  const { needs, source, environment, image, run: jobName } = pinned ?? {};
   return {
     metadata: sweep.metadata,
     spec: { ...runSpecOf(sweep), timeout: undefined },
-    status: { phase, ...timesOf(sweep), source, environment, image, jobName },
+    status: { phase, ...timesOf(sweep), needs, source, environment, image, jobName },
   };
 }
 

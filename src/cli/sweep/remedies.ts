@@ -25,6 +25,10 @@ export function sweepRemedyFor(sweep: RunSweep, commandFor: CommandFor): Remedy 
       );
     case 'NoResult':
       return withoutResult(sweep, commandFor) ?? seeFailure('See why no run succeeded, and submit it anew.');
+    case 'NeedFailed':
+      return seeFailure(
+        'See to what it needs, as named above, and submit it anew with --needs. Its run says where the failure began.',
+      );
     case 'ConfigError':
       return { advice: 'See to what is named above, and it goes on by itself.' };
     case 'WaitingForTracking':

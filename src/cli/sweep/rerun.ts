@@ -27,11 +27,11 @@ export async function getRunOrRecord(session: Session, given: string): Promise<P
 
 export function recordedRun(sweep: RunSweep, name: string): ProjectRun | undefined {
   const trial = parseResults(sweep.status?.results).find(({ number }) => runNameOf(sweep, number) === name);
-  const { source, environment, image } = sweep.status?.pinned ?? {};
+  const { needs, source, environment, image } = sweep.status?.pinned ?? {};
   return (
     trial && {
       ...(runManifest(sweep, spaceOf(sweep.spec), trial) as unknown as ProjectRun),
-      status: { source, environment, image },
+      status: { needs, source, environment, image },
     }
   );
 }

@@ -81,7 +81,10 @@ export function checkSearch(search: Search, run: RunSpec = {}): void {
     checkSweep({ ...search, run }, run);
   } catch (error) {
     if (!(error instanceof InvalidSpec)) throw error;
-    const message = error.message.replace(/^spec\.passAs/, '--pass-as').replace('use method', 'use --method');
+    const message = error.message
+      .replace(/^spec\.passAs/, '--pass-as')
+      .replace('use method', 'use --method')
+      .replace('spec.run.needs', '--needs');
     throw new CliError(IN_FLAGS.get(message) ?? message);
   }
 }

@@ -1,0 +1,138 @@
+import type { RunSchedule } from '../../api/kinds.js';
+import { SCHEDULE_DEFAULTS, type ScheduledTime, type ScheduleSpec, type Step } from '../../api/schedule.js';
+import { InvalidSpec } from '../../api/values.js';
+import { runNameOf } from '../../kinds/schedule/runs.js';
+import { hasResult } from '../../kinds/schedule/state.js';
+import { millis } from '../../workload/diagnosis/containers.js';
+import { ANSWER_MS, operatorRemedy } from '../follow/operator-check.js';
+import { nameOfNeed } from '../needs/flag.js';
+import type { ClusterOptions } from '../options.js';
+import { OWNER_ANNOTATION } from '../owner.js';
+import { laidOut } from '../show/description.js';
+import { commandOf, counted, entryPointOf, phaseText, roughly } from '../show/format.js';
+import { commandsFor, type CommandFor, type Remedy } from '../show/remedies.js';
+import type { Screen } from '../show/terminal.js';
+import { readyOf, stateOfSchedule } from './state.js';
+import { nextTimes, timeText } from './times.js';
+
+const MOST_TIMES = 8;
+
+const POLICIES = {
+  Forbid: 'a time is skipped while earlier runs go on',
+  Allow: 'a time starts beside earlier runs',
+  Replace: 'a time cancels earlier runs',
+};
+
+/** One schedule for a person: whether it is valid, when it runs and what, and how its last times went. */
+export function scheduleDescriptionOf(
+  schedule: RunSchedule,
+  cluster: ClusterOptions,
+  now: number,
+  screen: Screen,
+): string[] {
+  const { metadata, spec, status: { times = [] } = {} } = schedule;
+  const { why, advice, command } = diagnosisOf(schedule, commandsFor(schedule, cluster), now);
+  const [created, owner] = [millis(metadata.creationTimestamp), metadata.annotations?.[OWNER_ANNOTATION]];
+  const { timeZone = SCHEDULE_DEFAULTS.timeZone } = spec;
+  const phase = stateOfSchedule(schedule);
+  const sections = [
+    { title: 'Why', prose: [why] },
+    { title: 'What to do', prose: [advice], whole: [command] },
+    {
+      title: 'Created',
+      prose: [`${roughly(now - created)} ago${owner ? ` by ${owner}` : ''} in ${metadata.namespace}`],
+    },
+    { title: 'Schedule', list: [`${spec.schedule} in ${timeZone}`] },
+    { title: 'Next', list: spec.suspend || phase === 'NotReady' ? [] : ifValid(() => nextTimes(spec, created, now)) },
+    { title: 'Policy', prose: [policyText(spec)] },
+    { title: 'Steps', list: spec.runs.flatMap(stepLines) },
+    {
+      title: 'Times',
+      list: times
+        .slice(-MOST_TIMES)
+        .reverse()
+        .flatMap((time) => timeLines(time, timeZone)),
+    },
+    { title: 'Its runs', whole: [times.some(({ runs }) => runs) && commandsFor(schedule, cluster)('list')] },
+  ];
+  const reason = phase === 'NotReady' ? readyOf(schedule)?.reason : undefined;
+  return laidOut(schedule, sections, screen, { phase, reason });
+}
+
+function ifValid<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InvalidSpec) return undefined;
+    throw error;
+  }
+}
+
+const ADVICE = new Map<string | undefined, string>([
+  ['WaitingForTemplate', 'Create that ProjectRunTemplate in its namespace. Until then, its times are skipped.'],
+  ['TrackingNotConfigured', 'Have the operator given a --tracking-uri, or take tracking out of the schedule.'],
+]);
+
+function diagnosisOf(schedule: RunSchedule, commandFor: CommandFor, now: number): Partial<Remedy> & { why?: string } {
+  const { metadata, spec, status: { times = [], nextScheduleTime, conditions } = {} } = schedule;
+  const [ready, operator] = [readyOf(schedule), `Please ${operatorRemedy(metadata.namespace)}`];
+  if (nextScheduleTime && now - millis(nextScheduleTime) > ANSWER_MS)
+    return { why: `no operator has started the time ${nextScheduleTime}`, advice: operator };
+  if (!ready) {
+    const isLate = now - millis(metadata.creationTimestamp) > ANSWER_MS;
+    const why = `no operator has taken ${conditions ? 'its last edit' : 'the schedule'} up yet`;
+    return { why, advice: isLate ? operator : 'Wait a moment.' };
+  }
+  if (ready.status !== 'True') {
+    const edit = `Fix what is named above, in its manifest or with \`kubectl edit runschedule ${metadata.name} -n ${metadata.namespace}\`. Until then, nothing starts.`;
+    return { why: ready.message, advice: ADVICE.get(ready.reason) ?? edit };
+  }
+  if (spec.suspend) return { advice: 'Its times pass until you resume it.', command: commandFor('resume') };
+  return afterFailure(schedule, times.findLast(hasResult), commandFor);
+}
+
+function afterFailure(
+  schedule: RunSchedule,
+  time: ScheduledTime | undefined,
+  commandFor: CommandFor,
+): Partial<Remedy> & { why?: string } {
+  if (time?.phase !== 'Failed') return {};
+  const first = time.runs?.find(({ uid, reason }) => uid !== undefined && reason === time.reason);
+  return {
+    why: `its last runs failed: ${time.message ?? ''}`,
+    advice: 'The next time starts as usual. See to the cause, and trigger it to try sooner.',
+    command: first && commandFor('describe', undefined, runNameOf(schedule, time, first.name)),
+  };
+}
+
+function policyText(spec: ScheduleSpec): string {
+  const { concurrencyPolicy, keep, startingDeadline } = { ...SCHEDULE_DEFAULTS, ...spec };
+  const late = startingDeadline ? `; one that is ${startingDeadline} late is skipped` : '';
+  return `${concurrencyPolicy}: ${POLICIES[concurrencyPolicy]}${late}; the runs of ${counted(keep, 'time')} are kept`;
+}
+
+function stepLines({ name, spec }: Step): string[] {
+  const { templateRef, source: { git, configMap } = {}, needs, image } = spec;
+  const what = [templateRef && `template ${templateRef.name}`, entryPointOf(spec) ?? commandOf(spec)].filter(Boolean);
+  const repository = git && [git.url, git.subPath].filter(Boolean).join('#');
+  const details = [
+    repository && `from ${repository}${git.revision ? ` at ${git.revision}` : ''}`,
+    configMap && `from ConfigMap ${configMap.name}`,
+    needs?.length && `needs ${needs.map(nameOfNeed).join(', ')}`,
+  ];
+  return [
+    `${name}: ${what.join(', ') || (image ?? 'its Job template')}`,
+    ...details.flatMap((line) => (line ? `  ${line}` : [])),
+  ];
+}
+
+function timeLines({ time, trigger, phase, reason, message, runs = [] }: ScheduledTime, zone: string): string[] {
+  const when = ifValid(() => timeText(millis(time), zone)) ?? time;
+  const steps = runs.map((run) => `${run.name} ${run.phase ? phaseText(run.phase, run.reason) : 'has not ended'}`);
+  // The time's own line says how its one step did, and how all did if they succeeded.
+  const details = [message, ...(runs.length > 1 && phase !== 'Succeeded' ? steps : [])];
+  return [
+    `${when}${trigger === undefined ? '' : ', triggered'}: ${phaseText(phase, reason)}`,
+    ...details.flatMap((line) => (line ? `  ${line}` : [])),
+  ];
+}
