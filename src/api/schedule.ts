@@ -102,7 +102,14 @@ export const scheduleStatus = z
       .array(passthrough<Step>('An entry of spec.runs.'))
       .optional()
       .describe('spec.runs as it was when the latest time began, until all of them exist.'),
-    checkedDigest: text('A hash of the runs and templates that were last found valid.'),
+    checked: z
+      .object({
+        digest: z.string().describe('A hash of the runs, and of the versions of their templates.'),
+        fault: text('Why a run can never work.'),
+        denial: text('What a policy had against one, which may not hold at its time.'),
+      })
+      .optional()
+      .describe('What the last check of the runs found.'),
     conditions: conditions.describe('Ready, Reconciling and Stalled; Suspended; LastSucceeded.'),
   })
   .describe('What the schedule has started and skipped, and why.');

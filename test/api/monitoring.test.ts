@@ -6,6 +6,7 @@ import { ROOT, freePort, shellRun, standInKubelet, startServer, until, useNamesp
 import { prometheus } from '../support/gitops.tools.js';
 import { kustomize, promtool } from '../support/manifests.js';
 import { driveTo, phases } from '../support/phases.js';
+import { shellSchedule } from '../support/schedules.js';
 
 let proxy: FaultProxy;
 let server: Awaited<ReturnType<typeof startServer>>;
@@ -72,6 +73,7 @@ beforeAll(async () => {
   const unstarted = await kubelet.nextPod('pending');
   await kubelet.bind(unstarted);
   await kubelet.remove(unstarted);
+  await ns.create(shellSchedule('nightly', { train: 'train' }));
   proxy.cutWatches('pods');
   return async () => {
     await server.stop();

@@ -157,20 +157,22 @@ describe.concurrent('a schedule', () => {
     );
   });
 
-  test('says that a quota holds its runs back, and completes the set as it was', async () => {
-    const quota = {
-      apiVersion: 'v1',
-      kind: 'ResourceQuota',
-      metadata: { name: 'runs' },
-      spec: { hard: { 'count/projectruns.projectrun.dev': '1' } },
+  test('completes a set that a quota holds back as it was, or gives it up for the next time', async () => {
+    const limitRuns = async (most: number) => {
+      const counted = (count: number) => ({ 'count/projectruns.projectrun.dev': String(count) });
+      const spec = { hard: counted(most) };
+      await other.create({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'runs' }, spec });
+      await other.patch('ResourceQuota', 'runs', { status: { ...spec, used: counted(0) } }, 'status');
+      const dryRun = () => other.request('POST', `${other.path('ProjectRun')}?dryRun=All`, shellRun('probe', 'a'));
+      if (most === 0)
+        await until('the quota to hold', () =>
+          dryRun().then(
+            () => false,
+            () => true,
+          ),
+        );
     };
-    await other.create(quota);
-    await other.patch(
-      'ResourceQuota',
-      'runs',
-      { status: { ...quota.spec, used: { 'count/projectruns.projectrun.dev': '0' } } },
-      'status',
-    );
+    await limitRuns(1);
     await other.create(shellSchedule('quota', { a: 'old', b: 'old' }));
     await trigger(other, 'quota');
     await waitForTime(other, 'quota', { phase: 'Running', reason: 'QuotaExceeded' });
@@ -179,6 +181,15 @@ describe.concurrent('a schedule', () => {
     const runs = await other.waitForList('ProjectRun', scheduleLabel('quota'), (all) => all.length === 2);
     expect(runs.map(({ spec }) => spec.command[2])).toEqual(['old', 'old']);
     await other.waitFor('RunSchedule', 'quota', ({ status }) => !status.starting && !status.times[0].reason);
+
+    await limitRuns(0);
+    await other.create(shellSchedule('starved', { a: 'a' }));
+    const { id } = await trigger(other, 'starved');
+    const next = await trigger(other, 'starved');
+    await waitForTime(other, 'starved', { id, phase: 'Failed', reason: 'QuotaExceeded' });
+    await waitForTime(other, 'starved', { id: next.id, phase: 'Running' });
+    await other.create(shellSchedule('masked', { a: ['a', { jobTemplate: { spec: { backofLimit: 1 } } }] }));
+    await other.waitFor('RunSchedule', 'masked', (each) => condition(each, 'Stalled'));
   });
 });
 
@@ -209,9 +220,20 @@ describe.concurrent('a schedule that cannot work', () => {
     await ready(name, 'Valid');
   });
 
-  test('says that the operator would not track its runs', async () => {
+  test('says that the operator would not track its runs, as does a run that waits', async () => {
     await ns.create(shellSchedule('tracked', step({ tracking: {} })));
     await ready('tracked', 'TrackingNotConfigured');
+    await ns.create(shellRun('tracked', 'work', { tracking: {}, needs: [{ name: 'absent' }] }));
+    await ns.waitForRun('tracked', { phase: 'Failed', reason: 'TrackingNotConfigured' });
+  });
+
+  test('names a need that is no step and does not exist, until it does', async () => {
+    await ns.create(shellSchedule('typo', { ...CHAIN, report: ['r', { needs: [{ name: 'trian' }] }] }));
+    expect((await ready('typo', 'WaitingForRun')).message).toMatch(
+      /^run report: it needs run trian, .* "train", "prepare"/,
+    );
+    await ns.create(shellRun('trian', 'work', { suspend: true }));
+    await ready('typo', 'Valid');
   });
 
   test('follows its template', async () => {

@@ -38,11 +38,12 @@ test.concurrent('a push between two steps of a schedule reaches only the next ti
   const code = await git.repository({ word: 'old' });
   const source = { git: { url: code.url } };
   const second = { source, needs: [{ name: 'first' }, { name: 'pushed' }] };
+  await ns.create(shellRun('pushed', 'true', { suspend: true }));
   await ns.create(shellSchedule('shared', { first: ['cat word', { source }], second: ['cat word', second] }));
   const before = await trigger(ns, 'shared');
   await ns.waitForRun(before.run('first'), 'Succeeded');
   await code.commit({ word: 'new' });
-  await ns.create(shellRun('pushed', 'true'));
+  await ns.patch('ProjectRun', 'pushed', { spec: { suspend: false } });
   await waitForTime(ns, 'shared', { id: before.id, phase: 'Succeeded' }, slow.timeout);
   const after = await trigger(ns, 'shared');
   await ns.waitForRun(after.run('first'), 'Succeeded');

@@ -7,6 +7,7 @@ import { metricsStatus, outputsStatus } from '../../src/api/metrics.js';
 import { sweepSpec } from '../../src/api/sweep.js';
 import { checkQuantities, InvalidSpec } from '../../src/api/values.js';
 import { parseWandbSweep } from '../../src/cli/sweep/wandb.js';
+import { timetableOf } from '../../src/kinds/schedule/timetable.js';
 import { environmentOf } from '../../src/features/environment/recipe.js';
 import { Scanner } from '../../src/features/metrics/scanner.js';
 import { Series } from '../../src/features/metrics/series.js';
@@ -282,6 +283,23 @@ export const targets: Record<string, Target> = {
       if (!sweep) return;
       sweepSpec.parse({ ...sweep.spec, run: {} });
       assert.doesNotMatch(sweep.warnings.join(), /[\n\r]/);
+    },
+  ),
+
+  schedule: target(
+    fc
+      .array(
+        fc.oneof(
+          { weight: 4, arbitrary: fc.constantFrom(...words('* * ? 2 29 31 */7 1-5 feb')) },
+          fc.string({ unit: fc.constantFrom(...words('* , - / 0 1 6 MON L W # + @every s')), maxLength: 5 }),
+        ),
+        { minLength: 4, maxLength: 6 },
+      )
+      .map((fields) => fields.join(' ')),
+    (schedule) => {
+      const from = Date.parse('2027-03-27T23:00:00Z');
+      const next = unlessRefused(() => timetableOf({ schedule, timeZone: 'Europe/Paris' }, from));
+      if (next) assert(next(from) > from && next(next(from)) > next(from));
     },
   ),
 

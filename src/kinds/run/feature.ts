@@ -111,7 +111,7 @@ export interface Feature<Facts = unknown> {
   appliesTo(input: RunInput): boolean;
   /** Refuses a spec, before any child is made. */
   check?(input: RunInput): void;
-  /** Why this operator can run no such spec, though it is valid. It is asked of runs that are yet to be made. */
+  /** Why this operator can run no such spec, though it is valid. It is asked of runs that start later. */
   whyUnavailable?(input: RunInput): Failure | undefined;
   /** While it is true, the features after this one get no plan, and so make nothing. */
   holdsBack?(input: RunInput): boolean;
@@ -132,6 +132,13 @@ export interface Feature<Facts = unknown> {
   explainFailure?(failure: Failure, state: RunState): Failure;
   /** Improves on why the main Job's pods, or some of them, wait; `wait` is undefined when they are simply starting. */
   explainWait?(wait: WaitReason | undefined, state: RunState): WaitReason | undefined;
+}
+
+export function whyUnavailable(input: RunInput, features: Feature[]): Failure | undefined {
+  return features
+    .filter((feature) => feature.appliesTo(input))
+    .map((feature) => feature.whyUnavailable?.(input))
+    .find(Boolean);
 }
 
 /** The operator's flags that features read. An absent one has its feature's default. */

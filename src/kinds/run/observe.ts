@@ -8,7 +8,7 @@ import { jobs } from '../../kube/resources.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
 import type { Draft } from '../../workload/pod.js';
 import { observeAttempt } from './confirm.js';
-import type { Feature } from './feature.js';
+import { whyUnavailable, type Feature } from './feature.js';
 import { inheritedStatus, isNewInSweep } from './inherit.js';
 import { checkRun, makeJob } from './job.js';
 import type { RunMemory } from './memory.js';
@@ -62,6 +62,9 @@ export async function observe(run: ProjectRun, context: RunContext, earlier?: Re
     const planning = applying.slice(0, applying.findIndex((each) => each.holdsBack?.(input)) + 1 || undefined);
     if (planning.length > 0) state.features = await planFeatures(planning, state, client);
     if (!isNew) return state;
+    // What would fail the run after its wait fails it now.
+    const holder = planning.length < applying.length ? state.features.at(-1) : undefined;
+    if (holder) holder.plan = { ...holder.plan, failure: holder.plan.failure ?? whyUnavailable(input, applying) };
     checkRun(input, applying, state.desiredJob);
     state.error = await dryRun(state, cluster);
   } catch (error) {

@@ -6,69 +6,112 @@ import {
   type RunSchedule,
 } from '../../api/kinds.js';
 import { shortHash } from '../../api/labels.js';
+import { WAITING_FOR_RUN } from '../../api/needs.js';
 import type { Step } from '../../api/schedule.js';
 import { InvalidSpec } from '../../api/values.js';
 import type { Cluster } from '../../kube/cluster.js';
-import { jobs } from '../../kube/resources.js';
-import type { WaitReason } from '../../workload/diagnosis/messages.js';
+import { findTrue } from '../../kube/conditions.js';
+import type { KubeObject } from '../../kube/objects.js';
+import { jobs, type Resource } from '../../kube/resources.js';
+import { listNames, type WaitReason } from '../../workload/diagnosis/messages.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
 import type { JobManifest } from '../../workload/pod.js';
-import type { Feature, RunInput } from '../run/feature.js';
+import { whyUnavailable, type Feature, type RunInput } from '../run/feature.js';
 import { previewInput, previewJob } from '../run/job.js';
-import { whyCyclic, type NeedRef } from '../run/needs.js';
+import { resourceOf, titleOf, whyCyclic, type NeedRef } from '../run/needs.js';
 import type { RunManifest } from '../run/owned.js';
 import { LARGEST_SPEC_BYTES, whyNoTemplate } from '../run/spec.js';
-import { isOfSteps, runManifest } from './runs.js';
+import { isOfSteps, outsideNeedsOf, runManifest } from './runs.js';
 import type { Checked } from './state.js';
-import { timetableOf } from './timetable.js';
+import { timetableOf, type Timetable } from './timetable.js';
 
-/** Finds now whatever would fail a time for sure. It costs requests only after an edit of the runs or their templates. */
+/** Finds now whatever would fail a time for sure. It costs requests only after a change of the runs or of what they name. */
 export async function check(schedule: RunSchedule, features: Feature[], cluster: Cluster): Promise<Checked> {
-  const checked: Checked = {};
+  let timetable: Timetable;
   try {
-    checked.timetable = timetableOf(schedule.spec, Date.parse(schedule.metadata.creationTimestamp));
-    return { ...checked, ...(await checkRuns(schedule, features, cluster)) };
+    timetable = timetableOf(schedule.spec, Date.parse(schedule.metadata.creationTimestamp));
   } catch (error) {
-    if (!(error instanceof InvalidSpec)) throw error;
-    return { ...checked, fault: { reason: 'InvalidSpec', message: error.message, fatal: true } };
+    if (error instanceof InvalidSpec) return { fault: explainError({ error }) };
+    throw error;
   }
-}
-
-async function checkRuns(schedule: RunSchedule, features: Feature[], cluster: Cluster): Promise<Checked> {
-  const { metadata, spec, status } = schedule;
   const inputs = new Map<Step, RunInput>();
   const versions: unknown[] = [];
-  for (const step of spec.runs) {
-    const ref = step.spec.templateRef && { ...step.spec.templateRef, namespace: metadata.namespace };
-    const template = ref && (cluster.cache.get(runTemplates, ref) ?? (await cluster.refresh(runTemplates, ref)));
-    if (ref && !template) return faultOf(step, whyNoTemplate(step.spec));
+  for (const step of schedule.spec.runs) {
+    const { templateRef } = step.spec;
+    const template = templateRef && (await find(runTemplates, templateRef.name, schedule, cluster));
+    if (templateRef && !template) return { timetable, fault: of(step, whyNoTemplate(step.spec)) };
     versions.push(template?.metadata.uid, template?.metadata.generation);
     const input = { ...sampleOf(schedule, step, template), cache: cluster.cache };
     // It depends on the operator's settings, which no digest covers.
-    const [refusal] = features.flatMap(
-      (feature) => (feature.appliesTo(input) && feature.whyUnavailable?.(input)) || [],
-    );
-    if (refusal) return faultOf(step, { ...refusal, fatal: true });
+    const refusal = whyUnavailable(input, features);
+    if (refusal) return { timetable, fault: of(step, { ...refusal, fatal: true }) };
     inputs.set(step, input);
   }
-  const checkedDigest = shortHash(JSON.stringify([spec.runs, versions]));
-  if (checkedDigest === status?.checkedDigest) return { checkedDigest };
-
-  checkSteps(spec.runs);
-  for (const [step, input] of inputs) {
-    const failed =
-      (await cluster.dryRun(projectRuns, sampleManifest(schedule, step))) ??
-      (await cluster.dryRun(jobs, jobOf(step, input, features)));
-    const refusal = failed && explainError(failed);
-    if (refusal?.fatal) return faultOf(step, refusal);
-    // A quota or a policy can change its mind. After an outage it is tried again, and costs no time meanwhile.
-    if (refusal?.reason === 'Starting') return {};
-  }
-  return { checkedDigest };
+  const digest = shortHash(JSON.stringify([schedule.spec.runs, versions]));
+  let checked = schedule.status?.checked;
+  if (checked?.digest !== digest)
+    checked = await tryRuns(schedule, inputs, features, cluster).then((found) => found && { digest, ...found });
+  const fault =
+    checked?.fault === undefined
+      ? await whyNeedless(schedule, cluster)
+      : { reason: 'InvalidSpec', message: checked.fault, fatal: true };
+  return { timetable, checked, fault };
 }
 
-function faultOf({ name }: Step, fault: WaitReason): Checked {
-  return { fault: { ...fault, message: `run ${name}: ${fault.message}` } };
+/** A cache can be behind, so an object is read live before it is first called missing. */
+async function find<T extends KubeObject>(
+  resource: Resource<T>,
+  name: string,
+  schedule: RunSchedule,
+  cluster: Cluster,
+): Promise<T | undefined> {
+  const ref = { name, namespace: schedule.metadata.namespace };
+  const isKnownToWait = findTrue(schedule.status?.conditions, 'Reconciling') !== undefined;
+  return cluster.cache.get(resource, ref) ?? (isKnownToWait ? undefined : cluster.refresh(resource, ref));
+}
+
+function of({ name }: Step, fault: WaitReason): WaitReason {
+  return { ...fault, message: `run ${name}: ${fault.message}` };
+}
+
+/** A need of something that does not exist is mostly a misspelt step, and would hold its time for ever. */
+async function whyNeedless(schedule: RunSchedule, cluster: Cluster): Promise<WaitReason | undefined> {
+  const { runs } = schedule.spec;
+  for (const step of runs) {
+    for (const need of outsideNeedsOf(step, runs)) {
+      if (await find(resourceOf(need), need.name, schedule, cluster)) continue;
+      const message = `it needs ${titleOf(need)}, which does not exist, and is none of ${listNames(runs.map(({ name }) => name))}`;
+      return of(step, { reason: WAITING_FOR_RUN, message });
+    }
+  }
+  return undefined;
+}
+
+/** Undefined if the API server did not answer. It is tried again then, and costs no time meanwhile. */
+async function tryRuns(
+  schedule: RunSchedule,
+  inputs: Map<Step, RunInput>,
+  features: Feature[],
+  cluster: Cluster,
+): Promise<{ fault?: string; denial?: string } | undefined> {
+  const refusals: WaitReason[] = [];
+  try {
+    checkSteps(schedule.spec.runs);
+    for (const [step, input] of inputs) {
+      const job = jobOf(step, input, features);
+      const failed = [
+        await cluster.dryRun(projectRuns, sampleManifest(schedule, step)),
+        await cluster.dryRun(jobs, job),
+      ];
+      refusals.push(...failed.flatMap((each) => (each ? of(step, explainError(each)) : [])));
+    }
+  } catch (error) {
+    if (!(error instanceof InvalidSpec)) throw error;
+    refusals.push(explainError({ error }));
+  }
+  const fault = refusals.find(({ fatal }) => fatal)?.message;
+  if (fault === undefined && refusals.some(({ reason }) => reason === 'Starting')) return undefined;
+  return { fault, denial: refusals.find(({ reason }) => reason === 'AdmissionDenied')?.message };
 }
 
 /** A step's run, under a name that no real one has. */

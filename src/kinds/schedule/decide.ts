@@ -9,6 +9,7 @@ import { runNameOf } from './runs.js';
 import { hasResult, isStarting, isUnderWay, type ScheduleState } from './state.js';
 
 const PAST_TIMES = 30;
+const DAY_MS = 86_400_000;
 /** A timer knows nothing of a clock that is set forward, or of a machine that slept. Looking costs no request. */
 const LONGEST_SLEEP_MS = 5 * 60_000;
 
@@ -35,7 +36,7 @@ export function decide(state: ScheduleState): { status: ScheduleStatus; againAt:
     active: active.length > 0 ? active : undefined,
     times: times.length > 0 ? withoutOld(times) : undefined,
     starting: times.some(isStarting) ? (started ? schedule.spec.runs : stored.starting) : undefined,
-    checkedDigest: state.checkedDigest,
+    checked: state.checked,
     conditions: stamp(conditionsFor(state, times), stored.conditions, schedule.metadata.generation, now),
   };
   const nextAt = clock.nextScheduleTime ? Math.min(millis(clock.nextScheduleTime), now + LONGEST_SLEEP_MS) : Infinity;
@@ -55,16 +56,25 @@ function hasJustEnded({ finishTime }: ScheduledTime, times: ScheduledTime[]): bo
   return finishTime !== undefined && times.every((other) => (other.finishTime ?? '') <= finishTime);
 }
 
-function conditionsFor({ schedule, fault }: ScheduleState, times: ScheduledTime[]): Condition[] {
+function conditionsFor(state: ScheduleState, times: ScheduledTime[]): Condition[] {
+  const { schedule } = state;
   const last = times.findLast(hasResult);
   const result = last && `the runs of ${last.time} ${last.message ? `did not succeed: ${last.message}` : 'succeeded'}`;
   return [
-    ...(fault
-      ? kstatus(fault.fatal ? 'Failed' : 'InProgress', fault.reason, printable(fault.message))
-      : kstatus('Current', 'Valid', 'the schedule and its runs are valid')),
+    ...readiness(state),
     ...(schedule.spec.suspend
       ? [condition('Suspended', true, 'Suspended', 'times pass until spec.suspend is false')]
       : []),
     ...(last ? [condition('LastSucceeded', last.phase === 'Succeeded', last.reason ?? last.phase, result)] : []),
   ];
+}
+
+function readiness({ fault, checked, status: { lastDueTime = '' }, now }: ScheduleState): Condition[] {
+  if (fault) return kstatus(fault.fatal ? 'Failed' : 'InProgress', fault.reason, printable(fault.message));
+  if (millis(lastDueTime) > now + DAY_MS) {
+    const message = `the clock once showed ${lastDueTime}, and no time before that starts: delete the schedule and make it again`;
+    return kstatus('Failed', 'ClockMovedBack', message);
+  }
+  const denial = checked?.denial === undefined ? '' : `, but a policy refused a dry run of ${checked.denial}`;
+  return kstatus('Current', 'Valid', printable(`the schedule and its runs are valid${denial}`));
 }

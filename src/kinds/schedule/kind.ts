@@ -1,19 +1,20 @@
 import { column, type Definition } from '../../api/crds.js';
-import { projectRuns, runSchedules, runTemplates, type RunSchedule } from '../../api/kinds.js';
+import { projectRuns, runSchedules, runSweeps, runTemplates, type RunSchedule } from '../../api/kinds.js';
 import { scheduleSpec, scheduleStatus } from '../../api/schedule.js';
 import { abandonedChildren } from '../../controller/create-once.js';
 import { owned, type Kind, type ReconcileContext, type Runtime } from '../../controller/kind.js';
 import { reconcileParent } from '../../controller/parent.js';
+import { keyOf } from '../../controller/router.js';
 import { allow } from '../../kube/resources.js';
 import { explainError } from '../../workload/diagnosis/refusal.js';
 import type { Feature } from '../run/feature.js';
-import { waitersOf, waitersWatch } from '../run/needs.js';
+import { resourceOf, waitersOf, waitersWatch } from '../run/needs.js';
 import { heldRunsWatch } from '../run/owned.js';
 import { actionsFor } from './actions.js';
 import { check } from './check.js';
 import { decide } from './decide.js';
 import { ScheduleReporter } from './reporter.js';
-import { slotsOf } from './runs.js';
+import { outsideNeedsOf, slotsOf } from './runs.js';
 import { isUnderWay, type ScheduleState } from './state.js';
 
 const ofCondition = (type: string, field: string): string => `.status.conditions[?(@.type=="${type}")].${field}`;
@@ -43,8 +44,13 @@ export function scheduleKind(runtime: Runtime, features: Feature[]): Kind<RunSch
     resource: runSchedules,
     definitions: [definition],
     owns: [owned(heldRunsWatch, "Start, replace and prune a schedule's runs.", ['patch', 'delete'])],
-    watches: [{ resource: runTemplates }, waitersWatch],
-    permissions: [allow(runTemplates, ['get'], "Check a schedule's runs.")],
+    watches: [
+      { resource: runTemplates },
+      { resource: runSweeps },
+      { resource: runSchedules, index: namedBy },
+      waitersWatch,
+    ],
+    permissions: [runTemplates, runSweeps].map((resource) => allow(resource, ['get'], "Check a schedule's runs.")),
     metrics: reporter.metrics,
     cleanups: [abandonedChildren(projectRuns, runSchedules)],
 
@@ -66,13 +72,20 @@ export function scheduleKind(runtime: Runtime, features: Feature[]): Kind<RunSch
         reporter.onStatusChange((before as RunSchedule).status ?? {}, object as RunSchedule);
     },
 
-    affectedBy({ resource, object: { metadata } }, cache) {
-      if (resource !== runTemplates) return [];
-      const usesIt = ({ metadata: { namespace }, spec }: RunSchedule): boolean =>
-        namespace === metadata.namespace && spec.runs.some((step) => step.spec.templateRef?.name === metadata.name);
-      return [...cache.all(runSchedules)].filter(usesIt).map((schedule) => ({ object: schedule }));
+    affectedBy({ resource, object: { metadata }, before, gone }, cache) {
+      // Of a run or a sweep, only that it exists counts.
+      if (before && !gone && resource !== runTemplates) return [];
+      return cache.ownedBy(runSchedules, keyOf(resource, metadata)).map((schedule) => ({ object: schedule }));
     },
   };
+}
+
+/** The templates, runs and sweeps that its runs name. */
+function namedBy({ metadata: { namespace }, spec: { runs } }: RunSchedule): string[] {
+  return runs.flatMap((step) => [
+    ...(step.spec.templateRef ? [keyOf(runTemplates, { namespace, ...step.spec.templateRef })] : []),
+    ...outsideNeedsOf(step, runs).map((need) => keyOf(resourceOf(need), { namespace, name: need.name })),
+  ]);
 }
 
 async function observe(

@@ -36,7 +36,7 @@ export function admit(state: ScheduleState, all: ScheduledTime[]): Admitted {
     else if (wait.until <= state.now || later.length > 0) times[index] = skipped(time, wait.reason, wait.message);
     else {
       times[index] = { ...time, reason: wait.reason, message: wait.message };
-      admitted.againAt = Math.min(wait.until, wait.againAt ?? Infinity, deadlineOf(state, time));
+      admitted.againAt = Math.min(wait.until, wait.againAt ?? Infinity, deadlineOf(state, times[index]));
       if (wait.reason === REPLACING) admitted.times = times.map((each) => replaced(each, time));
     }
   }
@@ -72,8 +72,9 @@ function whySkipped(
   ];
 }
 
-function deadlineOf({ schedule: { spec } }: ScheduleState, { time, trigger }: ScheduledTime): number {
-  if (spec.startingDeadline === undefined || trigger !== undefined) return Infinity;
+function deadlineOf({ schedule: { spec } }: ScheduleState, { time, trigger, reason }: ScheduledTime): number {
+  // One that has had others cancelled must take their place.
+  if (spec.startingDeadline === undefined || trigger !== undefined || reason === REPLACING) return Infinity;
   return millis(time) + millisecondsOf(spec.startingDeadline);
 }
 
@@ -115,6 +116,6 @@ function whyWaiting(
   if (policy === 'Replace')
     return { reason: REPLACING, message: `the runs of ${busy.time} have not stopped`, until: Infinity, againAt };
   const message = `the runs of ${busy.time} have not ended, and concurrencyPolicy is Forbid`;
-  const until = time.trigger === undefined ? millis(time.pendingSince) + FORBID_WAITS_MS : now;
+  const until = time.trigger === undefined || isStarting(busy) ? millis(time.pendingSince) + FORBID_WAITS_MS : now;
   return { reason: 'StillRunning', message, until, againAt };
 }

@@ -54,7 +54,11 @@ function causeOf(stored: ScheduledTime, slots: Slot[], runs: TimeRun[]): Partial
 }
 
 /** Why the runs that it lacks will never be made. */
-function whyStopped({ schedule, error }: ScheduleState, time: ScheduledTime, slots: Slot[]): Failure | undefined {
+function whyStopped(
+  { schedule, status, error }: ScheduleState,
+  time: ScheduledTime,
+  slots: Slot[],
+): Failure | undefined {
   // With `--cascade=orphan`, the runs are meant to go on.
   if (isDeleting(schedule) && !hasFinalizer(schedule, 'orphan'))
     return { reason: 'Deleted', message: 'the schedule was deleted' };
@@ -62,7 +66,9 @@ function whyStopped({ schedule, error }: ScheduleState, time: ScheduledTime, slo
   const taken = slots.find(({ isTaken }) => isTaken);
   if (taken) return { reason: 'ConfigError', message: `run ${taken.name} exists, and is not this schedule's` };
   const refusal = error?.action?.verb === 'create' ? explainError(error) : undefined;
-  return refusal?.fatal ? { reason: refusal.reason, message: refusal.message } : undefined;
+  // A quota or a policy may change its mind, and is given until the next time.
+  const isOutwaited = refusal?.reason !== 'Starting' && status.times?.some(({ phase }) => phase === 'Pending');
+  return refusal && (refusal.fatal ?? isOutwaited) ? { reason: refusal.reason, message: refusal.message } : undefined;
 }
 
 const ON_PURPOSE = new Set(['Cancelled', 'Replaced', 'Deleted']);

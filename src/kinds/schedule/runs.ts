@@ -29,6 +29,10 @@ export function isOfSteps({ kind, name }: Need, steps: Step[]): boolean {
   return kind !== 'RunSweep' && steps.some((step) => step.name === name);
 }
 
+export function outsideNeedsOf({ spec }: Step, steps: Step[]): Need[] {
+  return spec.needs?.filter((need) => !isOfSteps(need, steps)) ?? [];
+}
+
 export function runManifest(
   schedule: RunSchedule,
   time: Pick<ScheduledTime, 'id' | 'time'>,

@@ -23,8 +23,8 @@ export interface Checked {
   timetable?: Timetable;
   /** Why no time can start. */
   fault?: WaitReason;
-  /** Set once the runs are known to be valid. */
-  checkedDigest?: string;
+  /** Absent until the API server has answered for every run. */
+  checked?: ScheduleStatus['checked'];
 }
 
 /** A run that a time has listed. */

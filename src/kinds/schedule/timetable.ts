@@ -23,8 +23,9 @@ export function timetableOf(spec: Pick<ScheduleSpec, 'schedule' | 'timeZone'>, o
   if (/^(CRON_)?TZ=/.test(text)) refuse('names a time zone: put that in spec.timeZone');
   if (text.startsWith('@every')) {
     const duration = text.slice('@every'.length).trim();
-    const period = new RegExp(DURATION).test(duration) ? Math.floor(millisecondsOf(duration) / SECOND) * SECOND : 0;
-    if (period < SECOND || period > 3660 * DAY) refuse('needs a duration from 1s to ten years, as in @every 1h30m');
+    const given = new RegExp(DURATION).test(duration) ? millisecondsOf(duration) : 0;
+    if (given === 0 || given > 3660 * DAY) refuse('needs a duration of up to ten years, as in @every 1h30m');
+    const period = Math.max(1, Math.floor(given / SECOND)) * SECOND;
     return (after) => origin + Math.max(1, Math.floor((after - origin) / period) + 1) * period;
   }
 
@@ -32,7 +33,7 @@ export function timetableOf(spec: Pick<ScheduleSpec, 'schedule' | 'timeZone'>, o
   if (fields.length !== SIZES.length || fields.includes('') || text.includes(':'))
     refuse('must be five fields (minute, hour, day of the month, month, day of the week), or a name such as @daily');
   // A schedule of every hour keeps its pace when the clocks change. Any other goes by what the clock shows.
-  const isHourly = fields[1] === '*' || fields[1] === '0-23';
+  const isHourly = /^(\*|0\/1|0-23(\/1)?)$/.test(fields[1] ?? '');
   let cron: Cron;
   try {
     cron = new Cron(fields.join(' '), { sloppyRanges: true, ...(isHourly ? { timezone: zone } : { utcOffset: 0 }) });
@@ -63,10 +64,14 @@ const SIZES = [
   [0, 7],
 ] as const;
 
-/** A CronJob also takes empty items and steps past the field's end, and reads a step of 1 as no restriction. */
+/** A CronJob also takes empty items, signs and steps past the field's end, and reads a step of 1 as no restriction. */
 function asLibraryReadsIt(field: string, index: number): string {
   const [first, size] = SIZES[index] ?? [0, Infinity];
-  const items = field.replaceAll('?', '*').split(',').filter(Boolean);
+  const items = field
+    .replace(/[?*](-\w+)?/g, '*')
+    .replace(/\+(?=\d)/g, '')
+    .split(',')
+    .filter(Boolean);
   if (items.some((item) => /^\*(\/0*1)?$/.test(item))) return '*';
   return items
     .map((item) => {
@@ -102,11 +107,15 @@ const formats = new QuickLRU<string, Intl.DateTimeFormat>({ maxSize: 100 });
 
 /** How far a zone's clocks are ahead of UTC at a time. Throws `InvalidSpec`. */
 export function offsetsOf(timeZone: string): (time: number) => number {
+  const unknown = (): InvalidSpec =>
+    new InvalidSpec(`spec.timeZone ${listNames([timeZone])} is not known: use a name such as Europe/Paris`);
+  // Intl would take BST for Bangladesh, and AST for Alaska.
+  if (/^(?!UTC|UCT|GMT|[CEMW]ET|[EMH]ST|PRC|RO[CK])[a-z]{3}$/i.test(timeZone)) throw unknown();
   let format: Intl.DateTimeFormat;
   try {
     format = formats.get(timeZone) ?? new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
   } catch {
-    throw new InvalidSpec(`spec.timeZone ${listNames([timeZone])} is not known: use a name such as Europe/Paris`);
+    throw unknown();
   }
   formats.set(timeZone, format);
   return (time) => {

@@ -852,9 +852,21 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     description: An entry of spec.runs.
-                checkedDigest:
-                  description: A hash of the runs and templates that were last found valid.
-                  type: string
+                checked:
+                  description: What the last check of the runs found.
+                  type: object
+                  properties:
+                    digest:
+                      type: string
+                      description: A hash of the runs, and of the versions of their templates.
+                    fault:
+                      description: Why a run can never work.
+                      type: string
+                    denial:
+                      description: What a policy had against one, which may not hold at its time.
+                      type: string
+                  required:
+                    - digest
                 conditions:
                   description: Ready, Reconciling and Stalled; Suspended; LastSucceeded.
                   type: array

@@ -169,13 +169,18 @@ describe('a schedule', () => {
   });
 
   test('under Replace waits for the pods, also those that outlive their run', () => {
-    const world = new World({ concurrencyPolicy: 'Replace' }).after(HOUR).after(HOUR);
+    const world = new World({ concurrencyPolicy: 'Replace', startingDeadline: '40s' }).after(HOUR).after(HOUR);
     expect(world.phases).toEqual(['0100 Stopping Replaced', '0200 Pending Replacing']);
     world.pods = [{ runUid: 'r0', status: { phase: 'Running' } }];
     expect(world.finish().after(MINUTE).phases).toEqual(['0100 Cancelled Replaced', '0200 Pending Replacing']);
     expect(world.againAt - world.now).toBeLessThanOrEqual(SECOND);
     world.pods = [];
     expect(world.after(SECOND).phases.at(-1)).toBe('0200 Running');
+  });
+
+  test('says that it waits for a date which a wrong clock once showed', () => {
+    const world = new World().after(9000 * HOUR).after(-9000 * HOUR);
+    expect(conditionOf(world, 'Ready')).toMatchObject({ status: 'False', reason: 'ClockMovedBack' });
   });
 
   test('takes each trigger once, even while suspended, and none from a copy', () => {

@@ -25,6 +25,8 @@ test.each([
   ['0 0 */1 * mon', ['01-04T00:00:00', '01-11T00:00:00']],
   ['0 0 15 * */1', ['01-15T00:00:00']],
   ['0 0 29 2 *', ['02-29T00:00:00']],
+  ['+0 0 15 * +1', ['01-04T00:00:00']],
+  ['@every 500ms', ['01-01T00:00:31']],
   ['@hourly', ['01-01T01:00:00']],
   ['@midnight', ['01-02T00:00:00']],
   ['@weekly', ['01-03T00:00:00']],
@@ -53,7 +55,7 @@ test.each([
   expect(() => timesOf(schedule, 1)).toThrow(why);
 });
 
-test.each(['Paris', 'Local', ''])('the zone %j is refused', (zone) => {
+test.each(['Paris', 'Local', '', 'BST', 'ist'])('the zone %j is refused', (zone) => {
   expect(() => timesOf('@daily', 1, START, zone)).toThrow('use a name such as Europe/Paris');
 });
 

@@ -151,7 +151,7 @@ describe.each([
   });
 
   test('finds the best choice', () => {
-    const search = searchOf([{ values: [...'abcdef'] }, UNIT], { objective });
+    const search = searchOf([{ values: ['a', 'b', 'c', 'd', 'e', 'f'] }, UNIT], { objective });
     const points = latePoints(search, ([choice, x = 0]) => ({ value: sign * (x + (choice === 4 ? 0 : 1)) }));
     expect(shareOf(points, ([choice]) => choice === 4)).toBeGreaterThan(0.5);
   });
