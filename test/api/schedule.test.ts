@@ -200,7 +200,12 @@ describe.concurrent('a schedule that cannot work', () => {
     ['expression', step({}), { schedule: '0 25 * * *' }, 'spec.schedule "0 25 * * *" is not valid'],
     ['zone', step({}), { timeZone: 'Paris' }, 'spec.timeZone "Paris" is not known'],
     ['job', step({ jobTemplate: { spec: { backofLimit: 1 } } }), {}, /^run a: the Job is not valid: .*backofLimit/],
-    ['memory', step({ recovery: { maxMemory: '2GB' } }), {}, 'must be a quantity'],
+    [
+      'memory',
+      step({ recovery: { maxMemory: '2GB' }, resources: { limits: { memory: '1Gi' } } }),
+      {},
+      'must be a quantity',
+    ],
     ['quantity', step({ resources: { limits: { memory: '2GB' } } }), {}, /^run a: spec.resources.limits.memory/],
     [
       'cycle',

@@ -116,6 +116,8 @@ function whyWaiting(
   if (policy === 'Replace')
     return { reason: REPLACING, message: `the runs of ${busy.time} have not stopped`, until: Infinity, againAt };
   const message = `the runs of ${busy.time} have not ended, and concurrencyPolicy is Forbid`;
-  const until = time.trigger === undefined || isStarting(busy) ? millis(time.pendingSince) + FORBID_WAITS_MS : now;
+  // Whoever triggers is waiting for the answer, which is clear unless the earlier time may be given up.
+  const isPatient = time.trigger === undefined || isStarting(busy) || busy.phase === 'Stopping';
+  const until = isPatient ? millis(time.pendingSince) + FORBID_WAITS_MS : now;
   return { reason: 'StillRunning', message, until, againAt };
 }
