@@ -25,15 +25,24 @@ export async function idle(pid: number) {
   }
 }
 
-/** Writes to anything that runs are made of, refused ones too, by the API server's own count. */
-export async function writes(api: Api) {
+/** By the API server's own count, refused ones too. */
+async function countRequests(api: Api, counts: (resource: string, verb: string) => boolean) {
   const metrics: string = await api.request('GET', '/metrics');
-  const counter = /^apiserver_request_total\{.*resource="(\w+)".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$/gm;
-  const counted = [...metrics.matchAll(counter)].filter(
-    ([, resource]) => !/^(leases|endpoint|selfsubject)/.test(resource!),
-  );
-  return counted.reduce((sum, [, , count]) => sum + Number(count), 0);
+  const all = [...metrics.matchAll(/^apiserver_request_total\{.*,resource="(\w+)".*verb="(\w+)".*\} (\S+)$/gm)];
+  return all.reduce((sum, [, resource, verb, count]) => sum + (counts(resource!, verb!) ? Number(count) : 0), 0);
 }
+
+/** Writes to anything that runs are made of. */
+export const writes = (api: Api) =>
+  countRequests(
+    api,
+    (resource, verb) =>
+      /^(POST|PUT|PATCH|APPLY|DELETE)$/.test(verb) && !/^(leases|endpoint|selfsubject)/.test(resource),
+  );
+
+/** All but watches, of our kinds and their children. */
+export const requests = (api: Api) =>
+  countRequests(api, (resource, verb) => verb !== 'WATCH' && /^(projectrun|run[sv]|jobs|pods|events)/.test(resource));
 
 export async function elapsedMs(work: () => Promise<unknown>) {
   const began = performance.now();

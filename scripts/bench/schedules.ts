@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { contestants } from './contestants.js';
-import { elapsedMs, idle } from './meters.js';
+import { elapsedMs, idle, requests } from './meters.js';
 import { CONTAINER, inParallel, NAMESPACES, type Track } from './track.js';
 
 const [namespace] = NAMESPACES;
@@ -9,15 +9,6 @@ const MINUTE_MS = 60_000;
 const REST_MS = 10_000;
 const CANCELS = 5;
 const LINKS = 30;
-
-/** By the operator's own count, which leaves its watches out. */
-async function requestsOf(track: Track) {
-  const text = await (await fetch(`${track.url}/metrics`)).text();
-  return [...text.matchAll(/^projectrun_api_requests_total\{(?!.*watch).*\} (\S+)$/gim)].reduce(
-    (sum, [, count]) => sum + Number(count),
-    0,
-  );
-}
 
 /** Many schedules rest, and then all fire at the same second while runs beside them are cancelled. */
 export async function schedules(track: Track, count: number) {
@@ -34,10 +25,10 @@ export async function schedules(track: Track, count: number) {
     track.plane.api.create({ apiVersion, kind: 'RunSchedule', metadata: { name, namespace }, spec }),
   );
   await idle(track.process.pid);
-  const before = await requestsOf(track);
+  const before = await requests(track.plane.api);
   assert(due.getTime() - Date.now() > REST_MS && before > count, 'The schedules were not at rest in time');
   await sleep(due.getTime() - Date.now() - 1000);
-  const restingRequests = (await requestsOf(track)) - before;
+  const restingRequests = (await requests(track.plane.api)) - before;
 
   const id = due.toISOString().replace(/[-:]/g, '').replace('T', '-').slice(0, 13);
   let served = 0;

@@ -70,6 +70,8 @@ function ifValid<T>(read: () => T): T | undefined {
 
 const ADVICE = new Map<string | undefined, string>([
   ['WaitingForTemplate', 'Create that ProjectRunTemplate in its namespace. Until then, its times are skipped.'],
+  ['WaitingForRun', 'Correct the name, or create what it needs. Until then, its times are skipped.'],
+  ['ClockMovedBack', 'Delete the schedule, and make it again.'],
   ['TrackingNotConfigured', 'Have the operator given a --tracking-uri, or take tracking out of the schedule.'],
 ]);
 

@@ -66,7 +66,8 @@ export async function submitProject(uri: string | undefined, options: RunOptions
   checkNeedsAgainst(merged, submission);
 
   const session = options.dryRun ? undefined : await connected();
-  if (session) await warnOfNeeds(session, submission.spec.needs);
+  // A schedule does not wait for a need that is missing: the operator refuses it.
+  if (session && !submission.schedule) await warnOfNeeds(session, submission.spec.needs);
   if (build) {
     if (session) await dryRunSubmission(session, submission);
     const platform = options.platform ?? (await platformFor(withTemplate(template, submission.spec), connected));
