@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { calls } from '../faults/call.js';
 import { ENDLESS } from '../faults/kubelet.js';
 import { withRig } from '../faults/rig.js';
-import { BUSYBOX, projectRun, shellRun, standInKubelet, until, useNamespace } from '../harness/index.js';
+import { BUSYBOX, condition, projectRun, shellRun, standInKubelet, until, useNamespace } from '../harness/index.js';
 import { untilSecondsAfter } from '../support/clock.js';
 import { startLogNode } from '../support/log-node.js';
 import { hasNoFinalizer, variablesOf } from '../support/mlflow.js';
@@ -33,6 +33,7 @@ describe.concurrent('a run with needs', () => {
   test('makes nothing and does not time out while it waits, and says how they are doing', async () => {
     const spec = {
       startTimeout: '2s',
+      tracking: {},
       tensorboard: { logdir: 's3://logs' },
       source: { git: { url: 'https://git.example/m' } },
     };
@@ -46,10 +47,12 @@ describe.concurrent('a run with needs', () => {
     await says('waiting for run right, which is Running');
     await untilSecondsAfter(4, metadata.creationTimestamp);
     expect([await ns.jobs('join'), await ns.list('RunViewer')]).toEqual([[], []]);
+    expect(condition(await ns.get('ProjectRun', 'join'), 'Tracked')).toBeUndefined();
 
     await ns.patch('ProjectRun', 'join', { spec: { startTimeout: '1h' } });
     await kubelet.finish(right);
     const { status } = await ns.waitForRun('join', { reason: 'Preparing' });
+    expect(condition({ status }, 'Tracked')).toBeDefined();
     expect(status.needs.map(({ name }: any) => name)).toEqual(['left', 'right']);
     expect(Date.parse(status.waitingSince)).toBeGreaterThan(Date.parse(metadata.creationTimestamp) + 3000);
   });

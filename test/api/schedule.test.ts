@@ -116,6 +116,27 @@ describe.concurrent('a schedule', () => {
     expect(variablesOf(await kubelet.nextPod(next.run('a'), 'prepare')).SOURCE_REVISION).toBe('main');
   });
 
+  test('is ready with every kind of run, and with the longest names', async () => {
+    const [name, source] = ['n'.repeat(253), { git: { url: 'https://git.example/m' } }];
+    const specs = {
+      project: { source, project: {}, needs: [{ name: 'built', parameters: { data: 'outputs.path' } }] },
+      built: { source, command: ['a'], build: { repository: 'registry.example/m' } },
+      installed: { source: { configMap: { name: 'code' } }, command: ['a'], environment: {} },
+      torch: { image: BUSYBOX, command: ['a'], torch: { nodes: 2 }, tensorboard: { logdir: 's3://logs' } },
+      ['r'.repeat(40)]: { image: BUSYBOX, command: ['a'], ray: { workerGroups: [{ name: 'cpu', replicas: 1 }] } },
+    };
+    await ns.create(
+      shellSchedule(name, {}, { runs: Object.entries(specs).map(([step, spec]) => ({ name: step, spec })) }),
+    );
+    const checked = await ns.waitFor('RunSchedule', name, (each) => condition(each, 'Ready'));
+    expect(condition(checked, 'Ready').message).toBe('the schedule and its runs are valid');
+    const { id } = await trigger(ns, name);
+    await waitForTime(ns, name, { id, phase: 'Running' });
+    const isOurs = ({ metadata }: any) => metadata.ownerReferences[0].uid === checked.metadata.uid;
+    const haveJobs = (runs: any[]) => runs.filter((run) => isOurs(run) && run.status.jobName).length === 2;
+    await ns.waitForList('ProjectRun', { 'projectrun.dev/time': id }, haveJobs);
+  });
+
   test('prunes no run that another still needs', async () => {
     await ns.create(shellSchedule('pruned', { a: 'a', b: 'b' }, { keep: 0 }));
     const { run } = await trigger(ns, 'pruned');

@@ -39,12 +39,12 @@ export async function check(schedule: RunSchedule, features: Feature[], cluster:
   for (const step of schedule.spec.runs) {
     const { templateRef } = step.spec;
     const template = templateRef && (await find(runTemplates, templateRef.name, schedule, cluster));
-    if (templateRef && !template) return { timetable, fault: of(step, whyNoTemplate(step.spec)) };
+    if (templateRef && !template) return { timetable, fault: ofStep(step, whyNoTemplate(step.spec)) };
     versions.push(template?.metadata.uid, template?.metadata.generation);
     const input = { ...sampleOf(schedule, step, template), cache: cluster.cache };
     // It depends on the operator's settings, which no digest covers.
     const refusal = whyUnavailable(input, features);
-    if (refusal) return { timetable, fault: of(step, { ...refusal, fatal: true }) };
+    if (refusal) return { timetable, fault: ofStep(step, { ...refusal, fatal: true }) };
     inputs.set(step, input);
   }
   const digest = shortHash(JSON.stringify([schedule.spec.runs, versions]));
@@ -53,7 +53,7 @@ export async function check(schedule: RunSchedule, features: Feature[], cluster:
     checked = await tryRuns(schedule, inputs, features, cluster).then((found) => found && { digest, ...found });
   const fault =
     checked?.fault === undefined
-      ? await whyNeedless(schedule, cluster)
+      ? await whyNeedIsMissing(schedule, cluster)
       : { reason: 'InvalidSpec', message: checked.fault, fatal: true };
   return { timetable, checked, fault };
 }
@@ -70,18 +70,18 @@ async function find<T extends KubeObject>(
   return cluster.cache.get(resource, ref) ?? (isKnownToWait ? undefined : cluster.refresh(resource, ref));
 }
 
-function of({ name }: Step, fault: WaitReason): WaitReason {
+function ofStep({ name }: Step, fault: WaitReason): WaitReason {
   return { ...fault, message: `run ${name}: ${fault.message}` };
 }
 
 /** A need of something that does not exist is mostly a misspelt step, and would hold its time for ever. */
-async function whyNeedless(schedule: RunSchedule, cluster: Cluster): Promise<WaitReason | undefined> {
+async function whyNeedIsMissing(schedule: RunSchedule, cluster: Cluster): Promise<WaitReason | undefined> {
   const { runs } = schedule.spec;
   for (const step of runs) {
     for (const need of outsideNeedsOf(step, runs)) {
       if (await find(resourceOf(need), need.name, schedule, cluster)) continue;
       const message = `it needs ${titleOf(need)}, which does not exist, and is none of ${listNames(runs.map(({ name }) => name))}`;
-      return of(step, { reason: WAITING_FOR_RUN, message });
+      return ofStep(step, { reason: WAITING_FOR_RUN, message });
     }
   }
   return undefined;
@@ -103,7 +103,7 @@ async function tryRuns(
         await cluster.dryRun(projectRuns, sampleManifest(schedule, step)),
         await cluster.dryRun(jobs, job),
       ];
-      refusals.push(...failed.flatMap((each) => (each ? of(step, explainError(each)) : [])));
+      refusals.push(...failed.flatMap((each) => (each ? ofStep(step, explainError(each)) : [])));
     }
   } catch (error) {
     if (!(error instanceof InvalidSpec)) throw error;

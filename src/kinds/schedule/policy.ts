@@ -9,9 +9,9 @@ import { isStarting, isUnderWay, type ScheduleState } from './state.js';
 // Whether a time that has come starts, waits or is skipped.
 
 /** After an outage, runs that ended meanwhile take a moment to show it. */
-export const FORBID_WAITS_MS = 10_000;
+const FORBID_WAITS_MS = 10_000;
 /** It bounds the size of status. */
-export const MOST_UNDER_WAY = 50;
+const MOST_UNDER_WAY = 50;
 /** No watch wakes a schedule for its runs' pods. */
 const POD_CHECK_MS = 500;
 

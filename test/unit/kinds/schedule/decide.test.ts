@@ -192,10 +192,11 @@ describe('a schedule', () => {
 
   test('keeps the runs of its last times, and those that MLflow still lacks', () => {
     const world = new World({ keep: 2 }).after(HOUR).finish().after(0);
+    world.runs.get('s-20270101-0100-a').metadata.finalizers = ['projectrun.dev/tracking'];
     world.runs.get('s-20270101-0100-b').status.conditions = [{ type: 'LogsStored', reason: 'Storing' }];
     for (let count = 0; count < 40; count++) world.after(HOUR).finish().after(0);
     expect([...world.runs.values()].map(timeOf)).toEqual([
-      '20270101-0100',
+      ...['20270101-0100', '20270101-0100'],
       ...['1600', '1600', '1700', '1700'].map((hour) => `20270102-${hour}`),
     ]);
     expect(world.phases).toHaveLength(30);
