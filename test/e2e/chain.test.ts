@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BUSYBOX, ROOT, shellRun, useNamespace } from '../harness/index.js';
 import { provideVolume } from '../support/claims.js';
+import { useFolders } from '../support/folders.js';
 import { useGitServer } from '../support/git-server.js';
 import { shellSchedule, trigger, waitForTime } from '../support/schedules.js';
 
 const ns = useNamespace();
 const git = useGitServer();
+const folder = useFolders();
 const slow = { timeout: 400_000 };
 
 test.concurrent('the example prepares, sweeps, trains and evaluates from one apply, in reverse order', async () => {
@@ -49,4 +51,21 @@ test.concurrent('a push between two steps of a schedule reaches only the next ti
   await ns.waitForRun(after.run('first'), 'Succeeded');
   const logs = [before.run('first'), before.run('second'), after.run('first')].map((run) => ns.logs(run));
   expect(await Promise.all(logs)).toEqual(['old', 'old', 'new']);
+});
+
+test.concurrent("from the command line, a folder is swept, and then scheduled with the winner's value", async () => {
+  const project = folder({ 'train.sh': 'echo "loss=${1#--lr=} with ${LR-}"' });
+  const submit = (command: string, flags: string[]) =>
+    ns.cli([command, project, '--image', BUSYBOX, '--no-tracking', ...flags, '--', 'sh', 'train.sh']);
+  const swept = await submit('sweep', '--name rates -P lr=0.1,1e-3 --minimize loss'.split(' '));
+  expect(swept).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('best run: rates-2, with loss 0.001') });
+  const timing = ['--name', 'kept', '--schedule', '0 2 29 2 *', '--keep', '1'];
+  const scheduled = await submit('run', [...timing, '--needs', 'sweep/rates,env.LR=parameters.lr']);
+  expect(scheduled).toMatchObject({ exitCode: 0, stdout: 'schedule/kept' });
+
+  const first = await ns.cli(['trigger', 'kept', '--wait']);
+  await ns.cli(['delete', first.stdout]);
+  await ns.waitForGone('ProjectRun', first.stdout);
+  const second = await ns.cli(['trigger', 'kept', '--wait']);
+  expect([first.exitCode, second.exitCode, await ns.logs(second.stdout)]).toEqual([0, 0, 'loss= with 1e-3\n']);
 });
