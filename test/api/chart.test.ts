@@ -81,7 +81,7 @@ test.concurrent('the chart and the image have the package’s version', async ()
 
 test.concurrent('no tool prunes a CRD, and uninstalling deletes none', async () => {
   const crds = ofKind(await renderChart(), 'CustomResourceDefinition');
-  expect(crds).toHaveLength(3);
+  expect(crds).toHaveLength(5);
   for (const { metadata } of crds) {
     expect(metadata.annotations).toMatchObject({
       'helm.sh/resource-policy': 'keep',

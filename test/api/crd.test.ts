@@ -126,7 +126,7 @@ test('every field of every kind has a description', async () => {
       ...(field.description || name === 'metadata' ? [] : [`${path}.${name}`]),
       ...undescribed(field, `${path}.${name}`),
     ]);
-  for (const plural of ['projectruns', 'projectruntemplates', 'runviewers']) {
+  for (const plural of ['projectruns', 'projectruntemplates', 'runschedules', 'runsweeps', 'runviewers']) {
     const crd = await admin().get('CustomResourceDefinition', `${plural}.projectrun.dev`);
     expect(undescribed(crd.spec.versions[0].schema.openAPIV3Schema, plural)).toEqual([]);
   }

@@ -38,10 +38,10 @@ describe.concurrent.for([
 
   test('covers all our kinds, and cannot write status', async () => {
     await ns.kubectl(['create', 'rolebinding', role, `--clusterrole=${role}`, `--user=${role}`]);
-    for (const resource of ['projectruns', 'projectruntemplates', 'runviewers']) {
+    for (const resource of ['projectruns', 'projectruntemplates', 'runschedules', 'runsweeps', 'runviewers']) {
       await expect.poll(() => allowedVerbs(resource), { timeout: 60_000 }).toEqual(expected);
     }
-    for (const resource of ['projectruns', 'runviewers']) {
+    for (const resource of ['projectruns', 'runschedules', 'runsweeps', 'runviewers']) {
       expect(await allowedVerbs(resource, 'status')).toEqual(['get', 'list', 'watch']);
     }
   });
