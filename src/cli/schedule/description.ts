@@ -31,7 +31,8 @@ export function scheduleDescriptionOf(
   screen: Screen,
 ): string[] {
   const { metadata, spec, status: { times = [] } = {} } = schedule;
-  const { why, advice, command } = diagnosisOf(schedule, commandsFor(schedule, cluster), now);
+  const commandFor = commandsFor(schedule, cluster);
+  const { why, advice, command } = diagnosisOf(schedule, commandFor, now);
   const [created, owner] = [millis(metadata.creationTimestamp), metadata.annotations?.[OWNER_ANNOTATION]];
   const { timeZone = SCHEDULE_DEFAULTS.timeZone } = spec;
   const phase = stateOfSchedule(schedule);
@@ -53,7 +54,7 @@ export function scheduleDescriptionOf(
         .reverse()
         .flatMap((time) => timeLines(time, timeZone)),
     },
-    { title: 'Its runs', whole: [times.some(({ runs }) => runs) && commandsFor(schedule, cluster)('list')] },
+    { title: 'Its runs', whole: [times.some(({ runs }) => runs) && commandFor('list')] },
   ];
   const reason = phase === 'NotReady' ? readyOf(schedule)?.reason : undefined;
   return laidOut(schedule, sections, screen, { phase, reason });

@@ -1,11 +1,12 @@
 import type { ScheduledTime } from '../../api/schedule.js';
+import { isSettled } from '../../kinds/schedule/state.js';
 import { oneLine } from '../../workload/diagnosis/messages.js';
 import { RECORD_TIMEOUT_MS } from '../follow/requests.js';
 import { nameOf } from '../kinds.js';
 import { CliError, EXIT, say } from '../output.js';
 import { getSchedule, type Session } from '../session.js';
 import { phaseText } from '../show/format.js';
-import { hasItsRuns, isSettled, Trigger } from './trigger.js';
+import { hasItsRuns, Trigger } from './trigger.js';
 
 export interface TriggerOptions {
   wait?: boolean;

@@ -6,6 +6,7 @@ import { InvalidSpec } from '../../api/values.js';
 import { offlineRuntime } from '../../controller/kind.js';
 import { allFeatures } from '../../features/index.js';
 import { checkSteps, jobOf, sampleOf } from '../../kinds/schedule/check.js';
+import { isOfSteps } from '../../kinds/schedule/runs.js';
 import { timetableOf } from '../../kinds/schedule/timetable.js';
 import { timestamp } from '../../kube/objects.js';
 import { CliError, say } from '../output.js';
@@ -41,7 +42,7 @@ export function timingOf({ schedule = '', timeZone, concurrency, keep, startingD
 /** As the operator will, but for what only the cluster knows. `spec` is merged with its template. */
 function checkRun(timing: Timing, spec: RunSpec, labels?: Record<string, string>): void {
   const step = { name: ONLY_STEP, spec };
-  if (spec.needs?.some(({ kind, name }) => kind !== 'RunSweep' && name === ONLY_STEP))
+  if (spec.needs?.some((need) => isOfSteps(need, [step])))
     throw new CliError(`--needs ${ONLY_STEP} would mean the schedule's own run: give the other run another name`);
   const { metadata: { namespace = 'default' } = {} } = (spec.jobTemplate ?? {}) as {
     metadata?: { namespace?: string };

@@ -3,7 +3,7 @@ import { runSchedules, type RunSchedule } from '../../api/kinds.js';
 import { TRIGGER_ANNOTATION } from '../../api/labels.js';
 import type { ScheduledTime } from '../../api/schedule.js';
 import { runNameOf } from '../../kinds/schedule/runs.js';
-import { hasResult } from '../../kinds/schedule/state.js';
+import { isSettled, openTriggerOf } from '../../kinds/schedule/state.js';
 import { hasStatus } from '../../kube/errors.js';
 import { operatorRemedy } from '../follow/operator-check.js';
 import { RECORD_TIMEOUT_MS } from '../follow/requests.js';
@@ -11,19 +11,6 @@ import { Watcher, watchRuns, type WatchedRun } from '../follow/watcher.js';
 import { explained, nameOf, SCHEDULE } from '../kinds.js';
 import { CliError, EXIT } from '../output.js';
 import type { Session } from '../session.js';
-
-/** The operator keeps no more of the annotation. */
-const LONGEST_VALUE = 200;
-
-/** Whether the annotation holds a trigger that a new one would overwrite unseen. */
-export function hasOpenTrigger({ metadata: { uid, annotations }, status }: RunSchedule): boolean {
-  const value = annotations?.[TRIGGER_ANNOTATION]?.slice(0, LONGEST_VALUE);
-  return value !== undefined && value.startsWith(uid) && value !== status?.lastTrigger?.value;
-}
-
-export function isSettled(time: ScheduledTime): boolean {
-  return time.phase === 'Skipped' || hasResult(time);
-}
 
 /** Whether all the runs that it will ever have exist. */
 export function hasItsRuns(time: ScheduledTime): boolean {
@@ -47,8 +34,9 @@ export class Trigger {
     this.watcher = new Watcher(session, (cause) => `lost sight of ${nameOf(schedule)} (${cause}); its runs go on`);
     const [watched = { run: schedule, deleted: false }] = watchRuns(this.watcher, [schedule], ({ run }) => {
       const time = run.status?.times?.find(({ trigger }) => trigger === this.value);
-      if (time) onChange?.((this.time = time));
-      this.time = time ?? this.time;
+      if (!time) return;
+      this.time = time;
+      onChange?.(time);
     });
     this.watched = watched;
   }
@@ -58,7 +46,8 @@ export class Trigger {
     const deadline = Date.now() + timeout;
     const [name, remedy] = [nameOf(this.watched.run), operatorRemedy(this.session.namespace)];
     for (let tried: RunSchedule | undefined; ;) {
-      const isFree = (): boolean => this.watched.run !== tried && !hasOpenTrigger(this.watched.run);
+      // A new value would overwrite an open trigger unseen.
+      const isFree = (): boolean => this.watched.run !== tried && openTriggerOf(this.watched.run) === undefined;
       if (!(await this.wait(isFree, deadline - Date.now())))
         throw new CliError(
           `no operator has taken up an earlier trigger of ${name}, which stands, so this one was not sent: ${remedy}`,

@@ -6,7 +6,7 @@ import { dueTimes } from './due.js';
 import { admit } from './policy.js';
 import { record } from './record.js';
 import { runNameOf } from './runs.js';
-import { hasResult, isStarting, isUnderWay, type ScheduleState } from './state.js';
+import { hasResult, isSettled, isStarting, isUnderWay, type ScheduleState } from './state.js';
 
 const PAST_TIMES = 30;
 const DAY_MS = 86_400_000;
@@ -46,7 +46,7 @@ export function decide(state: ScheduleState): { status: ScheduleStatus; againAt:
 /** The last result stays, however many times were skipped since. */
 function withoutOld(times: ScheduledTime[]): ScheduledTime[] {
   const lastResult = times.findLast(hasResult);
-  const past = times.filter((time) => time.phase === 'Skipped' || hasResult(time));
+  const past = times.filter(isSettled);
   const old = new Set(past.slice(0, -PAST_TIMES).filter((time) => time !== lastResult && !hasJustEnded(time, times)));
   return times.filter((time) => !old.has(time));
 }

@@ -1,9 +1,8 @@
-import { TRIGGER_ANNOTATION } from '../../api/labels.js';
 import type { ScheduledTime, ScheduleStatus } from '../../api/schedule.js';
 import { timestamp } from '../../kube/objects.js';
 import { millis } from '../../workload/diagnosis/containers.js';
 import { idOf } from './runs.js';
-import type { ScheduleState } from './state.js';
+import { openTriggerOf, type ScheduleState } from './state.js';
 import { latestTime } from './timetable.js';
 
 // Which times have come. A time is due only from the stored `nextScheduleTime` on, so an edit or a resume never reaches
@@ -43,9 +42,8 @@ function scheduledTimes({ schedule, status, timetable, now }: ScheduleState): Sc
 }
 
 function triggeredTime({ schedule, status, now }: ScheduleState): (ScheduledTime & { trigger: string }) | undefined {
-  const { uid, annotations } = schedule.metadata;
-  const trigger = annotations?.[TRIGGER_ANNOTATION]?.slice(0, 200);
-  if (!trigger?.startsWith(uid) || trigger === status.lastTrigger?.value) return undefined;
+  const trigger = openTriggerOf({ metadata: schedule.metadata, status });
+  if (trigger === undefined) return undefined;
   // Each must have a second of its own, which names its runs.
   const entry = entryAt(Math.max(now, millis(status.lastTrigger?.time) + 1000), now);
   return { ...entry, id: idOf(entry.time, true), trigger };

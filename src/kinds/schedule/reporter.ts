@@ -7,7 +7,7 @@ import { counter, scraped } from '../../controller/metrics.js';
 import { findTrue } from '../../kube/conditions.js';
 import type { EventText } from '../../kube/reporting.js';
 import { millis } from '../../workload/diagnosis/containers.js';
-import { hasResult } from './state.js';
+import { isSettled } from './state.js';
 
 /** The metrics of schedules, and what is logged and recorded as their times start, end and are skipped. */
 export class ScheduleReporter {
@@ -55,7 +55,7 @@ export class ScheduleReporter {
         reason: 'Started',
         message: `started the runs of ${time.time}`,
       });
-    if (phase !== 'Skipped' && !hasResult(time)) return;
+    if (!isSettled(time)) return;
     this.ended.inc({ phase });
     const type = phase === 'Skipped' || phase === 'Failed' ? 'Warning' : 'Normal';
     this.tell(schedule, `${id}-e`, {

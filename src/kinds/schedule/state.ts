@@ -1,4 +1,5 @@
 import type { ProjectRun, RunSchedule } from '../../api/kinds.js';
+import { TRIGGER_ANNOTATION } from '../../api/labels.js';
 import type { ScheduledTime, ScheduleStatus, TimeRun } from '../../api/schedule.js';
 import type { Child } from '../../controller/create-once.js';
 import type { ActionError } from '../../kube/actions.js';
@@ -46,7 +47,21 @@ export function hasResult({ phase }: ScheduledTime): boolean {
   return phase === 'Succeeded' || phase === 'Failed' || phase === 'Cancelled';
 }
 
+/** Whether nothing more can come of it. */
+export function isSettled(time: ScheduledTime): boolean {
+  return time.phase === 'Skipped' || hasResult(time);
+}
+
 /** Whether some of its runs have yet to be made. It holds for one time at most, whose specs are in `status.starting`. */
 export function isStarting({ phase, runs = [] }: ScheduledTime): boolean {
   return phase === 'Running' && runs.some((run) => run.uid === undefined && run.phase === undefined);
+}
+
+/** Status keeps no more of the annotation. */
+const LONGEST_TRIGGER = 200;
+
+/** The value of a trigger that has yet to be taken up. */
+export function openTriggerOf({ metadata, status }: Pick<RunSchedule, 'metadata' | 'status'>): string | undefined {
+  const value = metadata.annotations?.[TRIGGER_ANNOTATION]?.slice(0, LONGEST_TRIGGER);
+  return value?.startsWith(metadata.uid) && value !== status?.lastTrigger?.value ? value : undefined;
 }

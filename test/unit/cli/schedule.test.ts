@@ -4,7 +4,7 @@ import { scheduleDescriptionOf } from '../../../src/cli/schedule/description.js'
 import { refuseWithoutSchedule } from '../../../src/cli/schedule/flags.js';
 import { timingOf } from '../../../src/cli/schedule/submit.js';
 import { nextTimes } from '../../../src/cli/schedule/times.js';
-import { hasOpenTrigger } from '../../../src/cli/schedule/trigger.js';
+import { openTriggerOf } from '../../../src/kinds/schedule/state.js';
 import { runsTable, summaryOf } from '../../../src/cli/show/runs-table.js';
 import { trackingFor } from '../../../src/cli/submit/tracking.js';
 
@@ -57,7 +57,7 @@ test.for<[string | undefined, boolean]>([
   ['of-a-copy/2', false],
 ])('the annotation %s is waited for: %s', ([value, isOpen]) => {
   const annotations = { 'projectrun.dev/trigger': value };
-  expect(hasOpenTrigger(scheduleOf({}, { lastTrigger: { value: 'u/1' } }, { annotations }))).toBe(isOpen);
+  expect(openTriggerOf(scheduleOf({}, { lastTrigger: { value: 'u/1' } }, { annotations })) !== undefined).toBe(isOpen);
 });
 
 test('an invalid schedule is shown with its cause, as text', () => {
