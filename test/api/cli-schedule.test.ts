@@ -1,17 +1,13 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { calls } from '../faults/call.js';
-import { BUSYBOX, shellRun, standInKubelet, useNamespace } from '../harness/index.js';
+import { BUSYBOX, shellRun } from '../harness/index.js';
 import { behindProxy } from '../support/cli-proxy.js';
 import { useFolders } from '../support/folders.js';
-import { startLogNode } from '../support/log-node.js';
-import { listenTo, mlproject } from '../support/projects.js';
+import { useLoggedNamespace } from '../support/logged-namespace.js';
+import { listenTo, mlproject, uploadsOf } from '../support/projects.js';
 import { shellSchedule } from '../support/schedules.js';
 
-const node = await startLogNode();
-afterAll(() => node.stop());
-const ns = useNamespace();
-let kubelet: ReturnType<typeof standInKubelet>;
-beforeAll(() => void (kubelet = standInKubelet(ns, { node: node.name })));
+const { ns, node, kubelet } = await useLoggedNamespace();
 
 const folder = useFolders();
 const plain = folder({ 'train.py': 'print()' });
@@ -19,8 +15,6 @@ const project = folder({ MLproject: mlproject('train {data}', { data: 'string' }
 const cli = (line: string) => ns.cli(line.split(' '));
 const schedule = (name: string, flags = '') =>
   cli(`run ${plain} --name ${name} --image ${BUSYBOX} --schedule @yearly ${flags}-- train`);
-const uploadsOf = async (name: string) =>
-  (await ns.list('ConfigMap')).filter(({ metadata }) => new RegExp(`^${name}-.*-upload$`).test(metadata.name));
 const refusal = (words: string, exitCode = 2) => ({ exitCode, stderr: expect.stringContaining(words) });
 
 async function play(run: string, how = {}) {
@@ -79,7 +73,7 @@ describe.concurrent('--needs', () => {
   test('is refused with a parameter for a plain command, before any upload', async () => {
     const refused = await cli(`run ${plain} --name bare --image ${BUSYBOX} --needs a,data=outputs.path -- train`);
     expect(refused).toMatchObject(refusal('--needs gives the parameter "data"'));
-    expect(await uploadsOf('bare')).toEqual([]);
+    expect(await uploadsOf(ns, 'bare')).toEqual([]);
   });
 });
 
@@ -88,7 +82,9 @@ describe.concurrent('schedules', () => {
     const made = await schedule('nightly', '--time-zone Asia/Tokyo ');
     expect(made).toMatchObject({ exitCode: 0, stdout: 'schedule/nightly' });
     expect(made.stderr.match(/-01-01 00:00 Asia\/Tokyo/g)).toHaveLength(3);
-    expect(await uploadsOf('nightly')).toMatchObject([{ metadata: { ownerReferences: [{ kind: 'RunSchedule' }] } }]);
+    expect(await uploadsOf(ns, 'nightly')).toMatchObject([
+      { metadata: { ownerReferences: [{ kind: 'RunSchedule' }] } },
+    ]);
 
     const { stdout: run } = await cli('trigger nightly');
     expect(await ns.get('ProjectRun', run)).toBeDefined();

@@ -1,19 +1,15 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { calls } from '../faults/call.js';
-import { BUSYBOX, CLI, shellRun, standInKubelet, useNamespace } from '../harness/index.js';
+import { BUSYBOX, CLI, shellRun } from '../harness/index.js';
 import { behindProxy } from '../support/cli-proxy.js';
 import { useFolders } from '../support/folders.js';
-import { startLogNode } from '../support/log-node.js';
+import { useLoggedNamespace } from '../support/logged-namespace.js';
 import { hasNoFinalizer } from '../support/mlflow.js';
-import { listenTo, mlproject } from '../support/projects.js';
+import { listenTo, mlproject, uploadsOf } from '../support/projects.js';
 import { shellSweep, sweepEnding, waitForSweep } from '../support/sweeps.js';
 import { inTerminal, quoted } from '../support/terminal.js';
 
-const node = await startLogNode();
-afterAll(() => node.stop());
-const ns = useNamespace();
-let kubelet: ReturnType<typeof standInKubelet>;
-beforeAll(() => void (kubelet = standInKubelet(ns, { node: node.name })));
+const { ns, node, kubelet } = await useLoggedNamespace();
 
 const folder = useFolders();
 const project = folder({ 'train.py': 'print()' });
@@ -22,8 +18,6 @@ const submit = (name: string, flags: string) => [
   ...[...flags.split(' '), '--', 'train'],
 ];
 const cli = (line: string) => ns.cli(line.split(' '));
-const uploadsOf = async (name: string) =>
-  (await ns.list('ConfigMap')).filter(({ metadata }) => new RegExp(`^${name}-.*-upload$`).test(metadata.name));
 
 async function play(run: string, line: string, how = {}) {
   const pod = await kubelet.start(run);
@@ -43,7 +37,7 @@ describe.concurrent('projectrun sweep', () => {
     expect(exitCode).toBe(0);
     expect(stderr).toContain('grid-2: Succeeded, loss 0.25, with lr=1.0, the best so far');
     expect(stdout).toMatch(/^RUN .*\ngrid-2 +Succeeded +0.25 +1.0\ngrid-1 .*1e-4\n[^]*: projectrun rerun grid-2$/);
-    expect(await uploadsOf('grid')).toMatchObject([{ metadata: { ownerReferences: [{ kind: 'RunSweep' }] } }]);
+    expect(await uploadsOf(ns, 'grid')).toMatchObject([{ metadata: { ownerReferences: [{ kind: 'RunSweep' }] } }]);
 
     const [listed, described, sweeps, runs] = await Promise.all([
       cli('list sweep/grid'),
@@ -65,7 +59,7 @@ describe.concurrent('projectrun sweep', () => {
     expect(copy).toMatchObject({ image: winner.image, args: ['--lr=1.0', '--tag=$$(HOME)'] });
     const { metadata } = await ns.waitForRun('again', 'Succeeded');
     expect([metadata.ownerReferences, metadata.labels?.['projectrun.dev/sweep']]).toEqual([undefined, undefined]);
-    expect(await uploadsOf('again')).toHaveLength(1);
+    expect(await uploadsOf(ns, 'again')).toHaveLength(1);
   });
 
   test('draws its table on a terminal, where Ctrl-C cancels it', async ({ onTestFinished }) => {
@@ -100,7 +94,7 @@ describe.concurrent('projectrun sweep', () => {
       exitCode: 2,
       stderr: expect.stringMatching(/^projectrun: parameter "lr" has a log scale through zero.*$/),
     });
-    expect([await ns.get('RunSweep', 'bad'), ...(await uploadsOf('bad'))]).toEqual([undefined]);
+    expect([await ns.get('RunSweep', 'bad'), ...(await uploadsOf(ns, 'bad'))]).toEqual([undefined]);
   });
 });
 
@@ -138,7 +132,7 @@ describe.concurrent('other commands', () => {
       proxy.always(calls(verb, 'runsweeps'), ({ response }) => response.writeHead(status).end(message));
     for (const args of [submit(name, '-P x=1,2'), ['list', 'sweeps'], ['wait', `sweep/${name}-sweep`]])
       expect(await proxied(args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(advice) });
-    expect(await uploadsOf(name)).toEqual([]);
+    expect(await uploadsOf(ns, name)).toEqual([]);
     expect(await proxied(['list'])).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(name), stderr: '' });
     expect((await proxied(['describe', 'absent'])).stderr).toContain('no run "absent"');
   });

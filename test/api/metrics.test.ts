@@ -1,15 +1,11 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { shellRun, standInKubelet, until, useNamespace } from '../harness/index.js';
+import { describe, expect, test } from 'vitest';
+import { shellRun, until } from '../harness/index.js';
 import { evict, isHeld } from '../support/interruptions.js';
-import { startLogNode } from '../support/log-node.js';
+import { useLoggedNamespace } from '../support/logged-namespace.js';
 
 // The kubelet here is a stand-in, so that a test decides what a log holds, and when it is cut or rotated.
 
-const node = await startLogNode();
-afterAll(() => node.stop());
-const ns = useNamespace();
-let kubelet: ReturnType<typeof standInKubelet>;
-beforeAll(() => void (kubelet = standInKubelet(ns, { node: node.name, confirmDeletions: false })));
+const { ns, node, kubelet } = await useLoggedNamespace({ confirmDeletions: false });
 
 const metrics = { names: ['loss'], step: 'step', totalSteps: 10 };
 

@@ -1,19 +1,15 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { calls } from '../faults/call.js';
 import { ENDLESS } from '../faults/kubelet.js';
 import { withRig } from '../faults/rig.js';
-import { BUSYBOX, condition, projectRun, shellRun, standInKubelet, until, useNamespace } from '../harness/index.js';
+import { BUSYBOX, condition, projectRun, shellRun, until } from '../harness/index.js';
 import { untilSecondsAfter } from '../support/clock.js';
-import { startLogNode } from '../support/log-node.js';
+import { useLoggedNamespace } from '../support/logged-namespace.js';
 import { hasNoFinalizer, variablesOf } from '../support/mlflow.js';
 import { mlproject } from '../support/projects.js';
 import { DIGEST, shellSweep, sweepEnding, sweepLabel } from '../support/sweeps.js';
 
-const node = await startLogNode();
-afterAll(() => node.stop());
-const ns = useNamespace();
-let kubelet: ReturnType<typeof standInKubelet>;
-beforeAll(() => void (kubelet = standInKubelet(ns, { node: node.name })));
+const { ns, node, kubelet } = await useLoggedNamespace();
 
 const submit = (name: string, needs?: any[], spec: object = {}) =>
   ns.create(shellRun(name, 'work', { needs: needs?.map((need) => (need.name ? need : { name: need })), ...spec }));

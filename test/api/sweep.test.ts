@@ -1,15 +1,11 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { BUSYBOX, condition, shellRun, standInKubelet, until, useNamespace } from '../harness/index.js';
+import { describe, expect, test } from 'vitest';
+import { BUSYBOX, condition, shellRun, until } from '../harness/index.js';
 import { evict } from '../support/interruptions.js';
-import { startLogNode } from '../support/log-node.js';
+import { useLoggedNamespace } from '../support/logged-namespace.js';
 import { hasNoFinalizer, variablesOf } from '../support/mlflow.js';
 import { DIGEST, parametersOf, shellSweep, sweepEnding, sweepLabel, waitForSweep } from '../support/sweeps.js';
 
-const node = await startLogNode();
-afterAll(() => node.stop());
-const ns = useNamespace();
-let kubelet: ReturnType<typeof standInKubelet>;
-beforeAll(() => void (kubelet = standInKubelet(ns, { node: node.name })));
+const { ns, node, kubelet } = await useLoggedNamespace();
 
 const objective = { metric: 'loss', goal: 'minimize' };
 const xs = (count: number) => ({ x: { min: 1, max: count, type: 'int' } });

@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import { stringify } from 'yaml';
 import { BUSYBOX } from '../harness/addresses.js';
+import type { Namespace } from '../harness/namespace.js';
 import { until } from '../harness/until.js';
 
 /** An MLproject on busybox, with one entry point. */
@@ -13,3 +14,7 @@ export function listenTo(stream: Readable | null) {
   stream!.on('data', (chunk) => (heard += String(chunk)));
   return (text: string) => until(`the program to print "${text}"`, () => Promise.resolve(heard.includes(text)));
 }
+
+/** The ConfigMaps in which the command line sent the code of a sweep or a schedule. */
+export const uploadsOf = async (ns: Namespace, name: string) =>
+  (await ns.list('ConfigMap')).filter(({ metadata }) => new RegExp(`^${name}-.*-upload$`).test(metadata.name));
